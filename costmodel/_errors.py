@@ -1,0 +1,39 @@
+"""The failures that a user is told about, each with its exit code."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any
+
+
+class CostmodelError(Exception):
+    """A failure whose message is meant for the user."""
+
+    exit_code = 1
+
+
+class InputError(CostmodelError, ValueError):
+    """A file, flag or argument cannot be used as it is."""
+
+    exit_code = 2
+
+
+class DriverError(CostmodelError):
+    """The driver, the app or the machine failed, so nothing more can be measured."""
+
+    exit_code = 4
+    partial: Any = None
+    """The result so far, if anything had been measured."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, with a message that says where."""
+
+    partial: Any = None
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The remedy for a word that is not among the known ones."""
+    names = sorted(known)
+    if close := get_close_matches(word, names, n=1, cutoff=0.7):
+        return f"did you mean {close[0]}?"
+    return f"use one of: {', '.join(names)}"

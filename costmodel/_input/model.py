@@ -1,0 +1,91 @@
+"""The base of every typed-in structure, and errors that give the file, field, value and remedy."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+
+from costmodel._errors import InputError, suggest
+
+_T = TypeVar("_T")
+_REMEDIES = {
+    "bool_parsing": "give true or false",
+    "bool_type": "give true or false",
+    "string_type": "give text",
+    "model_type": "give keys with values",
+    "dict_type": "give keys with values",
+    "list_type": "give a list",
+    "tuple_type": "give a list",
+    "too_short": "give at least one",
+}
+
+
+def plain_key(key: object) -> str:
+    """A key without the differences that nobody means: case, and hyphen or space for underscore."""
+    return str(key).strip().lower().replace("-", "_").replace(" ", "_")
+
+
+class BadKey(ValueError):
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(f"{key} {problem}")
+
+
+def plain_keys(mapping: Mapping[Any, _T]) -> dict[str, _T]:
+    plain: dict[str, _T] = {}
+    for key, value in mapping.items():
+        if plain_key(key) in plain:
+            raise BadKey(plain_key(key), "is given twice; keep one")
+        plain[plain_key(key)] = value
+    return plain
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, data: Any) -> Any:
+        data = cls._from_shorthand(data)
+        if not isinstance(data, Mapping):
+            return data
+        plain = plain_keys(data)
+        for key in plain:
+            if key not in cls.model_fields:
+                raise BadKey(key, f"is not a known key; {suggest(key, cls.model_fields)}")
+        return plain
+
+    @classmethod
+    def _from_shorthand(cls, data: Any) -> Any:
+        """Override to accept a shorter spelling, such as a bare string, for the whole mapping."""
+        return data
+
+    @classmethod
+    def parse(cls, data: Any, origin: str) -> Self:
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise InputError("\n".join(f"{origin}: {_explain(e)}" for e in error.errors()[:5])) from None
+
+
+def checked(name: str, value: object, read: Callable[[object], _T]) -> _T:
+    """One flag or argument, held to the same rules as a field in a file."""
+    try:
+        return read(value)
+    except ValueError as error:
+        raise InputError(f"{name} is {value}; {error}") from None
+
+
+def _explain(error: ErrorDetails) -> str:
+    # People count the items of a list from 1.
+    field = ".".join(str(part + 1) if isinstance(part, int) else part for part in error["loc"])
+    cause = error.get("ctx", {}).get("error")
+    if isinstance(cause, BadKey):
+        return f"{field}.{cause}" if field else str(cause)
+    if error["type"] == "missing":
+        return f"{field} is missing; add it"
+    remedy = str(cause) if cause else _REMEDIES.get(error["type"], error["msg"].replace("Input should be", "give"))
+    value = error["input"]
+    if isinstance(value, Mapping | list | BaseModel):
+        return f"{field}: {remedy}" if field else remedy
+    return f"{field} is {'empty' if value in (None, '') else str(value)[:80]}; {remedy}"
