@@ -1,0 +1,54 @@
+"""Reading several run files as one trace."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from costmodel._errors import InputError
+from costmodel._trace.records import EpisodeEnd, Event, Span, Trace
+from costmodel._trace.run_file import read_run
+
+
+def files_in(paths: Sequence[Path], patterns: Sequence[str] = ("*.jsonl",)) -> list[Path]:
+    """The files named, and those in the folders named, each once."""
+    if not paths:
+        raise InputError("give at least one file or folder")
+    files: dict[Path, Path] = {}
+    for path in paths:
+        found = sorted(file for pattern in patterns for file in path.rglob(pattern)) if path.is_dir() else [path]
+        if not found:
+            raise InputError(f"{path}: holds no {' or '.join(patterns)} file")
+        files |= {file.resolve(): file for file in found}
+    return list(files.values())
+
+
+def merge(traces: Mapping[str, Trace]) -> Trace:
+    """Variants are never pooled: where two traces use one name, each gets its trace's name in front."""
+    if len(traces) == 1:
+        return next(iter(traces.values()))
+    uses = Counter(name for trace in traces.values() for name in trace.variants)
+    merged = Trace()
+    for label, trace in traces.items():
+        names = {name: f"{label}/{name}" if uses[name] > 1 else name for name in trace.variants}
+        merged.header = merged.header or trace.header
+        merged.warnings += trace.warnings
+        for variant in trace.variants.values():
+            merged.add(replace(variant, name=names[variant.name]))
+        for episode in trace.episodes.values():
+            number = len(merged.episodes) + 1
+            merged.add(replace(episode.start, episode=number, variant=names[episode.start.variant]))
+            records: list[Span | Event | EpisodeEnd] = [*episode.spans, *episode.events]
+            for record in records + ([episode.end] if episode.end else []):
+                merged.add(replace(record, episode=number))
+    return merged
+
+
+def read_runs(paths: Sequence[Path]) -> Trace:
+    files = files_in(paths)
+    stems = Counter(file.stem for file in files)
+    trace = merge({file.stem if stems[file.stem] == 1 else str(file): read_run(file) for file in files})
+    if not trace.episodes:
+        raise InputError(f"{', '.join(map(str, paths))}: no episode was recorded")
+    return trace

@@ -1,0 +1,197 @@
+"""The records of a trace. A run file holds exactly these, one to a line. None always means unknown."""
+
+import hashlib
+import os
+import platform
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from costmodel import __version__
+from costmodel._pricing.rates import Buckets, Rates
+
+FORMAT = "costmodel-run"
+FORMAT_VERSION = 1
+
+Kind = Literal["model", "act", "wait", "observe", "human", "other"]
+Basis = Literal["measured", "scripted", "modelled", "inferred"]
+
+
+def digest(content: bytes) -> str:
+    """Tells whether two contents are the same, without keeping either."""
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+class _Record(Struct, tag_field="type", omit_defaults=True):
+    pass
+
+
+class Header(_Record, tag="header"):
+    format: str
+    format_version: int
+    costmodel_version: str
+    date: datetime
+    machine: dict[str, Any]
+
+    @classmethod
+    def now(cls) -> "Header":
+        machine = {
+            "id": digest(platform.node().encode()),
+            "system": platform.system(),
+            "architecture": platform.machine(),
+            "cores": os.cpu_count(),
+            "python": platform.python_version(),
+        }
+        return cls(FORMAT, FORMAT_VERSION, __version__, datetime.now(UTC), machine)
+
+
+class Variant(_Record, tag="variant"):
+    name: str
+    driver: str | None = None
+    driver_version: str | None = None
+    policy: str | None = None
+    """With every parameter spelt out, so that it does not depend on a preset."""
+    task: str | None = None
+    task_hash: str | None = None
+    model: str | None = None
+    rates: Rates | None = None
+    """The rates on the day of the run, so that its bill stays the same when list prices change."""
+    tokens_basis: Literal["reported", "estimated", "modelled"] | None = None
+    tool_definition_bytes: int | None = None
+    steps: list[str] = []
+    """A label for each step of the task."""
+    settings: dict[str, Any] = {}
+    """The inputs that produced the episodes, under the keys that a scenario uses."""
+    warnings: list[str] = []
+
+
+class EpisodeStart(_Record, tag="episode_start"):
+    episode: int
+    variant: str
+    launch: int | None = None
+    """Which start of the driver's process served this episode."""
+    pair: int | None = None
+    date: datetime | None = None
+
+
+class Tokens(Struct, frozen=True, omit_defaults=True, gc=False):
+    """One call's tokens. The buckets are disjoint."""
+
+    input: int | float = 0
+    """Neither read from the cache nor billed as a write to it."""
+    cache_write: int | float = 0
+    """Written with the vendor's standard lifetime."""
+    cache_write_1h: int | float = 0
+    cache_read: int | float = 0
+    output: int | float = 0
+    """Includes reasoning."""
+
+    def buckets(self) -> Buckets:
+        return Buckets(self.input, self.cache_write, self.cache_write_1h, self.cache_read, self.output)
+
+
+class Returned(Struct, frozen=True, omit_defaults=True, gc=False):
+    """The size of what a device call gave the model."""
+
+    text_bytes: int
+    images: tuple[tuple[int, int], ...] = ()
+    """Each image's width and height in pixels."""
+    hash: str | None = None
+    """Of the screen's state, without the references and timings that differ on every read."""
+
+
+class Span(_Record, tag="span", gc=False):
+    episode: int
+    step: int
+    """Counted from 1. The call that gives the final answer is one past the last action."""
+    kind: Kind
+    start_s: float
+    """From the start of the episode."""
+    duration_s: float
+    basis: Basis
+    outcome: str | None = None
+    """A wait's ending; `fresh` or `stale` for a look; `done`, `expired` or `refused` for an act; or `failed`."""
+    purpose: str | None = None
+    """Why it happened: `action`, `look`, `second_look`, `forced_look`, `answer`, `baseline`, `sleep`."""
+    model: str | None = None
+    tool: str | None = None
+    agent: str | None = None
+    tokens: Tokens | None = None
+    returned: Returned | None = None
+
+    @property
+    def end_s(self) -> float:
+        return self.start_s + self.duration_s
+
+
+class Event(_Record, tag="event"):
+    """Something that happened at a moment. Readers pass over the names that they do not know."""
+
+    episode: int
+    step: int
+    name: str
+    at_s: float
+    detail: dict[str, Any] = {}
+
+
+class EpisodeEnd(_Record, tag="episode_end"):
+    episode: int
+    wall_s: float
+    failed: bool
+    cause: str | None = None
+    step: int | None = None
+
+
+Record = Header | Variant | EpisodeStart | Span | Event | EpisodeEnd
+
+
+@dataclass
+class Episode:
+    start: EpisodeStart
+    spans: list[Span] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    end: EpisodeEnd | None = None
+
+    @property
+    def failed(self) -> bool:
+        """An unfinished episode counts as failed, or its short time would pass for a fast one."""
+        return self.end is None or self.end.failed
+
+    @property
+    def wall_s(self) -> float:
+        return self.end.wall_s if self.end else max((span.end_s for span in self.spans), default=0.0)
+
+    def named(self, name: str) -> list[Event]:
+        return [event for event in self.events if event.name == name]
+
+
+@dataclass
+class Trace:
+    header: Header | None = None
+    variants: dict[str, Variant] = field(default_factory=dict)
+    episodes: dict[int, Episode] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    """What went wrong in reading it."""
+
+    def add(self, record: Record) -> None:
+        """Raises KeyError for a record whose variant or episode has not been added."""
+        match record:
+            case Span():
+                self.episodes[record.episode].spans.append(record)
+            case Event():
+                self.episodes[record.episode].events.append(record)
+            case EpisodeEnd():
+                self.episodes[record.episode].end = record
+            case EpisodeStart():
+                if record.variant not in self.variants:
+                    raise KeyError(record.variant)
+                self.episodes[record.episode] = Episode(record)
+            case Variant():
+                self.variants[record.name] = record
+            case Header():
+                self.header = record
+
+    def episodes_of(self, variant: str) -> list[Episode]:
+        return [episode for episode in self.episodes.values() if episode.start.variant == variant]

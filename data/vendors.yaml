@@ -1,0 +1,36 @@
+# Vendors' prompt-cache and image rules. Rates are not here: they come from genai-prices or the scenario.
+# `models` is a regular expression, matched at the start of the model's id in genai-prices. The first match wins.
+# A null is a figure that the vendor does not publish. Collected on 2026-12-25.
+
+caches:
+  # platform.claude.com/docs/en/build-with-claude/prompt-caching
+  - {models: 'claude-(opus-5|\w+-5-5)', min_tokens: 512, lifetime_s: 300}
+  - {models: 'claude-opus-4-7', min_tokens: 2048, lifetime_s: 300}
+  - {models: 'claude-(haiku-4-5|opus-4-[56])', min_tokens: 4096, lifetime_s: 300}
+  - {models: 'claude-(sonnet-[45]|4-sonnet)', min_tokens: 1024, lifetime_s: 300}
+  - {models: 'claude', min_tokens: null, lifetime_s: 300}
+  # developers.openai.com/api/docs/guides/prompt-caching. Lifetimes are the shortest that the vendor names.
+  - {models: 'gpt-(5\.[6-9]|[6-9])', min_tokens: 1024, lifetime_s: 1800}
+  - {models: 'gpt-|o[134]|codex|computer-use', min_tokens: 1024, lifetime_s: 300, free_writes: true, block_tokens: 128}
+  # ai.google.dev/gemini-api/docs/caching. The implicit cache does not promise a hit.
+  - {models: 'gemini-3\.[5-8]-flash', min_tokens: 4096, lifetime_s: null, free_writes: true}
+  - {models: 'gemini-3-flash-preview', min_tokens: 1024, lifetime_s: null, free_writes: true}
+  - {models: 'gemini', min_tokens: null, lifetime_s: null, free_writes: true}
+  # api-docs.deepseek.com/guides/kv_cache gives "hours to days"; one hour is the cautious reading.
+  - {models: 'deepseek', min_tokens: null, lifetime_s: 3600, free_writes: true}
+
+images:
+  # platform.claude.com/docs/en/build-with-claude/vision
+  claude-4.7: {models: 'claude-\w+-(4-[7-9]|[5-9])', kind: patches, patch_px: 28, max_edge_px: 2576, max_patches: 4784}
+  claude: {models: 'claude', kind: patches, patch_px: 28, max_edge_px: 1568, max_patches: 1568}
+  # developers.openai.com/api/docs/guides/images-vision, at high detail. The patch rule is from a transcription of that page.
+  openai-patches: {models: 'gpt-(5\.[2-6]|6(\.\d)?-astra)', kind: patches, patch_px: 32, max_patches: 2500, tokens_per_patch: 1.2}
+  gpt-5: {models: 'gpt-5(\.1)?$', kind: tiles, base_tokens: 70, tile_tokens: 140}
+  gpt-4o: {models: 'gpt-(4o|4\.1)$', kind: tiles, base_tokens: 85, tile_tokens: 170}
+  # ai.google.dev/gemini-api/docs/media-resolution
+  gemini-3: {models: 'gemini-3', kind: flat, tokens: 1120}
+  gemini-3-low: {kind: flat, tokens: 280}
+  gemini-3-medium: {kind: flat, tokens: 560}
+  gemini-3-ultra-high: {kind: flat, tokens: 2240}
+  # Anthropic's older rule of thumb, and the estimate for a model that has no rule.
+  area: {kind: area, pixels_per_token: 750}
