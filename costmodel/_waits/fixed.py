@@ -1,0 +1,34 @@
+"""`fixed`: a blind sleep, as in OSWorld."""
+
+from typing import Any, ClassVar, Literal
+
+from costmodel._input.quantities import Seconds
+from costmodel._waits.base import (
+    ELAPSED,
+    Outcome,
+    Policy,
+    Screen,
+    Waited,
+)
+from costmodel._waits.clock import Clock
+from costmodel._waits.reaction import ProbeTimes, Reaction
+
+
+class Fixed(Policy):
+    kind: Literal["fixed"] = "fixed"
+    seconds: Seconds
+    about: ClassVar = "Sleeps: fixed:SECONDS"
+    presets: ClassVar = {"osworld": {"seconds": 2}}
+
+    async def wait(self, screen: Screen, clock: Clock, baseline: Any) -> Outcome:
+        await clock.sleep(self.seconds)
+        return "elapsed"
+
+    def predict(self, reaction: Reaction, probes: ProbeTimes) -> Waited:
+        return Waited(self.seconds, ELAPSED)
+
+    def __str__(self) -> str:
+        return f"fixed:{self.seconds:.10g}"
+
+    def describe(self) -> str:
+        return f"sleeps {self.seconds:g} s"

@@ -1,0 +1,66 @@
+"""What an app does after an action, for many episodes at once. Times count from the start of the wait."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+TIE_S = 1e-9
+"""Times closer than this are equal, so that rounding does not decide what a poll saw."""
+
+
+@dataclass(frozen=True)
+class Reaction:
+    """Each value is a number or an array over episodes. Infinity is never; a negative time is during the act."""
+
+    ready_s: Any = 0.0
+    """When the expected state holds. Minus infinity if the step expects nothing."""
+    changes_s: tuple[Any, ...] = ()
+    """The changes that `quiet` can detect, in any order."""
+    repaints: tuple[tuple[Any, Any], ...] = ()
+    """When pixels change, and what share of them."""
+    window_s: Any = np.inf
+    churn_from_s: Any = np.inf
+    """The first of the changes that then never stop."""
+    churn_every_s: Any = 1.0
+    churn_share: Any = 0.0
+
+    def later_by(self, seconds: Any) -> "Reaction":
+        """The same reaction, as seen by a wait that starts that much later."""
+        return replace(
+            self,
+            ready_s=self.ready_s - seconds,
+            changes_s=tuple(at - seconds for at in self.changes_s),
+            repaints=tuple((at - seconds, share) for at, share in self.repaints),
+            window_s=self.window_s - seconds,
+            churn_from_s=self.churn_from_s - seconds,
+        )
+
+    def next_change_s(self, after_s: Any) -> Any:
+        soonest = self._next_tick_s(after_s)
+        for at in self.changes_s:
+            soonest = np.minimum(soonest, np.where(at > after_s + TIE_S, at, np.inf))
+        return soonest
+
+    def repainted(self, after_s: Any, until_s: Any) -> Any:
+        """The share of pixels that differ between two frames, if no two repaints cover the same ones."""
+        share = self.churn_share * (self._next_tick_s(after_s) <= until_s + TIE_S)
+        for at, part in self.repaints:
+            share = share + part * ((at > after_s + TIE_S) & (at <= until_s + TIE_S))
+        return np.minimum(share, 1)
+
+    def _next_tick_s(self, after_s: Any) -> Any:
+        if np.all(np.isinf(self.churn_from_s)):
+            return np.inf
+        ticks = np.floor((after_s + TIE_S - self.churn_from_s) / self.churn_every_s) + 1
+        return self.churn_from_s + np.maximum(ticks, 0) * self.churn_every_s
+
+
+@dataclass(frozen=True)
+class ProbeTimes:
+    """How long each way of looking takes. A probe sees the screen as it is half-way through."""
+
+    change_s: Any = 0.0
+    tree_s: Any = 0.0
+    frame_s: Any = 0.0
+    windows_s: Any = 0.0

@@ -1,0 +1,66 @@
+"""`stable-frames`: sleep, then compare screenshots, as phoneshell does. The defaults are its values."""
+
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from costmodel._input.quantities import Interval, Seconds, Share
+from costmodel._waits.base import (
+    Frame,
+    Outcome,
+    Policy,
+    Screen,
+    Waited,
+    ready_or_capped,
+)
+from costmodel._waits.clock import Clock
+from costmodel._waits.polling import Poller, Timetable
+from costmodel._waits.reaction import ProbeTimes, Reaction
+
+_GREY_LEVELS = 12
+
+
+def changed_share(before: Frame, after: Frame) -> float:
+    """The share of pixels that differ by more than 12 grey levels."""
+    return float(np.mean(np.abs(before.astype(int) - after) > _GREY_LEVELS))
+
+
+class StableFrames(Policy):
+    """It does not wait for a change to begin, so two frames of the old screen end it."""
+
+    kind: Literal["stable-frames"] = "stable-frames"
+    sleep_s: Seconds = 0.6
+    every_s: Interval = 0.3
+    threshold: Share = 0.012
+    cap_s: Seconds = 3.5
+    """Counted from the end of the sleep."""
+    about: ClassVar = "Sleeps, then compares screenshots"
+    presets: ClassVar = {"phoneshell": {}}
+
+    async def wait(self, screen: Screen, clock: Clock, baseline: Any) -> Outcome:
+        await clock.sleep(self.sleep_s)
+        poller = Poller(clock, self.every_s, self.cap_s)
+        frame = await poller.poll(screen.frame)
+        while not poller.capped:
+            before, frame = frame, await poller.poll(screen.frame)
+            if changed_share(before, frame) <= self.threshold:
+                return "ready"
+        return "timed_out"
+
+    def predict(self, reaction: Reaction, probes: ProbeTimes) -> Waited:
+        polls = Timetable(self.every_s, self.cap_s, probes.frame_s)
+        reaction = reaction.later_by(self.sleep_s)
+        stable: Any = np.inf
+        for poll in range(1, int(np.max(polls.last)) + 1):
+            same = reaction.repainted(polls.look_s(poll - 1), polls.look_s(poll)) <= self.threshold
+            stable = np.minimum(stable, np.where(same, poll, np.inf))
+            if np.all(stable <= poll):
+                break
+        duration_s, outcome = ready_or_capped(polls, stable)
+        return Waited(self.sleep_s + duration_s, outcome)
+
+    def describe(self) -> str:
+        return (
+            f"sleeps {self.sleep_s:g} s, then waits up to {self.cap_s:g} s "
+            f"for two screenshots {self.every_s:g} s apart to match"
+        )
