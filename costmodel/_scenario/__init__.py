@@ -1,0 +1,1 @@
+"""Scenarios: their inputs, where each came from, and how variants and `--set` are merged."""

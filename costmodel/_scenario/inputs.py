@@ -1,0 +1,177 @@
+"""Every input of one variant. `docs/scenarios.md` says what each means."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import BeforeValidator, PlainValidator, model_validator
+
+from costmodel._input.model import Model, plain_key
+from costmodel._input.quantities import Interval, Quantity, Seconds, Share, Whole
+from costmodel._scenario.distributions import (
+    Varying,
+    VaryingAmount,
+    VaryingPositive,
+    VaryingSeconds,
+    VaryingShare,
+    VaryingTokens,
+    varying,
+)
+from costmodel._scenario.model_inputs import ModelInputs
+from costmodel._waits.none import NoWait
+from costmodel._waits.policies import AnyPolicy
+
+MAX_ACTIONS = 10_000
+_ACTIONS = Quantity("give a whole number, 0 or more", {"k": "1000"}, most=MAX_ACTIONS, whole=True, grouped=True)
+_BATCH = Quantity("give the actions in a batch, 1 or more", least=1, most=MAX_ACTIONS)
+_RETRY = Quantity("give a share from 0 to 0.95, such as 0.2 or 20%", {"%": "0.01"}, most=0.95)
+SecondLooks = Annotated[int, PlainValidator(Quantity("give a whole number, 0 or more", most=1000, whole=True))]
+SECOND_LOOKS = 10
+
+
+def _size(value: object) -> tuple[int, int] | Literal[False]:
+    if value is False or plain_key(value) in ("false", "no", "none", "off"):
+        return False
+    text = "x".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    match = re.fullmatch(r"([1-9]\d{0,4})\s*[xX×]\s*([1-9]\d{0,4})", text.strip())
+    if not match:
+        raise ValueError("give the width and height in pixels, such as 1280x800, or false")
+    return int(match[1]), int(match[2])
+
+
+Screenshot = Annotated[tuple[int, int] | Literal[False], PlainValidator(_size)]
+
+
+class Recorded(Model):
+    """One reaction, as an `until` run saw it."""
+
+    ready_s: Seconds | None = None
+    changes_s: tuple[Seconds, ...] = ()
+    repaints: tuple[tuple[Seconds, Share], ...] = ()
+    window_s: Seconds | None = None
+    churn_from_s: Seconds | None = None
+    churn_every_s: Interval = 1
+    churn_share: Share = 0
+
+
+class App(Model):
+    """The reaction to an action. Times count from the end of the act, before the driver's own wait."""
+
+    reacts: bool = True
+    ready_s: VaryingSeconds = 0
+    first_change_s: VaryingSeconds | None = None
+    opens_window: bool = False
+    changed_share: VaryingShare = 1
+    churn_every_s: Interval | None = None
+    churn_share: Share = 0
+
+
+class Step(App):
+    """What differs for one action from `app` and `driver`."""
+
+    label: str | None = None
+    recorded: tuple[Recorded, ...] = ()
+    needs_look: bool = False
+    act_s: VaryingSeconds | None = None
+    observe_s: VaryingSeconds | None = None
+    observation_tokens: VaryingTokens | None = None
+    ack_tokens: VaryingTokens | None = None
+    screenshot: Screenshot | None = None
+
+
+class Task(Model):
+    actions: Annotated[Varying, varying(_ACTIONS)] | None = None
+    steps: tuple[Step, ...] = ()
+    success_rate: VaryingShare = 1
+    budget_s: VaryingSeconds | None = None
+    budget_turns: Whole | None = None
+    other_s: VaryingSeconds = 0
+
+    @model_validator(mode="after")
+    def _has_actions(self) -> Self:
+        if self.actions is None and not self.steps:
+            raise ValueError("give actions, or a list of steps")
+        return self
+
+
+CursorStyle = Literal[
+    "signature_arc", "comet_swoop", "spring_settle", "adaptive", "magnetic", "classic", "fixed", "reduced"
+]
+
+
+class Cursor(Model):
+    style: Annotated[CursorStyle, BeforeValidator(plain_key)] = "signature_arc"
+    distance_pt: VaryingAmount
+    target_pt: VaryingPositive = 24
+
+
+class Probes(Model):
+    """What a wait pays for each kind of look."""
+
+    change_s: VaryingSeconds = 0
+    tree_s: VaryingSeconds = 0
+    frame_s: VaryingSeconds = 0
+    windows_s: VaryingSeconds = 0
+
+
+class Driver(Model):
+    act_s: VaryingSeconds = 0
+    observe_s: VaryingSeconds = 0
+    returns_state: bool = True
+    observation_tokens: VaryingTokens = 0
+    first_observation_tokens: VaryingTokens | None = None
+    ack_tokens: VaryingTokens = 0
+    screenshot: Screenshot = False
+    own_wait: AnyPolicy | None = None
+    refuses_stale: bool = False
+    cursor: Cursor | None = None
+    probes: Probes = Probes.model_construct()
+
+
+class Agent(Model):
+    look_rate: VaryingShare = 1
+    second_looks: SecondLooks = SECOND_LOOKS
+    batch_size: Annotated[Varying, varying(_BATCH)] = 1
+    sleep_s: VaryingSeconds = 0
+    second_look_sleep_s: VaryingSeconds = 0
+    notice_rate: VaryingShare = 1
+    repeat_rate: VaryingShare = 0
+    retry_rate: Annotated[Varying, varying(_RETRY)] = 0
+
+
+class Inputs(Model):
+    task: Task
+    model: ModelInputs
+    app: App = App.model_construct()
+    driver: Driver = Driver.model_construct()
+    agent: Agent = Agent.model_construct()
+    wait: AnyPolicy = NoWait.model_construct()
+
+    @model_validator(mode="after")
+    def _has_one_latency(self) -> Self:
+        parts = (self.model.first_token_s is not None, self.model.tokens_per_s is not None)
+        if parts != (self.model.latency_s is None,) * 2:
+            raise ValueError("give either model.latency_s, or both model.first_token_s and model.tokens_per_s")
+        return self
+
+    def steps(self) -> list[Step]:
+        """The task's steps, each filled in from `app` and `driver`. They repeat if there are more actions."""
+        shared: dict[str, Any] = dict(self.app) | {
+            key: getattr(self.driver, key) for key in Step.model_fields if key in Driver.model_fields
+        }
+        return [
+            step.model_copy(
+                update={
+                    key: value
+                    for key, value in shared.items()
+                    if key not in step.model_fields_set or getattr(step, key) is None
+                }
+            )
+            for step in self.task.steps or [Step.model_construct()]
+        ]
+
+
+def looks_by(actions: Any, look_rate: Any) -> Any:
+    """How many separate looks an agent has taken after that many actions."""
+    # 0.29 × 100 is a little under 29 in binary.
+    return np.floor(actions * look_rate + 1e-9)

@@ -1,0 +1,130 @@
+"""Inputs as dotted keys, each with its basis, so that one layer can be laid over another."""
+
+from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
+from typing import Any, NamedTuple
+
+from costmodel._errors import InputError, suggest
+from costmodel._input.model import BadKey, plain_key, plain_keys
+from costmodel._scenario.distributions import DISTRIBUTION_KEYS
+from costmodel._waits.policies import spell_out
+
+BASES = ("measured", "reported", "assumed", "fitted")
+_POLICY_KEYS = ("wait", "driver.own_wait")
+_STEPS = "task.steps"
+_MAX_DEPTH = 8
+
+# A key in a later layer would change nothing if these, from an earlier one, stayed and outranked it.
+_SUPERSEDES = {
+    "model.name": ("model.prices.*",),
+    "model.latency_s": ("model.first_token_s", "model.tokens_per_s"),
+    "model.first_token_s": ("model.latency_s",),
+    "model.tokens_per_s": ("model.latency_s",),
+    "driver.observation_tokens": ("driver.first_observation_tokens",),
+}
+
+
+class Given(NamedTuple):
+    value: Any
+    basis: str | None = None
+    source: str | None = None
+
+
+Layer = dict[str, Given]
+
+
+def flatten(tree: Mapping[Any, Any], origin: str, inherited: Given = Given(None)) -> Layer:  # noqa: B008
+    layer: Layer = {}
+    try:
+        for key, given in _leaves("", tree, inherited):
+            if key in layer:
+                raise BadKey(key, "is given twice; keep one")
+            layer[key] = given
+    except ValueError as error:
+        raise InputError(f"{origin}: {error}") from None
+    return layer
+
+
+def _leaves(path: str, node: Any, inherited: Given) -> Iterator[tuple[str, Given]]:
+    if path.count(".") > _MAX_DEPTH:
+        raise ValueError(f"{path} is nested too deeply")
+    if path == _STEPS and isinstance(node, list):
+        yield path, Given(None)
+        for number, step in enumerate(node, 1):
+            yield f"{path}.{number}", Given(None)
+            yield from _leaves(f"{path}.{number}", step, inherited) if step is not None else ()
+        return
+    if path in _POLICY_KEYS and isinstance(node, str):
+        try:
+            node = spell_out(node)
+        except ValueError as error:
+            raise ValueError(f"{path} is {node}; {error}") from None
+    if not isinstance(node, Mapping):
+        yield path, inherited._replace(value=node)
+        return
+    fields = plain_keys(node)
+    inherited = _provenance(path, fields, inherited)
+    if path and fields.keys() == {"value"}:
+        yield from _leaves(path, fields["value"], inherited)
+    elif path and (fields.keys() & DISTRIBUTION_KEYS or (path in _POLICY_KEYS and "kind" in fields)):
+        yield path, inherited._replace(value=fields)
+    else:
+        for key, child in fields.items():
+            yield from _leaves(f"{path}.{key}" if path else key, child, inherited)
+
+
+def _provenance(path: str, fields: dict[str, Any], inherited: Given) -> Given:
+    """Takes `basis` and `source` out of a mapping. They hold for all that is under it."""
+    if (basis := fields.pop("basis", None)) is not None:
+        if plain_key(basis) not in BASES:
+            raise ValueError(f"{path}.basis is {basis}; {suggest(plain_key(basis), BASES)}".lstrip("."))
+        inherited = Given(None, plain_key(basis))
+    source = fields.pop("source", None)
+    return inherited if source is None else inherited._replace(source=str(source))
+
+
+def _outranked_by(key: str) -> list[str]:
+    section, _, name = key.partition(".")
+    patterns = [f"{key}.*", *_SUPERSEDES.get(key, ())]
+    if section in ("app", "driver"):
+        patterns.append(f"{_STEPS}.*.{name}")
+    if section == "app":
+        patterns.append(f"{_STEPS}.*.recorded")
+    elif key.startswith(f"{_STEPS}.") and key.endswith(("ready_s", "first_change_s", "reacts")):
+        patterns.append(f"{key.rpartition('.')[0]}.recorded")
+    return patterns
+
+
+def overlay(below: Layer, above: Layer) -> Layer:
+    patterns = [pattern for key in above for pattern in _outranked_by(key)] if below else []
+    merged = {key: given for key, given in below.items() if not any(fnmatchcase(key, p) for p in patterns)}
+    for key, given in above.items():
+        parent, _, name = key.rpartition(".")
+        if parent in merged and isinstance(merged[parent].value, Mapping):
+            # One parameter of a wait policy or of a distribution.
+            merged[parent] = given._replace(value={**merged[parent].value, name: given.value})
+        else:
+            merged[key] = given
+    return merged
+
+
+def nest(layer: Layer, origin: str) -> dict[str, Any]:
+    """The tree that the dotted keys spell. An empty value leaves its key at the default."""
+    tree: dict[str, Any] = {}
+    for key, given in layer.items():
+        is_step = key.rpartition(".")[0] == _STEPS
+        if given.value is None and not is_step:
+            continue
+        *parents, name = key.split(".")
+        node = tree
+        for depth, parent in enumerate(parents, 1):
+            node = node.setdefault(parent, {})
+            if not isinstance(node, dict):
+                raise InputError(f"{origin}: {'.'.join(parents[:depth])} is {node}, so it has no {name} to set")
+        node[name] = {} if given.value is None else given.value
+    steps = tree["task"].get("steps") if isinstance(tree.get("task"), dict) else None
+    if isinstance(steps, dict):
+        if list(steps) != [str(number) for number in range(1, len(steps) + 1)]:
+            raise InputError(f"{origin}: {_STEPS} is a list, numbered from 1 without gaps, not {', '.join(steps)}")
+        tree["task"]["steps"] = list(steps.values())
+    return tree

@@ -1,0 +1,97 @@
+"""From a scenario file, `--set` and `--wait` to variants that are ready to predict."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from costmodel._bundled import StrPath, locate
+from costmodel._errors import InputError
+from costmodel._input.model import plain_key
+from costmodel._input.yaml_file import read_mapping
+from costmodel._scenario.inputs import Inputs
+from costmodel._scenario.layers import Given, Layer, flatten, nest, overlay
+from costmodel._scenario.model_inputs import Billing, resolve_billing
+from costmodel._waits.policies import parse_policy
+
+
+@dataclass(frozen=True)
+class ScenarioVariant:
+    name: str
+    origin: str
+    """The file, and the variant if it has several, for messages."""
+    layer: Layer
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        return Inputs.parse({"task": {}, "model": {}} | nest(self.layer, self.origin), self.origin)
+
+    @cached_property
+    def billing(self) -> Billing:
+        return resolve_billing(self.inputs.model, self.origin)
+
+    def warnings(self) -> list[str]:
+        inputs, billing = self.inputs, self.billing
+        warnings = list(billing.warnings)
+        if billing.image_warning and any(step.screenshot for step in inputs.steps()):
+            warnings.append(billing.image_warning)
+        own = inputs.driver.own_wait
+        if own and own.kind == inputs.wait.kind != "none":
+            warnings.append(f"{self.name}: the driver has a {own.kind} wait of its own, which this wait doubles")
+        return warnings
+
+    def changed(self, settings: Mapping[str, Any], name: str | None = None) -> "ScenarioVariant":
+        above = flatten(settings, self.origin, Given(None, "assumed", "set for this run"))
+        return ScenarioVariant(name or self.name, self.origin, overlay(self.layer, above))
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    title: str | None
+    about: str | None
+    variants: list[ScenarioVariant]
+
+    def warnings(self) -> list[str]:
+        return list(dict.fromkeys(warning for variant in self.variants for warning in variant.warnings()))
+
+
+def load_scenario(
+    source: StrPath | Mapping[str, Any], settings: Mapping[str, Any] | None = None, waits: Sequence[str] = ()
+) -> Scenario:
+    if isinstance(source, Mapping):
+        name, origin, content = "scenario", "scenario", source
+    else:
+        path = locate("scenario", source)
+        name, origin, content = path.stem, str(source), read_mapping(path)
+    top = {plain_key(key): key for key in content}
+    own = {key: content[top[key]] for key in ("title", "about", "variants") if key in top}
+    base = flatten({key: value for key, value in content.items() if plain_key(key) not in own}, origin)
+    variants = _variants(own.get("variants") or {name: None}, base, origin)
+    variants = [variant.changed(settings or {}) for variant in variants]
+    if waits:
+        check_waits(waits)
+        variants = [
+            variant.changed({"wait": wait}, f"{variant.name}/{wait}" if len(variants) > 1 else wait)
+            for variant in variants
+            for wait in waits
+        ]
+    title, about = (None if own.get(key) is None else str(own[key]).strip() for key in ("title", "about"))
+    return Scenario(name, title, about, variants)
+
+
+def check_waits(waits: Sequence[str]) -> None:
+    for position, wait in enumerate(waits):
+        parse_policy(wait)
+        if wait in waits[:position]:
+            raise InputError(f"--wait {wait} is given twice; give each policy once")
+
+
+def _variants(listed: Any, base: Layer, origin: str) -> list[ScenarioVariant]:
+    if not isinstance(listed, Mapping) or not all(isinstance(v, Mapping | None) for v in listed.values()):
+        raise InputError(f"{origin}: variants: give each variant's name, and under it the inputs that differ")
+    variants = []
+    for name, tree in listed.items():
+        where = f"{origin} (variant {name})" if len(listed) > 1 else origin
+        variants.append(ScenarioVariant(str(name), where, overlay(base, flatten(tree or {}, where))))
+    return variants

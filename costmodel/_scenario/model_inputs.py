@@ -1,0 +1,154 @@
+"""The `model` section, and the rates and rules that it resolves to."""
+
+import datetime as dt
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from costmodel._errors import InputError, suggest
+from costmodel._input.model import Model
+from costmodel._input.quantities import Amount, Natural, Seconds, TokenCount, Whole
+from costmodel._pricing.context import Caching
+from costmodel._pricing.images import ImageRule
+from costmodel._pricing.rates import Rates, Tier, list_price
+from costmodel._pricing.vendors import CacheRule, cache_rule, image_rule, image_rules
+from costmodel._scenario.distributions import VaryingPositive, VaryingSeconds, VaryingShare, VaryingTokens
+
+_STANDARD_LIFETIME_S = 300
+
+
+class TokenPrices(Model):
+    """USD for a million tokens."""
+
+    input: Amount | None = None
+    output: Amount | None = None
+    cache_read: Amount | None = None
+    cache_write: Amount | None = None
+    cache_write_1h: Amount | None = None
+
+    def given(self) -> dict[str, float]:
+        return {key: rate for key in TokenPrices.model_fields if (rate := getattr(self, key)) is not None}
+
+
+class TierPrices(TokenPrices):
+    above_tokens: Whole
+
+
+class Prices(TokenPrices):
+    tiers: tuple[TierPrices, ...] = ()
+
+
+class CacheInputs(Model):
+    enabled: bool = True
+    lifetime_s: Seconds | None = None
+    min_tokens: TokenCount | None = None
+    miss_rate: VaryingShare = 0
+    keep_screenshots: Whole | None = None
+    prune_every: Natural = 1
+
+
+class ModelInputs(Model):
+    name: str | None = None
+    date: dt.date | None = None
+    prices: Prices = Prices.model_construct()
+    latency_s: VaryingSeconds | None = None
+    first_token_s: VaryingSeconds | None = None
+    tokens_per_s: VaryingPositive | None = None
+    output_tokens: VaryingTokens = 0
+    reasoning_tokens: VaryingTokens = 0
+    prefix_tokens: VaryingTokens = 0
+    prefix_cached: bool = True
+    image_rule: str | None = None
+    cache: CacheInputs = CacheInputs.model_construct()
+
+
+@dataclass(frozen=True)
+class Billing:
+    model_id: str | None
+    rates: Rates | None
+    caching: Caching
+    images: ImageRule
+    warnings: tuple[str, ...]
+    image_warning: str | None
+    """To be said only if there are images."""
+
+
+def resolve_billing(model: ModelInputs, origin: str) -> Billing:
+    model_id, rates = _rates(model, origin)
+    caching, warnings = _caching(model.cache, model_id, rates)
+    subject = model_id or "model.prices"
+    if rates is None:
+        warnings.append("the cost is unknown: give model.name or model.prices")
+    elif caching.enabled:
+        used = caching.buckets(1, 1, 1, 1)._asdict()
+        warnings += [
+            f"{subject} has no {bucket} rate, so those tokens are billed at ${getattr(rates.billed(), bucket):g} "
+            f"a million; set model.prices.{bucket}"
+            for bucket in rates.missing()
+            if used[bucket]
+        ]
+    images, image_warning = _images(model, model_id, origin), None
+    if images is None:
+        images = image_rules()["area"]
+        image_warning = (
+            f"no image rule is known for {model_id or 'a model without a name'}, so an image is estimated at "
+            "width × height / 750 tokens; set model.image_rule"
+        )
+    return Billing(model_id, rates, caching, images, tuple(warnings), image_warning)
+
+
+def _rates(model: ModelInputs, origin: str) -> tuple[str | None, Rates | None]:
+    """The listed rates, with any that the scenario gives laid over them."""
+    given, model_id, listed = model.prices.given(), model.name, None
+    complete = {"input", "output"} <= given.keys()
+    if model.name:
+        when = dt.datetime.combine(model.date, dt.time(12), dt.UTC) if model.date else None
+        try:
+            model_id, listed = list_price(model.name, when)
+        except LookupError as error:
+            if not complete:
+                raise InputError(f"{origin}: {error}; correct the name, or give model.prices") from None
+    if complete:
+        rates = Rates(**given, tiers=())
+    elif listed:
+        tiers = tuple(replace(tier, rates=replace(tier.rates, **given)) for tier in listed.tiers)
+        rates = replace(listed, **given, tiers=tiers)
+    elif given or model.prices.tiers:
+        raise InputError(f"{origin}: model.prices needs both input and output; add them, or give model.name")
+    else:
+        return model_id, None
+    if model.prices.tiers:
+        tiers = tuple(
+            Tier(tier.above_tokens, replace(rates, **tier.given(), tiers=()))
+            for tier in sorted(model.prices.tiers, key=lambda tier: tier.above_tokens)
+        )
+        rates = replace(rates, tiers=tiers)
+    return model_id, rates
+
+
+def _caching(cache: CacheInputs, model_id: str | None, rates: Rates | None) -> tuple[Caching, list[str]]:
+    vendor = cache_rule(model_id) if model_id else None
+    given = {key: value for key in ("lifetime_s", "min_tokens") if (value := getattr(cache, key)) is not None}
+    rule = replace(vendor or CacheRule(), **given)
+    warnings = []
+    if model_id and cache.enabled:
+        assumed = {"lifetime_s": "never to expire", "min_tokens": "to hold a prompt of any length"}
+        warnings = [
+            f"no cache {key} is known for {model_id}, so its cache is taken {what}; set model.cache.{key}"
+            for key, what in assumed.items()
+            if getattr(rule, key) is None
+        ]
+    sells_one_hour = (vendor is not None and vendor.lifetime_s == _STANDARD_LIFETIME_S) or (
+        rates is not None and rates.cache_write_1h is not None
+    )
+    one_hour = sells_one_hour and (cache.lifetime_s or 0) > _STANDARD_LIFETIME_S
+    return Caching(rule, cache.enabled, one_hour, cache.keep_screenshots, cache.prune_every), warnings
+
+
+def _images(model: ModelInputs, model_id: str | None, origin: str) -> ImageRule | None:
+    if model.image_rule is None:
+        return image_rule(model_id) if model_id else None
+    name = model.image_rule.lower()
+    if name not in image_rules():
+        raise InputError(f"{origin}: model.image_rule is {model.image_rule}; {suggest(name, image_rules())}")
+    return image_rules()[name]

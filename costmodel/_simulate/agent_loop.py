@@ -1,0 +1,235 @@
+"""The agent's loop, for a block of episodes at once. `on` always marks the episodes that take part."""
+
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from costmodel._pricing.context import Context
+from costmodel._scenario.distributions import Varying
+from costmodel._scenario.inputs import Inputs, Step, looks_by
+from costmodel._scenario.model_inputs import Billing
+from costmodel._simulate.cursor import arrival_s
+from costmodel._simulate.draws import Draws
+from costmodel._simulate.ledger import Ledger
+from costmodel._simulate.reactions import draw_reaction
+from costmodel._trace.totals import Totals
+from costmodel._waits.base import OUTCOMES
+from costmodel._waits.reaction import TIE_S, ProbeTimes
+
+Key = tuple[object, ...]
+
+
+class _View(NamedTuple):
+    """What a look at one state of the app takes and returns."""
+
+    observe_s: Varying
+    text_tokens: Varying
+    image_tokens: float
+
+
+class AgentLoop:
+    def __init__(self, inputs: Inputs, billing: Billing, draws: Draws, watched: int | None = None) -> None:
+        self._inputs, self._billing, self._draws = inputs, billing, draws
+        self.ledger = Ledger(draws.episodes, billing.rates, watched)
+        model, agent, driver = inputs.model, inputs.agent, inputs.driver
+        prefix_tokens = draws.value(model.prefix_tokens, "prefix")
+        self._context = Context(draws.episodes, billing.caching, prefix_tokens, model.prefix_cached)
+
+        # These describe an agent or a machine, so each episode draws them once.
+        self._look_rate = draws.value(agent.look_rate, "look rate")
+        self._notice_rate = draws.value(agent.notice_rate, "notice rate")
+        self._repeat_rate = draws.value(agent.repeat_rate, "repeat rate")
+        self._retry_rate = draws.value(agent.retry_rate, "retry rate")
+        self._miss_rate = draws.value(model.cache.miss_rate, "miss rate")
+        self._budget_s = None if inputs.task.budget_s is None else draws.value(inputs.task.budget_s, "budget")
+        self._probes = ProbeTimes(**{name: draws.value(value, "probe", name) for name, value in driver.probes})
+
+        self._alive = np.ones(draws.episodes, dtype=bool)
+        self._has_looked = self._alive.copy()
+        self._misled = ~self._alive
+        """The last look was stale, and the agent took it for the result."""
+        self._ready_at_s = np.zeros(draws.episodes)
+        self._batches = np.zeros(draws.episodes)
+        first_tokens = driver.first_observation_tokens
+        self._view = _View(
+            driver.observe_s,
+            driver.observation_tokens if first_tokens is None else first_tokens,
+            self._image_tokens(driver.screenshot),
+        )
+        self._old_view = self._view
+
+    def run(self) -> Totals:
+        task, draws, steps = self._inputs.task, self._draws, self._inputs.steps()
+        actions = np.rint(len(steps) if task.actions is None else draws.value(task.actions, "actions"))
+        batch_size = draws.value(self._inputs.agent.batch_size, "batch size")
+        self._receive(self._view, self._alive, ("first",))
+        for done in range(int(np.max(actions))):
+            on = self._alive & (done < actions)
+            if not on.any():
+                break
+            self.ledger.step = done + 1
+            # Each action belongs to the batch in which it starts, so a size of 2.5 gives batches of 3 and 2.
+            before, this, after = (np.floor((done + offset) / batch_size + TIE_S) for offset in (-1, 0, 1))
+            self._step(steps[done % len(steps)], on, this > before, (after > this) | (done + 1 == actions), done)
+        if self.ledger.spans:
+            self.ledger.step = self.ledger.spans[-1].step + 1
+        answered = self._think(self._alive, "answer", ())
+        self.ledger.count("blind_actions", answered & self._misled)
+        if task.other_s:
+            self.ledger.spend("other", draws.value(task.other_s, "other"), True)
+        succeeded = answered & draws.happens(draws.value(task.success_rate, "success rate"), "success")
+        if self._budget_s is not None:
+            succeeded &= self.ledger.now_s <= self._budget_s
+        return self.ledger.close(~succeeded)
+
+    def _step(self, step: Step, on: Any, opens_batch: Any, closes_batch: Any, number: int) -> None:
+        key: Key = (number,)
+        if step.needs_look:
+            forced = self._think(on & opens_batch & ~self._has_looked, "forced_look", key)
+            self.ledger.count("forced_looks", forced)
+            self._observe(forced, "forced_look", key)
+        wrong = on & opens_batch
+        for attempt in count():
+            wrong = wrong & self._draws.happens(self._retry_rate, "retry", number, attempt)
+            if not wrong.any():
+                break
+            wrong = self._think(wrong, "action", ("retry", number, attempt))
+            self._act_again(step, wrong, ("retry", number, attempt))
+
+        self._think(on & opens_batch, "action", key)
+        self._meet_missed_change(on & self._alive, key)
+        on = on & self._alive
+        ends = on & closes_batch
+        self._old_view = self._view._replace(observe_s=self._inputs.driver.observe_s)
+        self._view = _View(step.observe_s or 0, step.observation_tokens or 0, self._image_tokens(step.screenshot))
+        np.copyto(self._ready_at_s, self._act_and_wait(step, on, ends, key), where=on)
+        self._has_looked &= ~on
+        if not ends.any():
+            return
+        self._sleep(self._inputs.agent.sleep_s, ends, ("after action", number))
+        if not self._inputs.driver.returns_state:
+            self._batches += ends
+            due = looks_by(self._batches, self._look_rate) > looks_by(self._batches - 1, self._look_rate)
+            ends = self._think(ends & due, "look", key)
+        self._look_until_fresh(step, self._observe(ends, "look", key), number)
+
+    def _look_until_fresh(self, step: Step, stale: Any, number: int) -> None:
+        if not stale.any():
+            return
+        self._misled = stale & ~self._draws.happens(self._notice_rate, "notice", number)
+        stale = stale & ~self._misled
+        for attempt in range(self._inputs.agent.second_looks):
+            key = (number, attempt)
+            repeats = stale & self._draws.happens(self._repeat_rate, "repeat", *key)
+            looks = self._think(stale & ~repeats, "second_look", key)
+            self._sleep(self._inputs.agent.second_look_sleep_s, looks, ("second look", *key))
+            stale = self._observe(looks, "second_look", key)
+            if repeats.any():
+                repeats = self._think(repeats, "action", ("repeat", *key))
+                stale = stale | self._act_again(step, repeats, ("repeat", *key))
+            if not stale.any():
+                return
+        self._alive &= ~stale
+
+    def _act_again(self, step: Step, on: Any, key: Key) -> Any:
+        """An action that brings the task no further, and the look after it. Gives who saw a stale screen."""
+        self.ledger.count("repeated_actions", on)
+        self._act_and_wait(step, on, on, key)
+        if not self._inputs.driver.returns_state:
+            on = self._think(on, "look", key)
+        return self._observe(on, "look", key)
+
+    def _meet_missed_change(self, on: Any, key: Key) -> None:
+        misled = on & self._misled
+        if not misled.any():
+            return
+        self._misled = self._misled & ~on
+        refused = misled & self._inputs.driver.refuses_stale & (self._ready_at_s <= self.ledger.now_s)
+        self.ledger.count("blind_actions", misled & ~refused)
+        self.ledger.count("refusals", refused)
+        # The refusal carries the fresh state, on which the agent decides again.
+        self._observe(refused, "refusal", key)
+        self._think(refused, "action", ("refused", *key))
+
+    def _think(self, on: Any, purpose: str, key: Key) -> Any:
+        """A model call. Gives the episodes that made it: the rest had spent their budget, and have failed."""
+        ledger, draws, model = self.ledger, self._draws, self._inputs.model
+        if self._budget_s is not None:
+            self._alive &= ~on | (ledger.now_s < self._budget_s)
+        if self._inputs.task.budget_turns is not None:
+            self._alive &= ~on | (ledger.calls < self._inputs.task.budget_turns)
+        on = on & self._alive
+        if not on.any():
+            return on
+        key = (purpose, *key)
+        output = draws.value(model.output_tokens, "output", *key)
+        if model.reasoning_tokens:
+            output = output + draws.value(model.reasoning_tokens, "reasoning", *key)
+        if model.latency_s is None:
+            speed = draws.value(model.tokens_per_s or 0, "speed", *key)
+            latency_s = draws.value(model.first_token_s or 0, "latency", *key) + output / speed
+        else:
+            latency_s = draws.value(model.latency_s, "latency", *key)
+        tokens = self._context.call(ledger.now_s, output, on, draws.happens(self._miss_rate, "miss", *key))
+        ledger.bill(tokens, ledger.spend("model", latency_s, on, purpose))
+        ledger.count("model_calls", on)
+        return on
+
+    def _act_and_wait(self, step: Step, on: Any, waits: Any, key: Key) -> Any:
+        """Gives the time at which the app is ready."""
+        ledger, draws, driver, policy = self.ledger, self._draws, self._inputs.driver, self._inputs.wait
+        if policy.has_baseline:
+            ledger.spend("wait", policy.baseline_s(self._probes), waits, "baseline")
+        act_s = draws.value(step.act_s or 0, "act", *key)
+        if cursor := driver.cursor:
+            distance_pt = draws.value(cursor.distance_pt, "distance", *key)
+            act_s = act_s + arrival_s(cursor.style, distance_pt, draws.value(cursor.target_pt, "target", *key))
+        reaction = draw_reaction(step, draws, act_s, key)
+        ready_at_s = ledger.now_s + act_s + reaction.ready_s
+        if driver.own_wait:
+            own_s = driver.own_wait.predict(reaction, ProbeTimes()).duration_s
+            act_s, reaction = act_s + own_s, reaction.later_by(own_s)
+        if span := ledger.spend("act", act_s, on):
+            span.outcome = "done"
+        ledger.count("actions", on)
+        if waits.any():
+            waited = policy.predict(reaction, self._probes)
+            if span := ledger.spend("wait", waited.duration_s, waits):
+                span.outcome = OUTCOMES[ledger.watched(waited.outcome)]
+            if not driver.returns_state:
+                self._context.add(draws.value(step.ack_tokens or 0, "ack", *key), on=waits)
+        return ready_at_s
+
+    def _sleep(self, asked_s: Varying, on: Any, key: Key) -> None:
+        if asked_s:
+            sleep_s = self._draws.value(asked_s, "sleep", *key)
+            if span := self.ledger.spend("wait", sleep_s, on, "sleep"):
+                span.outcome = "elapsed"
+            self.ledger.count("slept_s", sleep_s * on)
+
+    def _observe(self, on: Any, purpose: str, key: Key) -> Any:
+        """A look, which sees the screen as it is half-way through. Gives the episodes where it was stale."""
+        if not on.any():
+            return on
+        key = (purpose, *key)
+        observe_s = self._draws.value(self._old_view.observe_s, "observe", *key)
+        stale = on & (self.ledger.now_s + observe_s / 2 + TIE_S < self._ready_at_s)
+        if self._view.observe_s != self._old_view.observe_s:
+            observe_s = np.where(stale, observe_s, self._draws.value(self._view.observe_s, "observe", *key))
+        if span := self.ledger.spend("observe", observe_s, on, purpose):
+            span.outcome = "stale" if self.ledger.watched(stale) else "fresh"
+        self.ledger.count("stale_looks", stale)
+        self._has_looked |= on
+        if self._view[1:] == self._old_view[1:] or not stale.any():
+            self._receive(self._view, on, key)
+        else:
+            self._receive(self._view, on & ~stale, key)
+            self._receive(self._old_view, stale, key)
+        return stale
+
+    def _receive(self, view: _View, on: Any, key: Key) -> None:
+        self._context.add(self._draws.value(view.text_tokens, "observation", *key), view.image_tokens, on)
+
+    def _image_tokens(self, size: tuple[int, int] | bool | None) -> float:
+        return self._billing.images.count(*size) if isinstance(size, tuple) else 0

@@ -1,0 +1,142 @@
+"""`T = n_turns · L_model + T_driver`, and its bill, for constant inputs and an app that is ready at once.
+
+Any number in the inputs may be an array; the results broadcast.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from costmodel._pricing.rates import Buckets, Rates
+from costmodel._scenario.distributions import Distribution
+from costmodel._scenario.inputs import Inputs, looks_by
+from costmodel._scenario.loading import ScenarioVariant
+from costmodel._scenario.model_inputs import Billing
+from costmodel._trace.totals import TOKENS, Totals
+from costmodel._waits.fixed import Fixed
+
+NUMBERS = frozenset(
+    {
+        "task.actions",
+        "task.other_s",
+        "model.latency_s",
+        "model.first_token_s",
+        "model.tokens_per_s",
+        "model.output_tokens",
+        "model.reasoning_tokens",
+        "model.prefix_tokens",
+        "driver.act_s",
+        "driver.observe_s",
+        "driver.observation_tokens",
+        "driver.first_observation_tokens",
+        "driver.ack_tokens",
+        "agent.look_rate",
+    }
+)
+_SETTINGS = (
+    "model.name",
+    "model.date",
+    "model.prices.",
+    "model.prefix_cached",
+    "model.image_rule",
+    "model.cache.lifetime_s",
+    "model.cache.min_tokens",
+    "driver.returns_state",
+    "driver.screenshot",
+    "wait",
+)
+
+
+class Solution(NamedTuple):
+    totals: Totals
+    holds: Any
+    """False where the cache would expire or be too short, or a price tier be reached."""
+
+
+def covers(variant: ScenarioVariant) -> bool:
+    """Whether the variant uses only inputs that the closed form has a term for."""
+    inputs = variant.inputs
+    return (
+        all(key in NUMBERS or key.startswith(_SETTINGS) for key in variant.layer)
+        and not any(isinstance(v, Distribution) for part in dict(inputs).values() for _, v in part)
+        and inputs.wait.kind in ("none", "fixed")
+        and variant.billing.caching.rule.block_tokens == 1
+    )
+
+
+def solve(inputs: Inputs, billing: Billing) -> Solution:
+    task: Any = inputs.task
+    model: Any = inputs.model
+    driver: Any = inputs.driver
+    actions, output = task.actions, model.output_tokens + model.reasoning_tokens
+    latency_s = model.first_token_s + output / model.tokens_per_s if model.latency_s is None else model.latency_s
+    sleep_s = inputs.wait.seconds if isinstance(inputs.wait, Fixed) else 0
+    image = billing.images.count(*driver.screenshot) if driver.screenshot else 0
+    observation = driver.observation_tokens + image
+    first = observation if driver.first_observation_tokens is None else driver.first_observation_tokens + image
+
+    look_rate = 0 if driver.returns_state else inputs.agent.look_rate
+    reply = observation if driver.returns_state else driver.ack_tokens
+    looks = looks_by(actions, look_rate)
+    later_calls = actions + looks
+    calls = later_calls + 1
+
+    # A result is written by the call after it and read by every call after that. Count every result as an
+    # action's reply, then add what each look's result has over a reply, for each call that reads it.
+    look_reads = looks * (looks - 1) / 2 + _looks_before_each_action(actions, look_rate)
+    unwritten = model.prefix_tokens * (not model.prefix_cached)
+    written = unwritten + first + later_calls * output + actions * reply + looks * observation
+    read = (
+        (calls * model.prefix_tokens - unwritten)
+        + later_calls * first
+        + later_calls * (later_calls - 1) / 2 * (output + reply)
+        + look_reads * (observation - reply)
+    )
+    tokens = billing.caching.buckets(0, written, read, calls * output)
+
+    act_s, wait_s = actions * driver.act_s, actions * sleep_s
+    observe_s = (actions if driver.returns_state else looks) * driver.observe_s
+    agent_s, device_s = calls * latency_s, act_s + wait_s + observe_s
+    totals = {
+        "failed": 0,
+        "time_s": agent_s + device_s + task.other_s,
+        "agent_s": agent_s,
+        "device_s": device_s,
+        "act_s": act_s,
+        "wait_s": wait_s,
+        "observe_s": observe_s,
+        "human_s": 0,
+        "other_s": task.other_s,
+        "model_calls": calls,
+        "actions": actions,
+        "stale_looks": 0,
+        "forced_looks": 0,
+        **dict(zip(TOKENS, tokens, strict=True)),
+        "cost_usd": _base_cost_usd(tokens, billing.rates),
+    }
+
+    rule, holds = billing.caching.rule, np.True_
+    if rule.min_tokens:
+        holds = holds & (model.prefix_tokens + first * (not model.prefix_cached) >= rule.min_tokens)
+    if rule.lifetime_s is not None:
+        holds = holds & (latency_s + driver.act_s + sleep_s + driver.observe_s <= rule.lifetime_s)
+    if billing.rates and billing.rates.tiers:
+        holds = holds & (model.prefix_tokens - unwritten + written <= billing.rates.tiers[0].above_tokens)
+    return Solution(totals, holds)
+
+
+def _looks_before_each_action(actions: Any, look_rate: Any) -> Any:
+    """Summed over the actions."""
+    if not np.any(look_rate):
+        return 0
+    total: Any = 0
+    for done in range(1, int(np.max(actions))):
+        total = total + looks_by(done, look_rate) * (done < actions)
+    return total
+
+
+def _base_cost_usd(tokens: Buckets, rates: Rates | None) -> Any:
+    # A tier applies to one call's input, never to an episode's sum.
+    if rates is None:
+        return np.nan
+    return sum(count * (rate / 1e6) for count, rate in zip(tokens, rates.billed(), strict=True) if np.any(count))

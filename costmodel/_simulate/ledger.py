@@ -1,0 +1,67 @@
+"""The running totals of a block of simulated episodes, and the spans of one that is being watched."""
+
+from typing import Any
+
+import numpy as np
+
+from costmodel._pricing.rates import Buckets, Rates
+from costmodel._trace.records import Kind, Span, Tokens
+from costmodel._trace.totals import KEYS, TOKENS, Totals
+
+EXTRAS = ("slept_s", "repeated_actions", "refusals", "blind_actions")
+_TIME_KEYS = {
+    "model": "agent_s",
+    "act": "act_s",
+    "wait": "wait_s",
+    "observe": "observe_s",
+    "other": "other_s",
+}
+
+
+class Ledger:
+    def __init__(self, episodes: int, rates: Rates | None, watched: int | None) -> None:
+        self._totals = {key: np.zeros(episodes) for key in (*KEYS, *EXTRAS)}
+        self._rates, self._watched = rates, watched
+        self.now_s = self._totals["time_s"]
+        self.calls = self._totals["model_calls"]
+        self.step = 1
+        self.spans: list[Span] = []
+
+    def count(self, key: str, amount: Any) -> None:
+        self._totals[key] += amount
+
+    def spend(self, kind: Kind, duration_s: Any, on: Any, purpose: str | None = None) -> Span | None:
+        """Gives the watched episode's span, if it has one, for the caller to add to."""
+        span = None
+        if self._watched is not None and self.watched(on):
+            start_s, seconds = self.watched(self.now_s), float(self.watched(duration_s))
+            span = Span(0, self.step, kind, start_s, seconds, "modelled", purpose=purpose)
+            self.spans.append(span)
+        if np.ndim(duration_s) or duration_s:
+            spent_s = duration_s * on
+            self.now_s += spent_s
+            self._totals[_TIME_KEYS[kind]] += spent_s
+        return span
+
+    def bill(self, tokens: Buckets, span: Span | None) -> None:
+        for key, amount in zip(TOKENS, tokens, strict=True):
+            if np.ndim(amount):
+                self._totals[key] += amount
+        if self._rates and self._rates.tiers:
+            self._totals["cost_usd"] += self._rates.usd(tokens)
+        if span:
+            span.tokens = Tokens(*map(self.watched, tokens))
+
+    def watched(self, values: Any) -> Any:
+        return np.broadcast_to(values, self.now_s.shape)[self._watched].item()
+
+    def close(self, failed: Any) -> Totals:
+        totals = self._totals
+        totals["failed"] += failed
+        totals["device_s"] += totals["act_s"] + totals["wait_s"] + totals["observe_s"]
+        if self._rates is None:
+            totals["cost_usd"] += np.nan
+        elif not self._rates.tiers:
+            # Without tiers the bill is linear, so it is worked out once and not on every call.
+            totals["cost_usd"] += self._rates.usd(Buckets(*(totals[key] for key in TOKENS)))
+        return totals

@@ -1,0 +1,91 @@
+"""Predicting a variant: by the closed form where that is exact, and by simulation elsewhere."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from costmodel._errors import InputError
+from costmodel._input.quantities import Quantity
+from costmodel._scenario.distributions import typical
+from costmodel._scenario.loading import ScenarioVariant
+from costmodel._simulate import closed_form
+from costmodel._simulate.agent_loop import AgentLoop
+from costmodel._simulate.draws import Draws
+from costmodel._simulate.ledger import EXTRAS
+from costmodel._trace.records import EpisodeEnd, EpisodeStart, Trace, Variant
+from costmodel._trace.totals import Totals
+
+DEFAULT_EPISODES = 10_000
+EPISODES = Quantity("give a whole number, 1 or more", {"k": "1e3", "m": "1e6"}, 1, 1_000_000, True, True)
+MAX_SIMULATED_ACTIONS = 500_000_000
+# Small enough for a block's arrays to stay in the processor's cache. Changing it changes every seed's draws.
+_BLOCK = 16_384
+
+
+class Prediction(NamedTuple):
+    totals: Totals
+    method: Literal["closed form", "simulation"]
+    exact: bool
+    """Nothing was left to chance, so there is no sampling error."""
+
+
+def predict(variant: ScenarioVariant, episodes: int | None = None, seed: int = 0) -> Prediction:
+    """Asking for a number of episodes always runs the simulator."""
+    if episodes is None:
+        if closed_form.covers(variant):
+            totals, holds = closed_form.solve(variant.inputs, variant.billing)
+            if holds:
+                totals |= dict.fromkeys(EXTRAS, 0)
+                return Prediction({key: np.array([v], float) for key, v in totals.items()}, "closed form", True)
+        if (single := simulate(variant, 1, seed)).exact:
+            return single
+    return simulate(variant, episodes or DEFAULT_EPISODES, seed)
+
+
+def check_size(variant: ScenarioVariant, episodes: int) -> None:
+    task = variant.inputs.task
+    actions = episodes * (len(task.steps) if task.actions is None else typical(task.actions))
+    if actions > MAX_SIMULATED_ACTIONS:
+        raise InputError(
+            f"{variant.origin}: this would simulate {actions:,.0f} actions, and the limit is "
+            f"{MAX_SIMULATED_ACTIONS:,}; ask for fewer episodes or points"
+        )
+
+
+def simulate(variant: ScenarioVariant, episodes: int, seed: int) -> Prediction:
+    check_size(variant, episodes)
+    totals: Totals = {}
+    exact = True
+    for block, start in enumerate(range(0, episodes, _BLOCK)):
+        draws = Draws(seed, block, min(_BLOCK, episodes - start))
+        part = AgentLoop(variant.inputs, variant.billing, draws).run()
+        totals = totals or {key: np.empty(episodes) for key in part}
+        for key, values in part.items():
+            totals[key][start : start + _BLOCK] = values
+        exact = exact and not draws.used
+    return Prediction(totals, "simulation", exact)
+
+
+def spell_out(variants: list[ScenarioVariant], episode: int, seed: int) -> Trace:
+    """The spans of each variant's episode of that number, counted from 1."""
+    block, position = divmod(episode - 1, _BLOCK)
+    trace = Trace()
+    for number, variant in enumerate(variants, 1):
+        billing = variant.billing
+        loop = AgentLoop(variant.inputs, billing, Draws(seed, block, position + 1), watched=position)
+        totals = loop.run()
+        trace.add(
+            Variant(
+                variant.name,
+                policy=str(variant.inputs.wait),
+                model=billing.model_id,
+                rates=billing.rates,
+                tokens_basis="modelled",
+            )
+        )
+        trace.add(EpisodeStart(number, variant.name))
+        for span in loop.ledger.spans:
+            span.episode = number
+            trace.add(span)
+        trace.add(EpisodeEnd(number, float(totals["time_s"][-1]), bool(totals["failed"][-1])))
+    return trace
