@@ -1,0 +1,221 @@
+"""One episode in the built-in browser: its pages, its script dialogs and its change events."""
+
+import asyncio
+import json
+import re
+from collections.abc import Callable, Coroutine
+from typing import Any, TypeVar
+
+import anyio
+from playwright.async_api import Browser, BrowserContext, Dialog, Error, Page
+
+from costmodel._drivers.aria_snapshot import parse_snapshot
+from costmodel._drivers.base import Action, Element, Expired, Observation, Refused
+from costmodel._drivers.keys import split_chord
+from costmodel._errors import DriverError
+from costmodel._waits.clock import Clock
+
+_T = TypeVar("_T")
+_ACTIONABLE_MS = 5000
+"""How long Playwright may wait for a target to be visible, still, enabled and uncovered."""
+
+# A MutationObserver does not see typing or a ticked box, hence the `input` event. `change` is left out:
+# it comes when a field loses focus, and would pass for a reaction to the next click.
+_REPORT_CHANGES = """(() => {
+  const changed = () => window.__costmodelChanged();
+  new MutationObserver(changed).observe(
+    document, {subtree: true, childList: true, attributes: true, characterData: true});
+  addEventListener("input", changed, true);
+})()"""
+_NUMBER_DIALOGS = """dialogs => {
+  const known = window.__costmodelDialogs ??= new WeakMap();
+  return dialogs.map(dialog => {
+    if (!known.has(dialog)) known.set(dialog, Math.random().toString(36));
+    return known.get(dialog);
+  });
+}"""
+
+
+class BrowserSession:
+    """The agent sees the newest open page, or the script dialog that blocks it."""
+
+    _context: BrowserContext
+
+    def __init__(self, browser: Browser, screenshots: bool, timeout_s: float, clock: Clock) -> None:
+        self.change_times_s: list[float] = []
+        self._browser, self._screenshots, self._timeout_s, self._clock = (
+            browser,
+            screenshots,
+            timeout_s,
+            clock,
+        )
+        self._pages: list[Page] = []
+        self._dialog: asyncio.Future[Dialog] = asyncio.get_running_loop().create_future()
+        self._prompt_text: str | None = None
+        self._last_screenshot = b""
+        self._crashed = False
+
+    async def start(self) -> None:
+        await self._guarded(self._start(), "as it started")
+
+    async def _start(self) -> None:
+        self._context = await self._browser.new_context(accept_downloads=False)
+        self._context.set_default_timeout(0)
+        self._context.on("page", self._on_page)
+        self._context.on("dialog", self._on_dialog)
+        await self._context.expose_function("__costmodelChanged", self._on_change)
+        await self._context.add_init_script(_REPORT_CHANGES)
+        await self._context.new_page()
+
+    async def close(self) -> None:
+        await self._context.close()
+
+    def _on_change(self, *_: object) -> None:
+        self.change_times_s.append(self._clock.now())
+
+    def _on_page(self, page: Page) -> None:
+        self._pages.append(page)
+        page.on("framenavigated", self._on_change)
+        page.on("close", self._on_change)
+        page.on("crash", self._on_crash)
+        self._on_change()
+
+    def _on_crash(self, _: Page) -> None:
+        self._crashed = True
+
+    def _on_dialog(self, dialog: Dialog) -> None:
+        if not self._dialog.done():
+            self._dialog.set_result(dialog)
+        self._on_change()
+
+    @property
+    def _page(self) -> Page:
+        for page in reversed(self._pages):
+            if not page.is_closed():
+                return page
+        raise Error("every page has closed")
+
+    async def _guarded(self, work: Coroutine[Any, Any, _T], when: str) -> _T:
+        try:
+            with anyio.fail_after(self._timeout_s):
+                return await work
+        except TimeoutError:
+            raise DriverError(
+                f"the browser hung {when}: no answer within {self._timeout_s:g} s (driver.timeout_s)"
+            ) from None
+        except Refused:
+            raise
+        except Exception as error:
+            # When its own helper process dies, Playwright raises a bare Exception.
+            if not isinstance(error, Error) and type(error) is not Exception:
+                raise
+            await anyio.sleep(0.1)  # the call can fail a moment before the news of a crash arrives
+            if self._crashed or not self._browser.is_connected() or not isinstance(error, Error):
+                raise DriverError(f"the browser died {when}") from None
+            raise Refused(_reason(error)) from None
+
+    async def _unless_dialog(self, start: Callable[[], Coroutine[Any, Any, _T]]) -> _T | None:
+        """A script dialog blocks every call into its page until it is answered, so None is given instead."""
+        if self._dialog.done():
+            return None
+        task = asyncio.ensure_future(start())
+        task.add_done_callback(lambda done: done.cancelled() or done.exception())
+        racing: list[asyncio.Future[Any]] = [task, self._dialog]
+        await asyncio.wait(racing, return_when=asyncio.FIRST_COMPLETED)
+        return task.result() if task.done() else None
+
+    async def _read(self, start: Callable[[], Coroutine[Any, Any, _T]], when: str) -> _T | None:
+        async def read() -> _T | None:
+            # A read fails if its page navigates or closes under it. What took its place is then read.
+            for _ in range(3):
+                try:
+                    return await self._unless_dialog(start)
+                except Error:
+                    await anyio.sleep(0.02)
+            return await self._unless_dialog(start)
+
+        return await self._guarded(read(), when)
+
+    async def act(self, action: Action) -> Observation:
+        if self._dialog.done():
+            await self._guarded(self._answer_dialog(action), "in a dialog")
+        else:
+            await self._guarded(self._unless_dialog(lambda: self._act(action)), f"in {action.verb}")
+        return Observation("Done.")
+
+    async def _act(self, action: Action) -> None:
+        page = self._page
+        if action.verb == "navigate":
+            await page.goto(action.text)
+        elif action.verb == "key":
+            await page.keyboard.press("+".join(split_chord(action.text)))
+        else:
+            target = page.locator(f"aria-ref={action.ref}")
+            try:
+                present = await target.count()
+            except Error:
+                present = 0
+            if not present:
+                raise Expired("the element is no longer on the page")
+            if action.verb == "click":
+                await target.click(timeout=_ACTIONABLE_MS)
+            else:
+                await target.fill(action.text, timeout=_ACTIONABLE_MS)
+
+    async def _answer_dialog(self, action: Action) -> None:
+        dialog = self._dialog.result()
+        choice = split_chord(action.text)[-1] if action.verb == "key" else action.ref
+        if choice == "prompt":
+            self._prompt_text = action.text if action.verb == "type" else self._prompt_text
+        elif choice in ("Enter", "Escape"):
+            text, self._prompt_text = self._prompt_text, None
+            self._dialog = asyncio.get_running_loop().create_future()
+            await (
+                dialog.accept(dialog.default_value if text is None else text) if choice == "Enter" else dialog.dismiss()
+            )
+        else:
+            raise Expired("a script dialog is open")
+        self._on_change()
+
+    def _dialog_tree(self) -> Observation:
+        dialog = self._dialog.result()
+        elements = [Element("dialog", dialog.message), Element("button", "OK", ref="Enter")]
+        if dialog.type != "alert":
+            elements.append(Element("button", "Cancel", ref="Escape"))
+        if dialog.type == "prompt":
+            elements.append(Element("textbox", dialog.message, self._prompt_text or dialog.default_value, "prompt"))
+        return Observation("\n".join(f"- {each.role} {json.dumps(each.name)}" for each in elements), lambda: elements)
+
+    async def tree(self) -> Observation:
+        text = await self._read(lambda: self._page.aria_snapshot(mode="ai"), "in a snapshot")
+        return self._dialog_tree() if text is None else Observation(text, lambda: parse_snapshot(text))
+
+    async def observe(self) -> Observation:
+        observation = await self.tree()
+        if self._screenshots:
+            image = await self.screenshot()
+            observation.read_images = lambda: [image]
+        return observation
+
+    async def screenshot(self) -> bytes:
+        # Hiding the caret would change the page, and count as a reaction.
+        image = await self._read(lambda: self._page.screenshot(caret="initial"), "in a screenshot")
+        self._last_screenshot = image or self._last_screenshot
+        if not self._last_screenshot:
+            raise Refused("a script dialog hides the page")
+        return self._last_screenshot
+
+    async def windows(self) -> frozenset[str]:
+        async def visible_dialogs() -> list[str]:
+            dialogs = self._page.get_by_role("dialog").or_(self._page.get_by_role("alertdialog"))
+            return list(await dialogs.evaluate_all(_NUMBER_DIALOGS))
+
+        dialogs = await self._read(visible_dialogs, "in a window poll")
+        pages = [f"page {number}" for number, page in enumerate(self._pages) if not page.is_closed()]
+        return frozenset([*pages, *([f"script {id(self._dialog.result())}"] if dialogs is None else dialogs)])
+
+
+def _reason(error: Error) -> str:
+    """Playwright's message, with the line of its call log that says what was in the way."""
+    obstacles = re.findall(r"- (element is not .*|.* intercepts pointer events)", error.message)
+    return " ".join([error.message.splitlines()[0], *obstacles[-1:]])

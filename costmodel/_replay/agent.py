@@ -1,0 +1,191 @@
+"""The scripted agent. It knows only what it has observed, and pays a model call for every decision."""
+
+from collections.abc import Callable
+from urllib.parse import urljoin
+
+import numpy as np
+
+from costmodel._drivers.base import Action, Element, Expired, Observation, Refused, Session
+from costmodel._pricing.context import Context
+from costmodel._replay.plan import Plan
+from costmodel._replay.recorder import Recorder
+from costmodel._replay.screen import LiveScreen
+from costmodel._replay.task import Expect, Step, Target
+from costmodel._replay.timeline import Timeline
+from costmodel._scenario.inputs import looks_by
+from costmodel._trace.records import Returned, Tokens
+from costmodel._waits.base import Policy
+from costmodel._waits.clock import Clock
+
+
+class StepFailed(Exception):
+    def __init__(self, cause: str, detail: str = "") -> None:
+        """The cause is stored in the run file. The detail may quote the screen, so it is only shown."""
+        super().__init__(f"{cause}: {detail}" if detail else cause)
+        self.cause = cause
+
+
+class Agent:
+    def __init__(
+        self, plan: Plan, policy: Policy, session: Session, recorder: Recorder, clock: Clock, tool_bytes: int
+    ) -> None:
+        self._plan, self._policy, self._session, self._recorder, self._clock = (
+            plan,
+            policy,
+            session,
+            recorder,
+            clock,
+        )
+        self._model = model = plan.settings.model
+        tool_tokens = round(tool_bytes / model.bytes_per_token) * plan.settings.driver.tools_in_prefix
+        self._context = Context(1, plan.billing.caching, model.prefix_tokens + tool_tokens, model.prefix_cached)
+        self._timeline = Timeline(session, plan.driver, recorder, clock) if policy.kind == "until" else None
+        self._screen = self._timeline or LiveScreen(session, plan.driver)
+        self._think_s = plan.default_think_s
+        self._seen = self._seen_before_act = Observation("")
+        self._warned_of_images = False
+        self.unchecked: Expect | None = None
+        """The latest `expect`, while no look has confirmed it."""
+
+    async def run(self, first: Observation, url: str | None, on_step: Callable[[int], None]) -> None:
+        self._seen = self._seen_before_act = first
+        size = self._receive(first)
+        self._recorder.event("first_observation", 0, text_bytes=size.text_bytes, images=size.images)
+        for number, step in enumerate(self._plan.task.steps, 1):
+            self._recorder.step = number
+            on_step(number)
+            own_time = self._plan.think_s is None and step.think_s is not None
+            self._think_s = (step.think_s or 0) if own_time else self._plan.default_think_s
+            await self._take(step, number, urljoin(url or "", step.navigate or ""))
+        self._recorder.step += 1
+        await self._think("answer")
+        if self._timeline:
+            self._timeline.end_step()
+
+    async def _take(self, step: Step, number: int, address: str) -> None:
+        returns_state, agent = self._plan.settings.driver.returns_state, self._plan.settings.agent
+        baseline = await self._act_when_possible(step, step.type.text if step.type else step.key or address)
+        self.unchecked = step.expect
+        with self._recorder.span("wait", tool=self._policy.kind) as span:
+            span.outcome = await self._policy.wait(self._screen, self._clock, baseline)
+        if not returns_state:
+            if looks_by(number, agent.look_rate) == looks_by(number - 1, agent.look_rate):
+                return
+            await self._think("look")
+        await self._observe("look")
+        for _ in range(agent.second_looks):
+            if not self.unchecked:
+                break
+            await self._think("second_look")
+            await self._observe("second_look")
+        if self.unchecked:
+            raise StepFailed(
+                f"the expected state was not seen in {agent.second_looks + 1} looks (agent.second_looks)",
+                f"expected {step.expect}",
+            )
+
+    async def _act_when_possible(self, step: Step, text: str) -> object:
+        """Looks again while the target is missing or its reference has expired. Gives the wait's baseline."""
+        # With no second looks at all, an agent that seldom looks must still be able to find its target.
+        looks = max(1, self._plan.settings.agent.second_looks)
+        for looks_left in range(looks, -1, -1):
+            element = self._find(step.target, self._seen) if step.target else None
+            if element or not step.target:
+                self._check_step(step)
+                await self._think("action")
+                try:
+                    return await self._act(step, Action(step.verb, self._live_ref(step.target, element), text))
+                except Expired:
+                    if not looks_left:
+                        raise
+            if looks_left:
+                await self._think("forced_look")
+                await self._observe("forced_look")
+        raise StepFailed(f"the target was not found in {looks + 1} looks", _missing(step.target, self._seen))
+
+    def _find(self, target: Target, observation: Observation) -> Element | None:
+        matches = target.matches(observation.elements)
+        if len(matches) > 1:
+            raise StepFailed("the target is ambiguous", f"{len(matches)} elements match {target}; add nth: 1")
+        return matches[0] if matches else None
+
+    def _live_ref(self, target: Target | None, element: Element | None) -> str | None:
+        """If one of our own probes voided the agent's reference, that is not the driver's cost to bear."""
+        if target and self._screen.newer_tree and self._plan.driver.file.reads_void_references:
+            element = next(iter(target.matches(self._screen.newer_tree.elements)), element)
+        return element.ref if element else None
+
+    def _check_step(self, step: Step) -> None:
+        number, now_s = self._recorder.step, self._recorder.now_s()
+        if step.target and not step.target.matches(self._seen_before_act.elements):
+            self._recorder.event("new_target", now_s)
+        up_to_date = number == 1 or self._seen is not self._seen_before_act
+        if step.expect and up_to_date and step.expect.holds(self._seen.elements):
+            text = (
+                f"step {number}'s expect already holds before the step, so none of its looks can be stale; "
+                "expect something that the step changes"
+            )
+            self._recorder.event("warning", now_s, text=text)
+
+    async def _think(self, purpose: str) -> None:
+        """Starts where the last span ended: reading a result is part of thinking about it."""
+        recorder = self._recorder
+        start_s = recorder.last_end_s
+        fields = {"basis": "scripted", "purpose": purpose, "model": self._plan.billing.model_id}
+        with recorder.span("model", start_s, **fields) as span:
+            buckets = self._context.call(start_s, self._model.output_tokens)
+            span.tokens = Tokens(*(round(float(np.sum(bucket))) for bucket in buckets))
+            if self._timeline:
+                await self._timeline.watch(start_s + self._think_s)
+            await self._clock.sleep(start_s + self._think_s - recorder.now_s())
+
+    async def _act(self, step: Step, action: Action) -> object:
+        recorder, baseline = self._recorder, None
+        if self._policy.has_baseline:
+            with recorder.span("wait", purpose="baseline", tool=self._policy.kind):
+                baseline = await self._policy.baseline(self._screen)
+        self._screen.expect = step.expect
+        if self._timeline:
+            self._timeline.begin_step(recorder.step)
+        with recorder.span("act", tool=self._plan.driver.tool(action.verb)) as span:
+            try:
+                reply = await self._session.act(action)
+            except Refused as refusal:
+                recorder.stop(span)
+                span.outcome = "expired" if isinstance(refusal, Expired) else "refused"
+                span.returned = self._receive(Observation(str(refusal)))
+                raise
+            recorder.stop(span)
+            span.outcome = "done"
+            if not self._plan.settings.driver.returns_state:
+                span.returned = self._receive(reply)
+        self._seen_before_act = self._seen
+        return baseline
+
+    async def _observe(self, purpose: str) -> None:
+        with self._recorder.span("observe", purpose=purpose, tool=self._plan.driver.tool("observe")) as span:
+            self._seen = await self._session.observe()
+            self._recorder.stop(span)
+            self._screen.newer_tree = None
+            span.returned = self._receive(self._seen)
+            if self.unchecked and self.unchecked.holds(self._seen.elements):
+                self.unchecked = None
+            span.outcome = "stale" if self.unchecked else "fresh"
+
+    def _receive(self, observation: Observation) -> Returned:
+        size, billing = observation.size(), self._plan.billing
+        self._context.add(round(size.text_bytes / self._model.bytes_per_token))
+        for image in size.images:
+            self._context.add(0, billing.images.count(*image))
+        if size.images and billing.image_warning and not self._warned_of_images:
+            self._warned_of_images = True
+            self._recorder.event("warning", self._recorder.now_s(), text=billing.image_warning)
+        return size
+
+
+def _missing(target: Target | None, observation: Observation) -> str:
+    role = target.role.lower() if target and target.role else None
+    usable = [each for each in observation.elements if each.ref and each.name]
+    shown = [f'{each.role} "{each.name}"' for each in [each for each in usable if each.role == role] or usable]
+    more = f" and {len(shown) - 12} more" if len(shown) > 12 else ""
+    return f"there is no {target}; the screen has {', '.join(shown[:12]) or 'nothing with a name'}{more}"

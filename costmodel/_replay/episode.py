@@ -1,0 +1,120 @@
+"""One episode: a fresh app, a warm-up off the clock, the agent's run, and how it ended."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+import anyio
+
+from costmodel._drivers.base import Driver, Observation, Refused, Session
+from costmodel._drivers.processes import Family
+from costmodel._errors import DriverError
+from costmodel._replay.agent import Agent, StepFailed
+from costmodel._replay.apps import App, start_app
+from costmodel._replay.plan import Plan
+from costmodel._replay.recorder import Recorder
+from costmodel._replay.screen import as_frame
+from costmodel._replay.task import Expect
+from costmodel._trace.records import Record
+from costmodel._waits.clock import Clock
+
+Progress = Callable[[str, bool], None]
+"""Takes a line of text, and whether it is worth keeping after the next one."""
+
+_OPEN_S = 20
+_SETTLE_S = 0.25
+_FINAL_CHECK_S = 3
+
+
+@dataclass
+class EpisodeRunner:
+    plan: Plan
+    driver: Driver
+    family: Family
+    private: bool
+    write: Callable[[Record], None]
+    clock: Clock
+    progress: Progress
+    place: str = "start-up"
+    """Where the run is, for a message about what stopped it."""
+
+    async def run(self, number: int, variant: str) -> None:
+        title = f"[{number}/{self.plan.repeat * len(self.plan.policies)}] {variant}"
+        self.place = f"{variant}, episode {number}, opening the app"
+        self.progress(f"{title}: opening the app", False)
+        with start_app(self.plan.task, self.family, self.private) as app:
+            try:
+                async with self.driver.open(app.running) as session:
+                    first = await self._warm_up(session, app)
+                    ending = await self._measure(number, variant, title, session, app, first)
+            except Refused as refusal:
+                raise DriverError(f"the driver could not open the app\n{refusal}") from None
+        self.progress(f"{title}: {ending}", True)
+
+    async def _warm_up(self, session: Session, app: App) -> Observation:
+        """Waits for the app, pays each probe's first-use cost, and takes the first observation."""
+        deadline_s = self.clock.now() + _OPEN_S
+        while True:
+            if note := app.exit_note():
+                raise DriverError(note)
+            try:
+                if (await session.tree()).elements or app.running.url:
+                    break
+                problem = "it shows no elements"
+            except Refused as refusal:
+                problem = str(refusal)
+            if self.clock.now() > deadline_s:
+                raise DriverError(f"the driver could not read the app within {_OPEN_S} s\n{problem}")
+            await self.clock.sleep(0.1)
+        with suppress(Refused):
+            if self.plan.driver.can("screenshot"):
+                as_frame(await session.screenshot())
+            if self.plan.driver.can("windows"):
+                await session.windows()
+        await self.clock.sleep(_SETTLE_S)
+        return await session.observe()
+
+    async def _measure(
+        self, number: int, variant: str, title: str, session: Session, app: App, first: Observation
+    ) -> str:
+        steps = self.plan.task.steps
+        recorder = Recorder(self.write, self.clock, number, variant)
+
+        def at(step: int) -> str:
+            return f"step {step} ({steps[step - 1]})"
+
+        def on_step(step: int) -> None:
+            self.place = f"{variant}, episode {number}, {at(step)}"
+            self.progress(f"{title}: step {step} of {len(steps)}, {steps[step - 1].stored_label}", False)
+
+        policy, tool_bytes = self.plan.policies[variant], self.driver.tool_definition_bytes or 0
+        agent = Agent(self.plan, policy, session, recorder, self.clock, tool_bytes)
+        failure = None
+        try:
+            await agent.run(first, app.running.url, on_step)
+            if agent.unchecked:
+                await self._check_unseen_result(session, agent.unchecked)
+        except StepFailed as error:
+            failure = error
+        except Refused as refusal:
+            note = app.exit_note()
+            failure = StepFailed("the app exited", note) if note else StepFailed("the driver refused", str(refusal))
+        except (DriverError, anyio.get_cancelled_exc_class()) as stop:
+            cause = str(stop).splitlines()[0] if isinstance(stop, DriverError) else "interrupted"
+            recorder.end(cause, min(recorder.step, len(steps)))
+            raise
+        for entry in await anyio.to_thread.run_sync(app.readiness):
+            recorder.app_ready(entry.acted, entry.ready)
+        if failure:
+            step = min(recorder.step, len(steps))
+            recorder.end(failure.cause, step)
+            return f"failed at {at(step)}: {failure}"
+        return f"{recorder.end(None, None).wall_s:.1f} s"
+
+    async def _check_unseen_result(self, session: Session, expect: Expect) -> None:
+        """Off the clock. An agent that answers without looking must not pass for one that succeeded."""
+        deadline_s = self.clock.now() + _FINAL_CHECK_S
+        while not expect.holds((await session.tree()).elements):
+            if self.clock.now() > deadline_s:
+                raise StepFailed("the expected state never came, and the agent did not look", f"expected {expect}")
+            await self.clock.sleep(0.1)

@@ -1,0 +1,89 @@
+"""Serving a task's page on loopback, and collecting what the page says about when it was ready."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+# The log is sent once, when the episode is over: a request made during a step would change how long some
+# drivers wait. Until then it is in sessionStorage, which outlives a navigation.
+_SCRIPT = b"""window.costmodel = {
+  acted() {
+    const acted = Date.now() / 1000;
+    return () => {
+      const line = JSON.stringify({acted, ready: Date.now() / 1000});
+      sessionStorage.costmodel = (sessionStorage.costmodel ?? "") + line + "\\n";
+    };
+  },
+};
+fetch("/costmodel/over").then(
+  () => fetch("/costmodel/log", {method: "POST", body: sessionStorage.costmodel ?? ""}), () => {});
+"""
+_COLLECT_S = 1.0
+
+
+class PageServer(ThreadingHTTPServer):
+    def __init__(self, page: Path) -> None:
+        super().__init__(("127.0.0.1", 0), partial(_Handler, directory=str(page.parent)))
+        self.url = f"http://127.0.0.1:{self.server_port}/{quote(page.name)}"
+        self.listening, self.over, self.collected = threading.Event(), threading.Event(), threading.Event()
+        self.log = b""
+
+    def collect(self) -> bytes:
+        self.over.set()
+        if self.listening.is_set():
+            self.collected.wait(_COLLECT_S)
+        return self.log
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        """A browser hangs up on requests whenever it navigates or closes."""
+
+
+class _Handler(SimpleHTTPRequestHandler):
+    server: PageServer
+    extensions_map = dict.fromkeys((".html", ".htm"), "text/html; charset=utf-8")
+
+    def do_GET(self) -> None:
+        if self.path == "/costmodel.js":
+            self._reply(_SCRIPT)
+        elif self.path == "/costmodel/over":
+            self.server.listening.set()
+            self.server.over.wait()
+            self._reply(b"")
+        else:
+            super().do_GET()
+
+    def do_POST(self) -> None:
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if self.path != "/costmodel/log":
+            self.send_error(405)
+            return
+        self.server.log += body
+        self._reply(b"")
+        self.server.collected.set()
+
+    def _reply(self, body: bytes) -> None:
+        self.send_response(200)
+        self.send_header("Content-Type", "text/javascript")
+        self.send_header("Content-Length", str(len(body)))
+        self.send_header("Cache-Control", "no-store")
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Requests are not news."""
+
+
+@contextmanager
+def serve(page: Path) -> Iterator[PageServer]:
+    with PageServer(page) as server:
+        threading.Thread(target=server.serve_forever, args=[0.1], daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.over.set()
+            server.shutdown()

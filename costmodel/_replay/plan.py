@@ -1,0 +1,149 @@
+"""Everything that a replay is asked to do, checked before anything starts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from costmodel._drivers.base import Driver
+from costmodel._drivers.driver_file import DriverSpec
+from costmodel._errors import InputError, suggest
+from costmodel._input.model import Model
+from costmodel._input.quantities import Interval, Positive, Share, TokenCount
+from costmodel._replay.task import Task
+from costmodel._scenario.inputs import SECOND_LOOKS, SecondLooks
+from costmodel._scenario.layers import Given, flatten, nest, overlay
+from costmodel._scenario.loading import check_waits
+from costmodel._scenario.model_inputs import Billing, ModelInputs, resolve_billing
+from costmodel._trace.records import Variant
+from costmodel._waits.base import Policy
+from costmodel._waits.policies import parse_policy
+
+DEFAULT_MODEL = "claude-sonnet-5-5"
+DEFAULT_THINK_S = 3.0
+_ORIGIN = "--set"
+_SIMULATED_ONLY = ("latency_s", "first_token_s", "tokens_per_s", "reasoning_tokens", "cache.miss_rate")
+
+
+class _Model(ModelInputs):
+    output_tokens: TokenCount = 150
+    prefix_tokens: TokenCount = 15_000
+    bytes_per_token: Positive = 3.5
+
+
+class _Agent(Model):
+    look_rate: Share = 1
+    second_looks: SecondLooks = SECOND_LOOKS
+
+
+class _Driver(Model):
+    returns_state: bool
+    tools_in_prefix: bool = False
+    timeout_s: Interval = 30
+
+
+class Settings(Model):
+    model: _Model
+    agent: _Agent = _Agent.model_construct()
+    driver: _Driver
+
+
+@dataclass(frozen=True)
+class Plan:
+    task: Task
+    driver: DriverSpec
+    policies: dict[str, Policy]
+    think_s: float | None
+    """None leaves it to each step, and then to the default."""
+    repeat: int
+    settings: Settings
+    billing: Billing
+    own_desktop: bool
+
+    def variant(self, name: str, driver: Driver) -> Variant:
+        model, policy = self.settings.model, self.policies[name]
+        warnings = list(self.billing.warnings)
+        own = self.driver.file.own_wait
+        if own and own.kind == policy.kind:
+            warnings.append(f"{self.driver.name} has a {own.kind} wait of its own, which {name} doubles")
+        if self.settings.driver.tools_in_prefix and driver.tool_definition_bytes is None:
+            warnings.append(f"{self.driver.name} has no tool definitions to add to the prefix")
+        if self.settings.driver.returns_state and self.settings.agent.look_rate < 1:
+            warnings.append("agent.look_rate changes nothing while driver.returns_state is true")
+        given = {
+            "model": model.model_dump(mode="json", exclude_unset=True, exclude={"name"}, warnings=False)
+            | {key: getattr(model, key) for key in ("output_tokens", "prefix_tokens", "bytes_per_token")},
+            "agent": dict(self.settings.agent),
+            "driver": dict(self.settings.driver) | self.driver.file.options,
+        }
+        own_times = self.think_s is None and any(step.think_s is not None for step in self.task.steps)
+        settings = {
+            "think_s": None if own_times else self.default_think_s,
+            **{key: value.value for key, value in flatten(given, _ORIGIN).items()},
+            "change_signal": self.driver.change_signal,
+            "own_desktop": self.own_desktop,
+        }
+        return Variant(
+            name,
+            driver=self.driver.name,
+            driver_version=driver.version,
+            policy=str(policy),
+            task=self.task.name,
+            task_hash=self.task.hash,
+            model=self.billing.model_id,
+            rates=self.billing.rates,
+            tokens_basis="estimated",
+            tool_definition_bytes=driver.tool_definition_bytes,
+            steps=[step.stored_label for step in self.task.steps],
+            settings=settings,
+            warnings=warnings,
+        )
+
+    @property
+    def default_think_s(self) -> float:
+        return DEFAULT_THINK_S if self.think_s is None else self.think_s
+
+
+def read_settings(
+    changes: Mapping[str, Any], model: str | None, driver: DriverSpec
+) -> tuple[Settings, Billing, DriverSpec]:
+    layer = flatten(changes, _ORIGIN)
+    options = {}
+    for key in list(layer):
+        section, _, name = key.partition(".")
+        if section == "model" and name in _SIMULATED_ONLY:
+            remedy = "use --think" if name.endswith("_s") else "leave it out"
+            raise InputError(f"{_ORIGIN}: {key} applies to a scenario, not to a replay; {remedy}")
+        if section == "driver" and name in driver.file.options:
+            options[name] = layer.pop(key).value
+        elif section == "driver" and name not in _Driver.model_fields:
+            known = [*_Driver.model_fields, *driver.file.options]
+            raise InputError(f"{_ORIGIN}: {key} is not a setting of {driver.name}; {suggest(name, known)}")
+    priced = {"model.prices.input", "model.prices.output"} <= layer.keys()
+    defaults = {
+        "driver.returns_state": Given(driver.file.returns_state),
+        "model.name": Given(model or (None if priced else DEFAULT_MODEL)),
+    }
+    settings = Settings.parse({"model": {}} | nest(overlay(defaults, layer), _ORIGIN), _ORIGIN)
+    return settings, resolve_billing(settings.model, "--model"), driver.with_options(options)
+
+
+def read_policies(waits: Sequence[str], task: Task, driver: DriverSpec) -> dict[str, Policy]:
+    """Also checks that this driver can take this task under them."""
+    if not waits:
+        raise InputError("give at least one wait policy")
+    check_waits(waits)
+    if (driver.file.opens == "command") != bool(task.app.command):
+        has, wants = ("a program", "web pages") if task.app.command else ("a web page", "programs")
+        other = "cua-driver" if task.app.command else "browser"
+        raise InputError(f"{task.name} opens {has}, and {driver.name} drives only {wants}; try --driver {other}")
+    for number, step in enumerate(task.steps, 1):
+        if not driver.can(step.verb):
+            raise InputError(f"{task.name}: step {number} is {step.verb}, and {driver.name} has no calls.{step.verb}")
+    policies = {wait: parse_policy(wait) for wait in waits}
+    needs = {"window-poll": "windows", "stable-frames": "screenshot"}
+    if driver.change_signal == "screenshots":
+        needs["quiet"] = "screenshot"
+    for wait, policy in policies.items():
+        if (call := needs.get(policy.kind)) and not driver.can(call):
+            raise InputError(f"--wait {wait} needs calls.{call}, which the driver {driver.name} does not have")
+    return policies

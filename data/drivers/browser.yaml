@@ -1,0 +1,8 @@
+title: Built in. Chrome or Chromium through Playwright; returns state with each action
+transport: playwright
+opens: url
+returns_state: true
+options:
+  screenshots: false
+  headless: true
+  sandbox: true

@@ -1,0 +1,87 @@
+title: cua-driver 0.37 over MCP; needs a separate look
+command: [cua-driver, mcp, --direct, --no-overlay]
+install: pip install cua-driver
+opens: command
+returns_state: false
+reads_void_references: true
+# On macOS a click polls a second for new windows. On Linux it watches the focus for about 0.3 s.
+own_wait: window-poll
+options:
+  screenshots: true
+  delivery: background
+calls:
+  # Without a window_id the app's front window is read, so a dialog is seen as soon as it opens.
+  observe:
+    tool: get_window_state
+    args: {pid: "{pid}", tree_format: both, include_screenshot: "{screenshots}"}
+  tree:
+    tool: get_window_state
+    args: {pid: "{pid}", tree_format: both, include_screenshot: false}
+  screenshot:
+    tool: get_window_state
+    args: {pid: "{pid}", include_accessibility_tree: false}
+  windows:
+    tool: list_windows
+    args: {pid: "{pid}"}
+  click:
+    tool: click
+    args: {pid: "{pid}", element_token: "{ref}", delivery_mode: "{delivery}"}
+  # type_text cuts non-ASCII text short. set_value keeps it whole, but also presses a GTK entry's Enter.
+  type:
+    tool: set_value
+    args: {pid: "{pid}", element_token: "{ref}", value: "{text}"}
+  # Xvfb has no way to deliver a key in the background.
+  key:
+    tool: press_key
+    args: {pid: "{pid}", key: "{key}", modifiers: "{modifiers}", delivery_mode: foreground}
+snapshot:
+  elements: {path: elements, ref: element_token, name: label}
+  # Static text and the window itself are only in the Markdown tree, where quotes are not escaped.
+  pattern: '^ *- (?P<role>[A-Za-z][\w ]*) = "(?P<name>(?s:.*?))"(?: [(\[].*)?$'
+  windows: {path: windows, ref: window_id}
+refusals:
+  expired: '"code":"stale_element_token"'
+  refused: '"(status|effect)":"refused"'
+roles:
+  push button: button
+  toggle button: button
+  check box: checkbox
+  radio button: radio
+  combo box: combobox
+  text: textbox
+  entry: textbox
+  password text: textbox
+  spin button: spinbutton
+  menu item: menuitem
+  check menu item: menuitemcheckbox
+  radio menu item: menuitemradio
+  page tab: tab
+  list item: listitem
+  table cell: cell
+  scroll bar: scrollbar
+  label: text
+  alert: dialog
+  file chooser: dialog
+  AXButton: button
+  AXCheckBox: checkbox
+  AXRadioButton: radio
+  AXPopUpButton: combobox
+  AXComboBox: combobox
+  AXTextField: textbox
+  AXTextArea: textbox
+  AXMenuItem: menuitem
+  AXLink: link
+  AXStaticText: text
+  AXSheet: dialog
+  Edit: textbox
+  Hyperlink: link
+  TabItem: tab
+keys:
+  Control: ctrl
+  Shift: shift
+  Alt: alt
+  Meta: super
+  ArrowUp: up
+  ArrowDown: down
+  ArrowLeft: left
+  ArrowRight: right
