@@ -1,0 +1,1 @@
+"""Speed and accuracy against targets. Run `make bench` on an otherwise idle machine."""

@@ -1,0 +1,3 @@
+from costmodel._cli.main import main
+
+main()

@@ -1,0 +1,77 @@
+"""An episode step by step, with each wait held against the moment at which the app was truly ready."""
+
+import math
+from collections import defaultdict
+from typing import Any
+
+from costmodel._pricing.rates import Rates
+from costmodel._trace.records import Episode, Span, Trace
+from costmodel._trace.summary import figure
+from costmodel._trace.totals import count_spans
+
+
+def by_step(episode: Episode) -> dict[int, list[Span]]:
+    steps = defaultdict(list)
+    for span in episode.spans:
+        steps[span.step].append(span)
+    return steps
+
+
+def policy_waits(spans: list[Span]) -> list[Span]:
+    """The waits that follow an act, without their baselines and the sleeps that an agent asked for."""
+    return [span for span in spans if span.kind == "wait" and span.purpose is None]
+
+
+def _app_ready_s(episode: Episode) -> dict[int, float]:
+    return {event.step: event.at_s for event in sorted(episode.named("app_ready"), key=lambda e: e.at_s)}
+
+
+def _audit(spans: list[Span], ready_s: float | None) -> dict[str, float]:
+    if ready_s is None:
+        return {"over_waited_s": math.nan, "late_looks": math.nan}
+    return {
+        "over_waited_s": sum(max(0, wait.end_s - max(ready_s, wait.start_s)) for wait in policy_waits(spans)),
+        "late_looks": sum(span.outcome == "stale" and span.start_s < ready_s for span in spans),
+    }
+
+
+def audit(episode: Episode) -> dict[str, float]:
+    """Summed over the steps that the app logged; unknown if it logged none."""
+    steps = by_step(episode)
+    audits = [_audit(steps[step], ready_s) for step, ready_s in _app_ready_s(episode).items()]
+    return {key: sum(each[key] for each in audits) if audits else math.nan for key in _audit([], None)}
+
+
+def step_rows(trace: Trace) -> list[dict[str, Any]]:
+    rows = []
+    for variant in trace.variants.values():
+        for episode in trace.episodes_of(variant.name):
+            ready_s = _app_ready_s(episode)
+            for step, spans in by_step(episode).items():
+                label = variant.steps[step - 1] if 0 < step <= len(variant.steps) else None
+                rows.append(
+                    {
+                        "variant": variant.name,
+                        "episode": episode.start.episode,
+                        "step": step,
+                        "label": "answer" if spans[0].purpose == "answer" else label,
+                        **_step_figures(spans, ready_s.get(step), variant.rates),
+                    }
+                )
+    return rows
+
+
+def _step_figures(spans: list[Span], ready_s: float | None, rates: Rates | None) -> dict[str, Any]:
+    seconds = {"model": "agent_s", "act": "act_s", "wait": "wait_s", "observe": "observe_s"}
+    acts, waits = [span for span in spans if span.kind == "act"], policy_waits(spans)
+    returned = [span.returned for span in spans if span.returned]
+    counts = count_spans(spans, rates)
+    figures = {
+        **{key: sum(span.duration_s for span in spans if span.kind == kind) for kind, key in seconds.items()},
+        **{key: counts[key] for key in ("model_calls", "stale_looks", "forced_looks", "cost_usd")},
+        "text_bytes": sum(each.text_bytes for each in returned) if returned else None,
+        "images": sum(len(each.images) for each in returned) if returned else None,
+        "app_ready_s": ready_s - acts[-1].end_s if ready_s is not None and acts else None,
+        **_audit(spans, ready_s),
+    }
+    return {"wait_outcome": waits[-1].outcome if waits else None} | {k: figure(v) for k, v in figures.items()}

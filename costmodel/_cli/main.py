@@ -1,0 +1,78 @@
+"""The `costmodel` command."""
+
+import io
+import signal
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
+
+from typer import Exit, Option, Typer
+
+from costmodel import __version__
+from costmodel._cli.common import say
+from costmodel._cli.listing import listing
+from costmodel._cli.profile import profile
+from costmodel._cli.replay import replay
+from costmodel._cli.report import report
+from costmodel._errors import CostmodelError
+
+_INTERRUPTED = 130
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "replay": replay,
+    "profile": profile,
+    "report": report,
+    "list": listing,
+}
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"costmodel {__version__}")
+        raise Exit
+
+
+def _root(
+    version: Annotated[bool, Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Measure and predict the time and cost of computer-use agents.
+
+    Example: costmodel replay demo --wait none --wait until --think 1
+    """
+
+
+def _without_traceback(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        try:
+            command(**arguments)
+        except CostmodelError as error:
+            say(f"error: {error}")
+            raise Exit(error.exit_code) from None
+        except KeyboardInterrupt as interrupt:
+            say(str(interrupt) or "interrupted")
+            raise Exit(_INTERRUPTED) from None
+
+    return run
+
+
+def build_app() -> Typer:
+    app = Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_root)
+    for name, command in _COMMANDS.items():
+        app.command(name)(_without_traceback(command))
+    return app
+
+
+def main() -> None:
+    # A cancelled CI job sends SIGTERM, which must clean up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    build_app()(prog_name="costmodel")

@@ -1,0 +1,74 @@
+from typing import Annotated
+
+from typer import Exit, Option
+
+from costmodel import api
+from costmodel._cli.common import (
+    FormatOption,
+    OverwriteOption,
+    SetOption,
+    StepsOption,
+    TaskArgument,
+    WaitOption,
+    progress_lines,
+    settings,
+    show,
+)
+
+DriverOption = Annotated[str, Option(metavar="D", help="A bundled driver, or the path of a driver file.")]
+ThinkOption = Annotated[
+    str | None, Option(metavar="SECONDS", help="How long each model call takes, really slept.  [default: 3]")
+]
+RepeatOption = Annotated[str, Option(metavar="N", help="Episodes for each policy. The policies take turns.")]
+ModelOption = Annotated[
+    str | None, Option(metavar="M", help="Whose rates to price with.  [default: claude-sonnet-5-5]")
+]
+OwnDesktopOption = Annotated[
+    bool, Option("--own-desktop", help="On Linux, use your desktop and not a private one. It may take focus.")
+]
+
+
+def replay(
+    task: TaskArgument,
+    driver: DriverOption = "browser",
+    wait: WaitOption = None,
+    think: ThinkOption = None,
+    repeat: RepeatOption = "1",
+    model: ModelOption = None,
+    set: SetOption = None,
+    out: Annotated[str | None, Option(metavar="RUN", help="Keep the run in this file.")] = None,
+    overwrite: OverwriteOption = False,
+    own_desktop: OwnDesktopOption = False,
+    steps: StepsOption = False,
+    format: FormatOption = "table",
+) -> None:
+    """Drive a real driver through a task under each wait policy, and price the loop.
+
+    Exits 1 if an episode failed, and 4 if the driver did. Useful with --set: agent.look_rate,
+    agent.second_looks, driver.returns_state, driver.screenshots, driver.timeout_s, model.prefix_tokens.
+
+    Example: costmodel replay demo --driver browser --wait none --wait arc --wait until --think 1
+    """
+    try:
+        with progress_lines() as progress:
+            result = api.replay(
+                task,
+                driver=driver,
+                wait=wait or "none",
+                think=think,
+                repeat=repeat,
+                model=model,
+                set=settings(set),
+                out=out,
+                overwrite=overwrite,
+                own_desktop=own_desktop,
+                steps=steps,
+                progress=progress,
+            )
+    except (api.DriverError, KeyboardInterrupt) as stop:
+        if partial := getattr(stop, "partial", None):
+            show(partial, format)
+        raise
+    show(result, format)
+    if result.failed:
+        raise Exit(1)

@@ -1,0 +1,1 @@
+"""Laying results out as tables and text. Nothing here computes a figure."""

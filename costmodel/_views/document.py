@@ -1,0 +1,59 @@
+"""A page of headings, notes and tables, before it is given a format."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+UNKNOWN = "–"
+Row = Mapping[str, Any]
+
+
+class Column(NamedTuple):
+    title: str
+    key: str
+    """Dotted, for a value inside another."""
+    pattern: str | None = None
+    """How a number is written. A column of text has none."""
+
+    def cell(self, row: Row) -> str:
+        value: Any = row
+        for part in self.key.split("."):
+            value = None if value is None else value.get(part)
+        if value is None:
+            return UNKNOWN
+        if self.pattern == COUNT:
+            return f"{value:,.2f}".rstrip("0").rstrip(".")
+        return self.pattern.format(value) if self.pattern else str(value)
+
+
+COUNT = "count"
+"""A mean of whole numbers: up to two decimals, and none that are zero."""
+SECONDS = "{:,.2f}"
+FINE_SECONDS = "{:,.3f}"
+WHOLE = "{:,.0f}"
+USD = "{:,.4f}"
+PERCENT = "{:.0%}"
+SIGNED_PERCENT = "{:+.1%}"
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Note:
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Sequence[Column]
+    rows: Sequence[Row]
+    title: str | None = None
+
+    def cells(self) -> list[list[str]]:
+        return [[column.cell(row) for column in self.columns] for row in self.rows]
+
+
+Block = Heading | Note | Table

@@ -1,0 +1,145 @@
+"""Writing a document, or plain rows, in each output format. Users' text stays text in all of them."""
+
+import csv
+import html
+import io
+import json
+import re
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from costmodel._views.document import Block, Heading, Note, Row, Table
+
+Format = Literal["table", "json", "csv", "markdown", "html"]
+_NOTE_WIDTH = 80
+_STYLE = (
+    "body{font:15px/1.5 system-ui,sans-serif;max-width:70rem;margin:2rem auto;padding:0 1rem}"
+    ":root{color-scheme:light dark}table{border-collapse:collapse;margin:1rem 0}"
+    "caption{text-align:left;font-weight:600}th,td{padding:.2rem .7rem;border-bottom:1px solid #8884}"
+)
+
+
+def printable(text: str) -> str:
+    """Without the control characters that would steer a terminal."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
+
+
+def as_text(blocks: Sequence[Block], width: int | None = None) -> str:
+    """With a width, columns of text wrap to fit it. Numbers are never cut."""
+    parts = [_text_table(block, width) if isinstance(block, Table) else _wrapped(block.text, width) for block in blocks]
+    return printable("\n\n".join(parts)) + "\n"
+
+
+def _wrapped(text: str, width: int | None) -> str:
+    limit = min(width or _NOTE_WIDTH, _NOTE_WIDTH)
+    return "\n".join(
+        textwrap.fill(line, limit, break_on_hyphens=False, break_long_words=False) for line in text.splitlines()
+    )
+
+
+def _text_table(table: Table, width: int | None) -> str:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table as RichTable
+    from rich.text import Text
+
+    cells = table.cells()
+    drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    least = 0
+    for position, column in enumerate(table.columns):
+        words = [word for text in (column.title, *(row[position] for row in cells)) for word in text.split()]
+        longest = max(map(len, words), default=1)
+        least += longest + 2
+        title = Text(column.title.replace(" ", "\n", 1) if column.pattern else column.title)
+        justify: Literal["left", "right"] = "right" if column.pattern else "left"
+        drawn.add_column(title, justify=justify, no_wrap=bool(column.pattern), min_width=longest, overflow="fold")
+    for row in cells:
+        drawn.add_row(*map(Text, row))
+    out = io.StringIO()
+    fits = width is not None and least + 12 <= width
+    Console(file=out, width=width if fits else 1000, color_system=None, legacy_windows=False).print(drawn)
+    lines = [line.rstrip() for line in out.getvalue().splitlines()]
+    return "\n".join([table.title, *lines] if table.title else lines)
+
+
+def _markdown_text(text: str) -> str:
+    return re.sub(r"([\\`*\[\]<>|~&$@#]|\b_|_\b)", r"\\\1", " ".join(printable(text).split()))
+
+
+def as_markdown(blocks: Sequence[Block]) -> str:
+    parts = []
+    for block in blocks:
+        match block:
+            case Heading(text):
+                parts.append(f"## {_markdown_text(text)}")
+            case Note(text):
+                parts += map(_markdown_text, text.splitlines())
+            case Table(columns, _, title):
+                parts += [f"**{_markdown_text(title)}**"] if title else []
+                head, *body = (map(_markdown_text, row) for row in [[c.title for c in columns], *block.cells()])
+                rule = ("---:" if column.pattern else "---" for column in columns)
+                parts.append("\n".join(f"| {' | '.join(row)} |" for row in [head, rule, *body]))
+    return "\n\n".join(parts) + "\n"
+
+
+def as_html_fragment(blocks: Sequence[Block]) -> str:
+    parts = []
+    for block in blocks:
+        match block:
+            case Heading(text):
+                parts.append(f"<h2>{html.escape(text)}</h2>")
+            case Note(text):
+                parts += (f"<p>{html.escape(line)}</p>" for line in text.splitlines())
+            case Table():
+                parts.append(_html_table(block))
+    return "\n".join(parts)
+
+
+def _html_table(table: Table) -> str:
+    def row(tag: str, texts: Sequence[str]) -> str:
+        cells = (
+            f'<{tag} style="text-align:{"right" if column.pattern else "left"}">{html.escape(text)}</{tag}>'
+            for column, text in zip(table.columns, texts, strict=True)
+        )
+        return f"<tr>{''.join(cells)}</tr>"
+
+    caption = f"<caption>{html.escape(table.title)}</caption>" if table.title else ""
+    rows = [
+        row("th", [column.title for column in table.columns]),
+        *(row("td", each) for each in table.cells()),
+    ]
+    return "\n".join([f"<table>{caption}", *rows, "</table>"])
+
+
+def as_html(blocks: Sequence[Block]) -> str:
+    head = f'<meta charset="utf-8"><title>costmodel</title><style>{_STYLE}</style>'
+    return f'<!doctype html>\n<html lang="en"><head>{head}</head><body>\n{as_html_fragment(blocks)}\n</body></html>\n'
+
+
+def flat(row: Row, prefix: str = "") -> dict[str, Any]:
+    """Nested keys joined by dots. Lists are left out: they do not fit a cell."""
+    cells: dict[str, Any] = {}
+    for key, value in row.items():
+        if isinstance(value, Mapping):
+            cells |= flat(value, f"{prefix}{key}.")
+        elif not isinstance(value, list | tuple):
+            cells[f"{prefix}{key}"] = value
+    return cells
+
+
+def _spreadsheet_safe(value: Any) -> Any:
+    return f"'{value}" if isinstance(value, str) and re.match(r"\s*[=+\-@]|[\t\r]", value) else value
+
+
+def as_csv(rows: Sequence[Row]) -> str:
+    cells = [flat(row) for row in rows]
+    keys = list(dict.fromkeys(key for row in cells for key in row))
+    out = io.StringIO()
+    lines: list[list[Any]] = [keys, *([row.get(key) for key in keys] for row in cells)]
+    csv.writer(out, lineterminator="\n").writerows(map(_spreadsheet_safe, line) for line in lines)
+    return out.getvalue()
+
+
+def as_json(data: Row) -> str:
+    return json.dumps(data, indent=2, allow_nan=False) + "\n"

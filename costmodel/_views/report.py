@@ -1,0 +1,84 @@
+"""A prediction."""
+
+from collections.abc import Sequence
+
+from costmodel._views.document import COUNT, SECONDS, Block, Column, Heading, Note, Row, Table
+from costmodel._views.summary import (
+    VARIANT,
+    failure_table,
+    main_table,
+    spread_table,
+    step_table,
+    token_table,
+    where_any,
+)
+
+_RACE = (
+    Column("Forced looks", "forced_looks", COUNT),
+    Column("Repeated actions", "repeated_actions", COUNT),
+    Column("Refusals", "refusals", COUNT),
+    Column("Blind actions", "blind_actions", COUNT),
+    Column("Asked-for sleep s", "slept_s", SECONDS),
+)
+
+
+def report_document(data: Row) -> list[Block]:
+    variants = data["variants"]
+    blocks: list[Block] = [Heading(data["title"] or data["scenario"])]
+    blocks += [Note(data["about"])] if data["about"] else []
+    blocks.append(main_table(variants))
+    if comparisons := [_comparison(variants[0], other) for other in variants[1:] if other["time_ratio"]]:
+        blocks.append(Note("\n".join(comparisons)))
+    blocks.append(Note(_method(data)))
+    blocks += failure_table(variants) + spread_table(variants)
+    if race := where_any(_RACE, variants):
+        blocks.append(Table([VARIANT, *race], variants, "What else the agent did, in an episode"))
+    blocks += [token_table(variants), *input_tables(data["inputs"])]
+    return blocks + step_table(data.get("steps", []))
+
+
+def _comparison(first: Row, other: Row) -> str:
+    text = f"{other['name']} takes {other['time_ratio']:.2f}× the time of {first['name']}"
+    if other["cost_ratio"] is None or other["first_saves_share"] is None:
+        return f"{text}."
+    saves = other["first_saves_share"]
+    verdict = f" ({first['name']} is {abs(saves):.0%} {'cheaper' if saves > 0 else 'dearer'})"
+    return f"{text} and costs {other['cost_ratio']:.2f}× as much{verdict if abs(saves) >= 0.005 else ''}."
+
+
+def _method(data: Row) -> str:
+    def method(variant: Row) -> str:
+        if not variant["exact"]:
+            return f"simulating {variant['episodes']:,} episodes with seed {data['seed']}"
+        return "the closed form" if variant["method"] == "closed form" else "a simulation with nothing left to chance"
+
+    methods = " or ".join(dict.fromkeys(map(method, data["variants"])))
+    return f"Every figure is modelled, by {methods}, from the inputs below."
+
+
+def input_tables(inputs: Sequence[Row]) -> list[Block]:
+    names = list(dict.fromkeys(row["variant"] for row in inputs))
+    shared: dict[tuple[str, ...], list[str]] = {}
+    for row in inputs:
+        line = (row["key"], _written(row["value"]), row["basis"] or "not stated", row["source"] or "")
+        shared.setdefault(line, []).append(row["variant"])
+    rows = [
+        dict(zip(("key", "value", "basis", "source"), line, strict=True))
+        | {"variants": "all" if users == names else ", ".join(users)}
+        for line, users in shared.items()
+    ]
+    rows.sort(key=lambda row: row["variants"] != "all")
+    columns = [Column("Input", "key"), Column("Value", "value"), Column("Basis", "basis")]
+    columns += [Column("Variants", "variants")] if len(names) > 1 else []
+    return [Table([*columns, *where_any([Column("Source", "source")], rows)], rows, "Inputs")]
+
+
+def _written(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key} {_written(inner)}" for key, inner in value.items())
+    if isinstance(value, list):
+        plain = len(value) <= 4 and not any(isinstance(item, dict) for item in value)
+        return f"[{', '.join(map(_written, value))}]" if plain else f"({len(value)} listed)"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"{value:,.10g}" if isinstance(value, int | float) else str(value)

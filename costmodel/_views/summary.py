@@ -1,0 +1,119 @@
+"""The tables that predictions and runs have in common."""
+
+from collections.abc import Sequence
+
+from costmodel._views.document import (
+    COUNT,
+    FINE_SECONDS,
+    SECONDS,
+    USD,
+    WHOLE,
+    Block,
+    Column,
+    Note,
+    Row,
+    Table,
+)
+
+VARIANT = Column("Variant", "name")
+MAIN = (
+    Column("Total s", "time_s", SECONDS),
+    Column("Agent s", "agent_s", SECONDS),
+    Column("Device s", "device_s", SECONDS),
+    Column("Model calls", "model_calls", COUNT),
+    Column("Stale looks", "stale_looks", COUNT),
+    Column("Cost USD", "cost_usd", USD),
+)
+
+
+def where_any(columns: Sequence[Column], rows: Sequence[Row]) -> list[Column]:
+    """The columns that some row has something other than zero for."""
+    return [column for column in columns if any(row.get(column.key) for row in rows)]
+
+
+def main_table(variants: Sequence[Row], first: Column = VARIANT) -> Table:
+    seldom = [Column("Human s", "human_s", SECONDS)]
+    if any(variant["other_s"] and variant["other_s"] >= 0.05 for variant in variants):
+        seldom.append(Column("Other s", "other_s", SECONDS))
+    failed = where_any([Column("Failed", "failed", WHOLE)], variants)
+    return Table([first, *MAIN[:3], *where_any(seldom, variants), *MAIN[3:], *failed], variants)
+
+
+def token_table(variants: Sequence[Row], first: Column = VARIANT) -> Table:
+    buckets = {
+        "input": "Uncached input",
+        "cache_write": "Cache write",
+        "cache_read": "Cache read",
+        "output": "Output",
+    }
+    return Table(
+        [first, *(Column(title, f"tokens.{key}", WHOLE) for key, title in buckets.items())],
+        variants,
+        "Tokens",
+    )
+
+
+def spread_table(variants: Sequence[Row], first: Column = VARIANT) -> list[Block]:
+    """Nothing, unless some variant's episodes differ."""
+    if not any(variant["spread"][key]["mean_se"] for variant in variants for key in ("time_s", "cost_usd")):
+        return []
+    rows = [
+        {"name": variant["name"], "of": title}
+        | {
+            name: None if value is None else pattern.format(value)
+            for name, value in ({"mean": variant[key]} | variant["spread"][key]).items()
+        }
+        for key, title, pattern in (("time_s", "total s", SECONDS), ("cost_usd", "USD", "{:,.5f}"))
+        for variant in variants
+    ]
+    columns = [first, Column("Of", "of")]
+    for key, title in (("mean", "Mean"), ("p50", "p50"), ("p95", "p95")):
+        columns += [Column(title, key, "{}"), Column("±", f"{key}_se", "{}")]
+    return [Table(columns, rows, "Spread between episodes (± is one standard error)")]
+
+
+def failure_table(variants: Sequence[Row], first: Column = VARIANT) -> list[Block]:
+    if not any(variant["failed"] for variant in variants):
+        return []
+    columns = [
+        first,
+        Column("Episodes", "episodes", WHOLE),
+        Column("Success rate", "success_rate", "{:.1%}"),
+        Column("Failures' USD", "failed_cost_usd", USD),
+        Column("Seconds a success", "time_per_success_s", SECONDS),
+        Column("USD a success", "cost_per_success_usd", USD),
+    ]
+    return [
+        Table(columns, variants, "Failures"),
+        Note("The means above leave failed episodes out. The figures for a success include what they spent."),
+    ]
+
+
+def step_table(steps: Sequence[Row]) -> list[Block]:
+    """A table for each episode."""
+    columns = [
+        Column("Step", "step", WHOLE),
+        Column("What", "label"),
+        Column("Agent s", "agent_s", SECONDS),
+        Column("Act s", "act_s", FINE_SECONDS),
+        Column("Wait s", "wait_s", FINE_SECONDS),
+        Column("Observe s", "observe_s", FINE_SECONDS),
+        Column("Wait ended", "wait_outcome"),
+        Column("Model calls", "model_calls", COUNT),
+        Column("Stale looks", "stale_looks", COUNT),
+        *where_any(
+            [
+                Column("Forced looks", "forced_looks", COUNT),
+                Column("App ready s", "app_ready_s", FINE_SECONDS),
+                Column("Over- waited s", "over_waited_s", FINE_SECONDS),
+                Column("Text bytes", "text_bytes", WHOLE),
+                Column("Images", "images", WHOLE),
+            ],
+            steps,
+        ),
+        Column("Cost USD", "cost_usd", USD),
+    ]
+    episodes: dict[str, list[Row]] = {}
+    for row in steps:
+        episodes.setdefault(f"{row['variant']}, episode {row['episode']}", []).append(row)
+    return [Table(columns, rows, title) for title, rows in episodes.items()]

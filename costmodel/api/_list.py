@@ -1,0 +1,17 @@
+from costmodel._bundled import bundled
+from costmodel._input.yaml_file import read_mapping
+from costmodel._views.listing import listing_document
+from costmodel._waits.policies import POLICIES, PRESETS, parse_policy
+from costmodel.api._result import Result
+
+
+def list() -> Result:
+    """What is bundled: scenarios, tasks, drivers and wait policies."""
+    items = [
+        {"kind": kind, "name": name, "about": str(read_mapping(path)["title"])}
+        for kind in ("scenario", "task", "driver")
+        for name, path in bundled(kind).items()
+    ]
+    items += [{"kind": "wait", "name": name, "about": policy.about} for name, policy in POLICIES.items()]
+    items += [{"kind": "wait", "name": name, "about": f"Preset: {parse_policy(name)}"} for name in PRESETS]
+    return Result({"items": items}, listing_document, "items")

@@ -1,0 +1,103 @@
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from costmodel._analysis.ranking import leaders, with_ratios
+from costmodel._analysis.run_summary import span_rows
+from costmodel._analysis.steps import step_rows
+from costmodel._bundled import StrPath
+from costmodel._input.model import checked
+from costmodel._input.quantities import WHOLE
+from costmodel._scenario.loading import Scenario, load_scenario
+from costmodel._scenario.provenance import input_rows
+from costmodel._simulate.predict import EPISODES, check_size, predict, spell_out
+from costmodel._trace.summary import summarize
+from costmodel._views.report import report_document
+from costmodel.api._result import Result, frame, several
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Report(Result):
+    """A prediction. Every figure in it is modelled."""
+
+    def __init__(self, data: dict[str, Any], scenario: Scenario, episodes: int | None) -> None:
+        super().__init__(data, report_document, "steps" if "steps" in data else "variants")
+        self._scenario, self._episodes = scenario, episodes
+
+    @property
+    def variants(self) -> "pd.DataFrame":
+        """A row for each variant, indexed by its name."""
+        return frame(self._data["variants"], "name")
+
+    @property
+    def inputs(self) -> "pd.DataFrame":
+        """Each variant's inputs, with their basis and source."""
+        import pandas as pd
+
+        return pd.DataFrame(self._data["inputs"])
+
+    @property
+    def episodes(self) -> "pd.DataFrame":
+        """The totals of every episode. They are not kept, so each use simulates them again."""
+        import pandas as pd
+
+        parts = []
+        for variant in self._scenario.variants:
+            part = pd.DataFrame(predict(variant, self._episodes, self._data["seed"]).totals)
+            part.insert(0, "episode", part.index + 1)
+            part.insert(0, "variant", variant.name)
+            parts.append(part.astype({"failed": bool}))
+        return pd.concat(parts, ignore_index=True)
+
+    def trace(self, episode: int = 1) -> "pd.DataFrame":
+        """The spans of one episode, counted from 1, for each variant."""
+        number = int(checked("episode", episode, EPISODES))
+        return frame(span_rows(spell_out(self._scenario.variants, number, self._data["seed"]))).assign(episode=number)
+
+
+def report(
+    scenario: StrPath | Mapping[str, Any],
+    *,
+    set: Mapping[str, Any] | None = None,
+    wait: str | Sequence[str] = (),
+    episodes: int | str | None = None,
+    seed: int | str = 0,
+    steps_of: int | str | None = None,
+) -> Report:
+    """Predicts the time and cost of each variant of a scenario.
+
+    Args:
+        scenario: A bundled name, a path, or the content of a scenario file.
+        set: Inputs to change in every variant, such as `{"model.latency_s": 2}`.
+        wait: Wait policies. Each makes a variant.
+        episodes: How many to simulate. By default one if nothing varies, and 10,000 otherwise.
+        seed: The same seed gives the same result.
+        steps_of: Also show this episode, counted from 1, step by step.
+    """
+    count = None if episodes is None else int(checked("episodes", episodes, EPISODES))
+    seed = int(checked("seed", seed, WHOLE))
+    shown = None if steps_of is None else int(checked("steps_of", steps_of, EPISODES))
+    loaded = load_scenario(scenario, set, several(wait))
+    warnings = loaded.warnings()
+    for variant in loaded.variants:
+        check_size(variant, count or 1)
+    variants = []
+    for variant in loaded.variants:
+        totals, method, exact = predict(variant, count, seed)
+        basis = dict.fromkeys(("agent_s", "device_s", "tokens"), "modelled")
+        described = {"policy": str(variant.inputs.wait), "model": variant.billing.model_id, "basis": basis}
+        variants.append(summarize(variant.name, totals, exact) | described | {"method": method, "exact": exact})
+    data = {
+        "variants": with_ratios(variants),
+        **leaders(variants),
+        "scenario": loaded.name,
+        "title": loaded.title,
+        "about": loaded.about,
+        "seed": seed,
+        "inputs": [row for variant in loaded.variants for row in input_rows(variant)],
+        "warnings": warnings,
+    }
+    if shown:
+        data["steps"] = [row | {"episode": shown} for row in step_rows(spell_out(loaded.variants, shown, seed))]
+    return Report(data, loaded, count)
