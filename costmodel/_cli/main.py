@@ -13,6 +13,7 @@ from costmodel import __version__
 from costmodel._cli.common import say
 from costmodel._cli.listing import listing
 from costmodel._cli.profile import profile
+from costmodel._cli.record import record
 from costmodel._cli.replay import replay
 from costmodel._cli.report import report
 from costmodel._errors import CostmodelError
@@ -20,6 +21,7 @@ from costmodel._errors import CostmodelError
 _INTERRUPTED = 130
 _COMMANDS: dict[str, Callable[..., None]] = {
     "replay": replay,
+    "record": record,
     "profile": profile,
     "report": report,
     "list": listing,

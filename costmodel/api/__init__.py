@@ -10,6 +10,7 @@ Every function is synchronous and works inside Jupyter. The names in `__all__` a
 from costmodel._errors import CostmodelError, DriverError, InputError
 from costmodel.api._list import list as list
 from costmodel.api._profile import Profile, profile
+from costmodel.api._record import record
 from costmodel.api._replay import replay
 from costmodel.api._report import Report, report
 from costmodel.api._result import Result
@@ -23,6 +24,7 @@ __all__ = [
     "Report",
     "Result",
     "profile",
+    "record",
     "replay",
     "report",
 ]

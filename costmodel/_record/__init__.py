@@ -1,0 +1,1 @@
+"""A transparent MCP proxy that measures a live agent and its driver."""
