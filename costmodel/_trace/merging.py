@@ -45,10 +45,13 @@ def merge(traces: Mapping[str, Trace]) -> Trace:
     return merged
 
 
-def read_runs(paths: Sequence[Path]) -> Trace:
-    files = files_in(paths)
+def labelled_runs(files: Sequence[Path]) -> dict[str, Trace]:
     stems = Counter(file.stem for file in files)
-    trace = merge({file.stem if stems[file.stem] == 1 else str(file): read_run(file) for file in files})
+    return {file.stem if stems[file.stem] == 1 else str(file): read_run(file) for file in files}
+
+
+def read_runs(paths: Sequence[Path]) -> Trace:
+    trace = merge(labelled_runs(files_in(paths)))
     if not trace.episodes:
         raise InputError(f"{', '.join(map(str, paths))}: no episode was recorded")
     return trace

@@ -16,7 +16,8 @@ FORMAT = "costmodel-run"
 FORMAT_VERSION = 1
 
 Kind = Literal["model", "act", "wait", "observe", "human", "other"]
-Basis = Literal["measured", "scripted", "modelled", "inferred"]
+Basis = Literal["measured", "scripted", "modelled", "inferred", "apportioned"]
+"""`apportioned` is an even share of a total, from a log that times only the whole run."""
 
 
 def digest(content: bytes) -> str:
@@ -65,6 +66,10 @@ class Variant(_Record, tag="variant"):
     settings: dict[str, Any] = {}
     """The inputs that produced the episodes, under the keys that a scenario uses."""
     warnings: list[str] = []
+    log_formats: list[str] = []
+    """The formats of the agent logs that it was read from."""
+    limits: list[str] = []
+    """What those formats cannot show."""
 
 
 class EpisodeStart(_Record, tag="episode_start"):
@@ -74,6 +79,10 @@ class EpisodeStart(_Record, tag="episode_start"):
     """Which start of the driver's process served this episode."""
     pair: int | None = None
     date: datetime | None = None
+    source: str | None = None
+    """The log that it was read from."""
+    unknown: tuple[str, ...] = ()
+    """The figures that its spans would give, but that the log cannot support."""
 
 
 class Tokens(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -114,12 +123,19 @@ class Span(_Record, tag="span", gc=False):
     outcome: str | None = None
     """A wait's ending; `fresh` or `stale` for a look; `done`, `expired` or `refused` for an act; or `failed`."""
     purpose: str | None = None
-    """Why it happened: `action`, `look`, `second_look`, `forced_look`, `answer`, `baseline`, `sleep`."""
+    """Why it happened: `action`, `look`, `second_look`, `forced_look`, `answer`, `baseline`, `sleep`.
+
+    From logs also `read`, `until`, `delegate`, `bookkeeping`, `compaction`, `side_calls` and `gap`.
+    """
     model: str | None = None
     tool: str | None = None
     agent: str | None = None
     tokens: Tokens | None = None
     returned: Returned | None = None
+    rates: Rates | None = None
+    """In place of the variant's, where its episodes differ in model or date."""
+    batch: int = 1
+    """How many actions an act holds."""
 
     @property
     def end_s(self) -> float:
@@ -139,6 +155,7 @@ class Event(_Record, tag="event"):
 class EpisodeEnd(_Record, tag="episode_end"):
     episode: int
     wall_s: float
+    """NaN for a log that was cut off before it gave its time."""
     failed: bool
     cause: str | None = None
     step: int | None = None

@@ -22,13 +22,22 @@ def mean(values: Any) -> int | float | None:
     return figure(np.mean(values)) if len(values) else None
 
 
-def summarize(name: str, totals: Totals, exact: bool = False) -> dict[str, Any]:
-    """Means over the episodes that did not fail. `exact` says that every episode would be the same."""
+def summarize(name: str, totals: Totals, exact: bool = False, where_known: bool = False) -> dict[str, Any]:
+    """Means over the episodes that did not fail. `exact` says that every episode would be the same.
+
+    With `where_known`, each figure is over the episodes that have it, as logs differ in what they hold.
+    """
     failed = totals["failed"] > 0
     passed = int((~failed).sum())
 
     def good(key: str) -> Any:
-        return totals[key][~failed]
+        values = totals[key][~failed]
+        return values[~np.isnan(values)] if where_known else values
+
+    def per_success(key: str) -> int | float | None:
+        known = ~np.isnan(totals[key]) if where_known else slice(None)
+        successes = (~failed[known]).sum()
+        return figure(totals[key][known].sum() / successes) if successes else None
 
     written = good("cache_write_tokens") + good("cache_write_1h_tokens")
     extras = [key for key in totals if key not in KEYS]
@@ -46,8 +55,8 @@ def summarize(name: str, totals: Totals, exact: bool = False) -> dict[str, Any]:
         "cache_write_1h_tokens": mean(good("cache_write_1h_tokens")),
         "success_rate": mean(~failed),
         "failed_cost_usd": figure(totals["cost_usd"][failed].sum()),
-        "cost_per_success_usd": figure(totals["cost_usd"].sum() / passed) if passed else None,
-        "time_per_success_s": figure(totals["time_s"].sum() / passed) if passed else None,
+        "cost_per_success_usd": per_success("cost_usd"),
+        "time_per_success_s": per_success("time_s"),
         "spread": {key: _spread(good(key), exact) for key in _SPREAD_OF},
     }
 

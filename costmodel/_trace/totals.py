@@ -1,13 +1,15 @@
 """Reducing an episode to its totals: the shape that a bulk simulation yields directly."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
+from msgspec.structs import astuple
 
 from costmodel._pricing.rates import Buckets, Rates
-from costmodel._trace.records import Episode, Kind, Span
+from costmodel._trace.records import Episode, Kind, Span, Tokens
 
 Totals = dict[str, Any]
 """For each key, an array with a value for each episode. NaN is unknown."""
@@ -16,6 +18,8 @@ TIMES = ("time_s", "agent_s", "device_s", "act_s", "wait_s", "observe_s", "human
 COUNTS = ("model_calls", "actions", "stale_looks", "forced_looks")
 TOKENS = tuple(f"{bucket}_tokens" for bucket in Buckets._fields)
 KEYS = ("failed", *TIMES, *COUNTS, *TOKENS, "cost_usd")
+NOT_ACTIONS = ("delegate", "bookkeeping")
+"""The purposes of tool calls that do nothing to the world."""
 
 # Where spans overlap, the time goes to the first of these.
 _PRECEDENCE: dict[Kind, str] = {
@@ -27,48 +31,77 @@ _PRECEDENCE: dict[Kind, str] = {
 }
 
 
-def _covered_s(spans: Iterable[Span], until_s: float) -> float:
+def _covered_s(intervals: list[tuple[float, float]], until_s: float) -> float:
     covered = reached = 0.0
-    for span in sorted(spans, key=lambda span: span.start_s):
-        end = min(span.end_s, until_s)
-        if end > reached:
-            covered += max(0.0, end - max(span.start_s, reached))
+    for start, end in intervals:
+        if end > until_s:
+            end = until_s
+        if end > reached and end > start:
+            covered += end - (start if start > reached else reached)
             reached = end
     return covered
 
 
 def split_time(spans: Sequence[Span], wall_s: float) -> dict[str, float]:
     """Wall time by kind. What no span covers is `other`, so the parts add up to the whole."""
-    parts, before = {}, 0.0
-    counted: list[Span] = []
+    if math.isnan(wall_s):
+        return dict.fromkeys(TIMES, math.nan)
+    parts, before = dict.fromkeys(_PRECEDENCE.values(), 0.0), 0.0
+    counted: list[tuple[float, float]] = []
     for kind, key in _PRECEDENCE.items():
-        counted += [span for span in spans if span.kind == kind]
-        covered = _covered_s(counted, wall_s)
-        parts[key], before = max(0.0, covered - before), covered
+        if added := [(span.start_s, span.start_s + span.duration_s) for span in spans if span.kind == kind]:
+            counted = sorted(counted + added)
+            covered = _covered_s(counted, wall_s)
+            parts[key], before = max(0.0, covered - before), covered
     device_s = parts["act_s"] + parts["wait_s"] + parts["observe_s"]
-    return {"time_s": wall_s, **parts, "device_s": device_s, "other_s": max(0.0, wall_s - before)}
+    # A nanosecond left over is the rounding of a long sum, not time.
+    other_s = wall_s - before if wall_s - before > 1e-9 else 0.0
+    return {"time_s": wall_s, **parts, "device_s": device_s, "other_s": other_s}
+
+
+def token_table(tokens: Sequence[Tokens]) -> Any:
+    """A row for each call and a column for each bucket."""
+    flat = np.fromiter(chain.from_iterable(map(astuple, tokens)), float, len(tokens) * len(TOKENS))
+    return flat.reshape(-1, len(TOKENS))
+
+
+def _bill(spans: Sequence[Span], rates: Rates | None, calls: int) -> dict[str, float]:
+    """What is known of the tokens and dollars. A reader warns of the calls that have no count or no price."""
+    groups: dict[int, tuple[Rates | None, list[Tokens]]] = {}
+    for span in spans:
+        if span.tokens:
+            if (key := id(span.rates)) not in groups:
+                groups[key] = span.rates or rates, []
+            groups[key][1].append(span.tokens)
+    if not groups:
+        nothing = math.nan if calls else 0.0
+        return dict.fromkeys(TOKENS, nothing) | {"cost_usd": nothing if rates else math.nan}
+    tables = [(own, token_table(tokens)) for own, tokens in groups.values()]
+    costs = [float(np.sum(own.usd(Buckets(*table.T)))) for own, table in tables if own]
+    sums: Any = sum(table.sum(axis=0) for _, table in tables)
+    return dict(zip(TOKENS, sums.tolist(), strict=True)) | {"cost_usd": sum(costs) if costs else math.nan}
 
 
 def count_spans(spans: Sequence[Span], rates: Rates | None) -> dict[str, float]:
     """The calls, looks, tokens and dollars of some spans."""
-    calls = [span for span in spans if span.kind == "model"]
+    calls = len([span for span in spans if span.kind == "model"])
     looks = [span for span in spans if span.kind == "observe"]
-    unknown = (math.nan,) * len(TOKENS)
-    table = np.array([span.tokens.buckets() if span.tokens else unknown for span in calls], dtype=float)
-    tokens = Buckets(*table.reshape(-1, len(TOKENS)).T)
     return {
-        "model_calls": len(calls),
-        "actions": sum(span.kind == "act" for span in spans),
+        "model_calls": calls,
+        "actions": sum([span.batch for span in spans if span.kind == "act" and span.purpose not in NOT_ACTIONS]),
         "stale_looks": sum(span.outcome == "stale" for span in looks),
         "forced_looks": sum(span.purpose == "forced_look" for span in looks),
-        **{key: float(bucket.sum()) for key, bucket in zip(TOKENS, tokens, strict=True)},
-        "cost_usd": float(np.sum(rates.usd(tokens))) if rates else math.nan,
+        **_bill(spans, rates, calls),
     }
 
 
 def episode_totals(episode: Episode, rates: Rates | None) -> dict[str, float]:
-    times = split_time(episode.spans, episode.wall_s)
-    return {"failed": episode.failed, **times, **count_spans(episode.spans, rates)}
+    totals = {
+        "failed": episode.failed,
+        **split_time(episode.spans, episode.wall_s),
+        **count_spans(episode.spans, rates),
+    }
+    return totals | {key: math.nan for key in episode.start.unknown if key in totals}
 
 
 def totals_of(episodes: Sequence[Episode], rates: Rates | None) -> Totals:

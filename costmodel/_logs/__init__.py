@@ -1,0 +1,1 @@
+"""Reading the logs that agents already write, one file for each format."""

@@ -1,0 +1,106 @@
+"""cua-speedrun's `runlog.jsonl`, which sees the device's side only."""
+
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Struct
+
+from costmodel._logs.base import Amount, LogFile, LogFormat, Logged
+from costmodel._logs.content import image_size
+from costmodel._logs.thread import date_of
+from costmodel._trace.records import Returned, Span, digest
+
+
+class _Event(Struct):
+    event: str
+    wall_ts: Annotated[float, msgspec.Meta(ge=0, le=1e11)] | None = None
+    t_mono: float | None = None
+    t_mono_arrive: float | None = None
+    dur: Amount = 0
+    actions: Any = None
+    frame: Any = None
+    task_complete: bool | None = None
+    reason: str | None = None
+    passed: bool | None = None
+
+
+_DECODER = msgspec.json.Decoder(_Event)
+
+
+def _recognises(record: dict[str, Any]) -> bool:
+    return record.get("event") in ("header", "armed") and bool(record.keys() & {"task_id", "run_id", "t_mono"})
+
+
+def _frame(file: LogFile, name: object) -> Returned | None:
+    """The screenshot, if it is still beside the log."""
+    path = file.path.parent / PurePath(str(name)).name
+    try:
+        content = path.read_bytes() if path.suffix == ".png" and path.is_file() else b""
+    except OSError:
+        return None
+    size = image_size(content) if content else None
+    return Returned(0, (size,), digest(content)) if size else None
+
+
+def _device_span(file: LogFile, event: _Event, start_s: float) -> Span | None:
+    span = Span(0, 0, "act", start_s, event.dur, "measured", tool=event.event)
+    if event.event == "observe":
+        span.kind, span.purpose, span.returned = "observe", "look", _frame(file, event.frame)
+    elif event.event == "step":
+        actions = event.actions if isinstance(event.actions, list) else [event.actions]
+        span.batch = sum(not (isinstance(each, dict) and each.get("action") == "wait") for each in actions)
+        if actions and not span.batch:
+            span.kind, span.purpose = "wait", "sleep"
+    elif event.event == "done" and event.task_complete is False:
+        # Setting up the next part of the task is the environment's time. The last `done` is not.
+        span.purpose = "bookkeeping"
+    else:
+        return None
+    return span
+
+
+def _episode(file: LogFile, events: list[_Event]) -> Logged:
+    first = {event.event: event for event in reversed(events)}
+    armed, finished, verdict = (first.get(name, _Event(name)) for name in ("armed", "finished", "verdict"))
+    logged = Logged(file.path, date_of(armed.wall_ts) if armed.wall_ts else None, [], math.nan)
+    if armed.t_mono is None:
+        return logged
+    logged.unknown, now_s = ("model_calls",), 0.0
+    for event in events:
+        start_s = now_s if event.t_mono_arrive is None else max(now_s, event.t_mono_arrive - armed.t_mono)
+        if span := _device_span(file, event, start_s):
+            # The agent thinks before a step. A look follows a step with no decision between.
+            purpose = None if event.event == "step" else "gap"
+            logged.spans += [Span(0, 0, "model", now_s, start_s - now_s, "inferred", purpose=purpose), span]
+            now_s = span.end_s
+    if finished.t_mono is None:
+        file.leave_out("run(s) were cut off before they finished, so their time is unknown")
+    else:
+        logged.wall_s = max(0, finished.t_mono - armed.t_mono)
+        logged.spans.append(Span(0, 0, "model", now_s, max(0, logged.wall_s - now_s), "inferred", purpose="answer"))
+    if verdict.passed is False:
+        logged.failure = "the verdict is a fail" + (f" ({finished.reason})" if finished.reason != "done" else "")
+    elif verdict.passed is None and finished.reason not in (None, "done"):
+        logged.failure = f"the log says {finished.reason}"
+    return logged
+
+
+def _read(files: Sequence[LogFile]) -> Iterator[Logged]:
+    for file in files:
+        attempts: list[list[_Event]] = []
+        for event in file.records(_DECODER):
+            if event.event == "header" or not attempts:
+                attempts.append([])
+            attempts[-1].append(event)
+        yield from (_episode(file, events) for events in attempts)
+
+
+FORMAT = LogFormat(
+    "cua-speedrun run log",
+    _recognises,
+    _read,
+    ("cua-speedrun logs no model calls and no tokens, so there is no cost. Agent time is what the device left.",),
+)
