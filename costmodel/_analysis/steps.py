@@ -22,7 +22,7 @@ def policy_waits(spans: list[Span]) -> list[Span]:
     return [span for span in spans if span.kind == "wait" and span.purpose is None]
 
 
-def _app_ready_s(episode: Episode) -> dict[int, float]:
+def app_ready_s(episode: Episode) -> dict[int, float]:
     return {event.step: event.at_s for event in sorted(episode.named("app_ready"), key=lambda e: e.at_s)}
 
 
@@ -38,7 +38,7 @@ def _audit(spans: list[Span], ready_s: float | None) -> dict[str, float]:
 def audit(episode: Episode) -> dict[str, float]:
     """Summed over the steps that the app logged; unknown if it logged none."""
     steps = by_step(episode)
-    audits = [_audit(steps[step], ready_s) for step, ready_s in _app_ready_s(episode).items()]
+    audits = [_audit(steps[step], ready_s) for step, ready_s in app_ready_s(episode).items()]
     return {key: sum(each[key] for each in audits) if audits else math.nan for key in _audit([], None)}
 
 
@@ -46,7 +46,7 @@ def step_rows(trace: Trace) -> list[dict[str, Any]]:
     rows = []
     for variant in trace.variants.values():
         for episode in trace.episodes_of(variant.name):
-            ready_s = _app_ready_s(episode)
+            ready_s = app_ready_s(episode)
             for step, spans in by_step(episode).items():
                 label = variant.steps[step - 1] if 0 < step <= len(variant.steps) else None
                 rows.append(

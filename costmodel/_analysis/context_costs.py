@@ -1,0 +1,163 @@
+"""What the context costs: each loss of the cache, and each tool result over its whole life."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from costmodel._analysis.rounds import Rounds, after, before, image_tokens
+
+BYTES_PER_TOKEN = 3.5
+CAUSES = ("compaction", "model changed", "expired", "history shortened", "prefix changed or missed")
+# A prompt this much shorter than the last is a new context, and not the old one with a little dropped.
+_NEW_CONTEXT_SHARE = 0.7
+
+
+def fresh_price(rounds: Rounds) -> Any:
+    """What each call paid for a token that it did not read from the cache."""
+    tokens, prices = rounds.bills.tokens, rounds.bills.prices
+    written = tokens.cache_write + tokens.cache_write_1h
+    write_usd = tokens.cache_write * prices.cache_write + tokens.cache_write_1h * prices.cache_write_1h
+    return np.where(written > 0, write_usd / np.maximum(written, 1), prices.input)
+
+
+def restarts(rounds: Rounds) -> Any:
+    """The rounds whose context holds none of the earlier results."""
+    prompt = rounds.bills.prompt
+    return rounds.first | rounds.compacted | (rounds.bills.counted & (prompt < _NEW_CONTEXT_SHARE * before(prompt)))
+
+
+class CacheLosses(NamedTuple):
+    """A value for each round."""
+
+    tokens: Any
+    """What the call before left in the cache, and this one paid for again."""
+    usd: Any
+    """Over what reading them would have cost."""
+    cause: Any
+    """An index into CAUSES."""
+    idle_s: Any
+    """From the start of the call before, which is when the cache was last renewed."""
+    known: Any
+
+
+def cache_losses(rounds: Rounds) -> CacheLosses:
+    bills, tokens = rounds.bills, rounds.bills.tokens
+    block = rounds.by_rule("block_tokens", 1)
+    free = rounds.by_rule("free_writes", 0) > 0
+    stored = np.where(free, bills.prompt, bills.prompt - tokens.input)
+    stored *= stored >= rounds.by_rule("min_tokens", 0)
+    expected = np.floor(np.minimum(before(stored), bills.prompt) / block) * block
+    known = bills.counted & rounds.of_episode(["cache_losses" not in each.start.unknown for each in rounds.episodes])
+    lost = expected - tokens.cache_read
+    # A vendor that caches in blocks may stop one short of the last.
+    lost *= (lost > np.where(free, block, 0)) & known & ~rounds.first
+    idle_s = rounds.start_s - before(rounds.start_s)
+    written = np.flatnonzero(tokens.cache_write + tokens.cache_write_1h)
+    latest_write = np.zeros(rounds.count, dtype=int)
+    latest_write[written] = written
+    one_hour = before(tokens.cache_write_1h[np.maximum.accumulate(latest_write)] > 0)
+    lifetime_s = np.where(one_hour, 3600, rounds.by_rule("lifetime_s", np.inf))
+    reasons = [
+        rounds.compacted,
+        bills.model != before(bills.model),
+        idle_s > lifetime_s,
+        bills.prompt < before(bills.prompt),
+    ]
+    cause = np.select(reasons, list(range(len(reasons))), len(reasons))
+    return CacheLosses(lost, lost * (fresh_price(rounds) - bills.prices.cache_read), cause, idle_s, known)
+
+
+def life_price(rounds: Rounds) -> Any:
+    """What one token that a round adds to the context costs, summed over every later call that carries it.
+
+    A call reads a prefix of its context from the cache, and pays in full for whatever lies beyond.
+    """
+    if not rounds.count:
+        return np.zeros(0)
+    bills, starts = rounds.bills, restarts(rounds)
+    context = np.cumsum(starts)
+    # One ascending scale for all contexts, on which a single search finds where each call's prefix ends.
+    offset = context * (bills.prompt.max() + 1)
+    middle = np.maximum.accumulate(offset + (before(bills.prompt) + bills.prompt) / 2 * ~starts)
+    calls = np.arange(rounds.count)
+    first = np.flatnonzero(starts)[context - 1]
+    beyond = np.clip(np.searchsorted(middle, offset + bills.tokens.cache_read, side="right"), first, calls)
+    read, fresh = bills.prices.cache_read * bills.counted, fresh_price(rounds) * bills.counted
+    size = rounds.count + 1
+    steps = (
+        np.bincount(first, read, size) + np.bincount(beyond, fresh - read, size) - np.bincount(calls + 1, fresh, size)
+    )
+    return after(np.maximum(np.cumsum(steps)[:-1], 0) * ~starts)
+
+
+class ResultCosts(NamedTuple):
+    """A value for each tool call."""
+
+    sized: Any
+    """The log shows what it returned."""
+    images: Any
+    image_tokens: Any
+    tokens: Any
+    """With its images."""
+    price: Any
+    """For one of its tokens, over the result's life."""
+
+    @property
+    def usd(self) -> Any:
+        return self.tokens * self.price
+
+
+def result_costs(rounds: Rounds) -> ResultCosts:
+    """A round's results are as large as the prompt grew. Where that cannot be seen, their bytes give an estimate."""
+    returned = [span.returned for span in rounds.tools]
+    text_bytes = np.array([each.text_bytes if each else -1 for each in returned], dtype=float)
+    sized = text_bytes >= 0
+    text = np.maximum(text_bytes, 0) / rounds.variant.settings.get("model.bytes_per_token", BYTES_PER_TOKEN)
+    images, pictured = np.zeros(len(returned)), np.zeros(len(returned))
+    for position in [position for position, each in enumerate(returned) if each and each.images]:
+        owner, sizes = rounds.owner[position], returned[position].images  # type: ignore[union-attr]
+        model = rounds.calls[owner].model if owner < rounds.count else rounds.variant.model
+        images[position], pictured[position] = len(sizes), sum(image_tokens(model, size) for size in sizes)
+
+    bills = rounds.bills
+    growth = after(bills.prompt) - bills.prompt - bills.tokens.output
+    comparable = after(rounds.continues & bills.counted & (bills.model == before(bills.model)), False)
+    seen = rounds.per_tool(comparable & bills.counted & (growth > 0)) & sized
+    growth, all_images = rounds.per_tool(growth), rounds.per_tool(rounds.per_round(pictured))
+    weight = (text + 1) * sized
+    text_share = weight / np.maximum(rounds.per_tool(rounds.per_round(weight)), 1)
+    text = np.where(seen, np.maximum(growth - all_images, 0) * text_share, text)
+    pictured = np.where(seen, pictured * np.minimum(1, growth / np.maximum(all_images, 1)), pictured)
+    return ResultCosts(sized, images, pictured, text + pictured, rounds.per_tool(life_price(rounds)))
+
+
+class Looks(NamedTuple):
+    """A value for each tool call."""
+
+    compared: Any
+    """A look whose content is known."""
+    unchanged: Any
+    """It returned what the same agent's last look with that tool had."""
+
+
+def looks(rounds: Rounds) -> Looks:
+    compared, unchanged = np.zeros((2, len(rounds.tools)), dtype=bool)
+    last: dict[tuple[object, ...], str] = {}
+    for position in np.flatnonzero(rounds.is_look).tolist():
+        span = rounds.tools[position]
+        if span.returned and span.returned.hash:
+            key = span.episode, span.agent, span.tool
+            compared[position], unchanged[position] = True, last.get(key) == span.returned.hash
+            last[key] = span.returned.hash
+    return Looks(compared, unchanged)
+
+
+class Costs(NamedTuple):
+    rounds: Rounds
+    losses: CacheLosses
+    results: ResultCosts
+    looks: Looks
+
+    @classmethod
+    def of(cls, rounds: Rounds) -> "Costs":
+        return cls(rounds, cache_losses(rounds), result_costs(rounds), looks(rounds))

@@ -1,0 +1,220 @@
+"""Episodes as columns of rounds: a round is one model call and the tool calls that follow it.
+
+The rounds of one agent are consecutive, so a column shifted by one gives each call's predecessor.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+
+from costmodel._pricing.rates import Buckets, Rates
+from costmodel._pricing.vendors import CacheRule, cache_rule, image_rule, image_rules
+from costmodel._trace.records import Episode, Span, Tokens, Variant
+from costmodel._trace.totals import NOT_ACTIONS, token_table
+
+_NO_TOKENS = Tokens()
+
+
+def _vendor_id(model: str | None) -> str:
+    return (model or "").rpartition("anthropic.")[2]
+
+
+@cache
+def rule_of(model: str | None) -> CacheRule:
+    return cache_rule(_vendor_id(model)) or CacheRule()
+
+
+@cache
+def image_tokens(model: str | None, size: tuple[int, int]) -> int:
+    return (image_rule(_vendor_id(model)) or image_rules()["area"]).count(*size)
+
+
+def unit_prices(tokens: Buckets, rates: Rates) -> Any:
+    """USD for one token: a row for each bucket and a column for each call, by the call's tier."""
+    prompt = sum(tokens[:-1])
+    prices = np.outer(rates.billed(), np.ones(len(prompt)))
+    for tier in rates.tiers:
+        prices[:, prompt > tier.above_tokens] = np.array(tier.rates.billed())[:, None]
+    return prices / 1e6
+
+
+class Bills:
+    """The tokens and prices of some spans. What has no count or no price is 0 here, and marked."""
+
+    def __init__(self, spans: Sequence[Span], default: Rates | None) -> None:
+        table = token_table([span.tokens or _NO_TOKENS for span in spans]).T
+        self.tokens = Buckets(*table)
+        self.prompt = table[:-1].sum(axis=0)
+        self.counted = table.any(axis=0)
+        self.priced = np.zeros(len(spans), dtype=bool)
+        prices = np.zeros_like(table)
+        identities = np.array([id(span.rates) for span in spans], dtype=np.int64)
+        for identity, first in zip(*np.unique(identities, return_index=True), strict=True):
+            if rates := spans[first].rates or default:
+                own = identities == identity
+                prices[:, own] = unit_prices(Buckets(*table[:, own]), rates)
+                self.priced |= own
+        self.priced &= self.counted
+        self.prices = Buckets(*prices)
+        self.usd_by_bucket = table * prices
+        self.usd = self.usd_by_bucket.sum(axis=0)
+        codes: dict[str | None, int] = {}
+        self.model = np.array([codes.setdefault(span.model, len(codes)) for span in spans], dtype=int)
+        self.models = list(codes)
+
+
+def before(column: Any, fill: Any = 0) -> Any:
+    """Each round's predecessor's value."""
+    return np.concatenate([[fill], column[:-1]]).astype(column.dtype)[: len(column)]
+
+
+def after(column: Any, fill: Any = 0) -> Any:
+    return before(column[::-1], fill)[::-1]
+
+
+class Rounds:
+    def __init__(self, variant: Variant, episodes: Sequence[Episode]) -> None:
+        self.variant, self.episodes = variant, episodes
+        self.calls: list[Span] = []
+        self.tools: list[Span] = []
+        """The device spans."""
+        self.side_calls: list[Span] = []
+        self._owners: list[int] = []
+        self._marks: dict[str, list[int]] = defaultdict(list)
+        self._between_s: dict[int, float] = defaultdict(float)
+        counts = []
+        for episode in episodes:
+            for thread in _threads(episode.spans):
+                self._add_thread(thread)
+            counts.append(len(self.calls))
+        self.count = len(self.calls)
+        self.episode = np.searchsorted(counts, np.arange(self.count), side="right")
+        """Each round's position in `episodes`."""
+        self.owner = np.array(self._owners, dtype=int)
+        """Each tool's round. One that came before any call has `count`, which is no round."""
+        self.owner[self.owner < 0] = self.count
+        self.first, self.compacted, self.prompted = map(self._marked, ("first", "compaction", "human"))
+        """The first of its agent; the first since a compaction; the first since a person wrote."""
+        self.bills = Bills(self.calls, variant.rates)
+        self.start_s = np.array([span.start_s for span in self.calls], dtype=float)
+        self.think_s = np.array([span.duration_s for span in self.calls], dtype=float)
+        self.think_s[list(self._between_s)] += list(self._between_s.values())
+        self.tool_s = np.array([span.duration_s for span in self.tools], dtype=float)
+        codes: dict[tuple[str, str | None, str | None], int] = {}
+        self.tool = np.array([codes.setdefault((s.kind, s.purpose, s.tool), len(codes)) for s in self.tools], dtype=int)
+        self.tool_keys = list(codes)
+        """The kind, purpose and name that each code in `tool` stands for."""
+
+    def _add_thread(self, spans: list[Span]) -> None:
+        calls, tools, owners, current, between_s = self.calls, self.tools, self._owners, -1, 0.0
+        self._marks["first"].append(len(calls))
+        for span in spans:
+            kind = span.kind
+            if kind == "model":
+                if span.purpose == "gap" and not span.tokens:
+                    between_s += span.duration_s
+                    continue
+                current = len(calls)
+                calls.append(span)
+                if between_s:
+                    self._between_s[current], between_s = between_s, 0.0
+            elif kind == "human" or kind == "other":
+                if span.tokens:
+                    self.side_calls.append(span)
+                self._marks[kind if kind == "human" else span.purpose or kind].append(len(calls))
+            else:
+                tools.append(span)
+                owners.append(current)
+
+    def _marked(self, name: str) -> Any:
+        flags = np.zeros(self.count + 1, dtype=bool)
+        flags[self._marks[name]] = True
+        return flags[:-1]
+
+    def tools_that(self, kind: str, *purposes: str | None, but: Sequence[str] = ()) -> Any:
+        chosen = [k == kind and p not in but and (p in purposes or not purposes) for k, p, _ in self.tool_keys]
+        return np.array(chosen, dtype=bool)[self.tool]
+
+    def per_round(self, values: Any) -> Any:
+        """The sum over each round's tools."""
+        return np.bincount(self.owner, values, self.count + 1)[:-1]
+
+    def per_tool(self, values: Any) -> Any:
+        """The value of each tool's round."""
+        return np.append(values, np.zeros(1, values.dtype))[self.owner]
+
+    def by_rule(self, field: str, unknown: float) -> Any:
+        """A figure of each round's vendor cache rule, or the run's own setting of it."""
+        given = self.variant.settings.get(f"model.cache.{field}")
+        values = [getattr(rule_of(model), field) if given is None else given for model in self.bills.models]
+        return np.array([unknown if value is None else value for value in values], dtype=float)[self.bills.model]
+
+    def of_episode(self, flags: Sequence[bool]) -> Any:
+        return np.array(flags, dtype=bool)[self.episode]
+
+    @cached_property
+    def is_look(self) -> Any:
+        return self.tools_that("observe", but=("read",))
+
+    @cached_property
+    def acts(self) -> Any:
+        """The rounds that hold an action."""
+        return self.per_round(self.tools_that("act", but=NOT_ACTIONS)) > 0
+
+    @cached_property
+    def only_looks(self) -> Any:
+        """The rounds that do nothing but look at the screen."""
+        return (self.per_round(self.is_look) > 0) & (self.per_round(~self.is_look) == 0)
+
+    @cached_property
+    def continues(self) -> Any:
+        """The rounds that follow straight on from the one before."""
+        return ~(self.first | self.prompted | self.compacted)
+
+    @cached_property
+    def is_main(self) -> Any:
+        return np.array([span.agent is None for span in self.calls], dtype=bool)
+
+    @cached_property
+    def timed(self) -> Any:
+        """The rounds of the episodes whose time is known."""
+        return self.of_episode([not math.isnan(episode.wall_s) for episode in self.episodes])
+
+    @cached_property
+    def apportioned(self) -> Any:
+        return self.of_episode([bool(each.spans) and each.spans[0].basis == "apportioned" for each in self.episodes])
+
+    @cached_property
+    def device_s(self) -> Any:
+        """Each round's time on the device, with the overlap of its tools counted once."""
+        starts = np.array([span.start_s for span in self.tools], dtype=float)
+        first, last = np.full(self.count + 1, np.inf), np.zeros(self.count + 1)
+        np.minimum.at(first, self.owner, starts)
+        np.maximum.at(last, self.owner, starts + self.tool_s)
+        outside_call = last[:-1] - np.maximum(first[:-1], self.start_s + [span.duration_s for span in self.calls])
+        return np.clip(outside_call, 0, self.per_round(self.tool_s))
+
+    def mean_over(self, total: float, known: Any) -> float:
+        """A total for each of the episodes that have a round marked as known."""
+        episodes = np.count_nonzero(np.bincount(self.episode[known]))
+        return total / episodes if episodes else math.nan
+
+    def mean_usd(self, total: float) -> float:
+        return self.mean_over(total, self.bills.priced)
+
+    def mean_s(self, total: float) -> float:
+        return self.mean_over(total, self.timed)
+
+
+def _threads(spans: list[Span]) -> list[list[Span]]:
+    agents = {span.agent: None for span in spans}
+    if len(agents) == 1:
+        return [spans]
+    threads = defaultdict(list)
+    for span in spans:
+        threads[span.agent].append(span)
+    return list(threads.values())
