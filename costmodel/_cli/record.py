@@ -1,10 +1,53 @@
+import signal
 from typing import Annotated
 
-from typer import Argument, Exit
+from typer import Argument, Exit, Option
 
 from costmodel import api
+from costmodel._cli.common import SetOption, settings
+from costmodel._cli.replay import ModelOption
 
 
-def record(command: Annotated[list[str], Argument(metavar="-- DRIVER COMMAND...")]) -> None:
-    """Stand between a live agent and its MCP driver."""
-    raise Exit(api.record(command))
+def record(
+    command: Annotated[list[str], Argument(metavar="-- DRIVER COMMAND...", help="What the agent would have started.")],
+    out: Annotated[str, Option(metavar="RUN", help="The run file. If it exists, RUN-2 is used, and so on.")],
+    driver: Annotated[
+        str | None, Option(metavar="D", help="The driver file that describes the server.  [default: by its name]")
+    ] = None,
+    wait: Annotated[
+        str | None, Option(metavar="POLICY", help="Wait before returning an action's result: fixed:SECONDS, arc...")
+    ] = None,
+    late_check: Annotated[
+        bool, Option("--late-check", help="Look again 3 s after an action seems to have changed nothing.")
+    ] = False,
+    task_out: Annotated[
+        str | None, Option(metavar="TASK", help="Also write a task for replay. It holds names and typed text.")
+    ] = None,
+    model: ModelOption = None,
+    set: SetOption = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace RUN and TASK if they exist.")] = False,
+    keep_apps: Annotated[bool, Option("--keep-apps", help="Leave the apps that the driver started running.")] = False,
+) -> None:
+    """Measure a live agent. Put this in its MCP configuration, in place of the driver's command.
+
+    Everything passes through unchanged, and the exit code is the driver's. Useful with --set:
+    model.prefix_tokens, model.output_tokens, driver.tools_in_prefix, agent.max_think_s.
+
+    Example: costmodel record --out run.jsonl -- cua-driver mcp
+    """
+    # Closing the agent's terminal is a usual way to end a session.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
+    recording = api.record(
+        command,
+        out=out,
+        driver=driver,
+        wait=wait,
+        late_check=late_check,
+        task_out=task_out,
+        model=model,
+        set=settings(set),
+        overwrite=overwrite,
+        keep_apps=keep_apps,
+    )
+    raise Exit(recording.exit_code)

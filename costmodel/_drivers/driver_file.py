@@ -1,4 +1,4 @@
-"""A driver file: how to start a driver, and how its tools map to what a replay does."""
+"""A driver file: how to start a driver, and how its tools map to what a replay or a live agent does."""
 
 import json
 import re
@@ -19,6 +19,17 @@ from costmodel._waits.policies import AnyPolicy
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _CALL_VALUES = ("pid", "url", "ref", "text", "key", "modifiers")
 _MAX_EXTENDS = 10
+NO_TELEMETRY = {
+    "DO_NOT_TRACK": "1",
+    "CUA_DRIVER_RS_TELEMETRY_ENABLED": "0",
+    "CUA_TELEMETRY_ENABLED": "0",
+    "CUA_DRIVER_RS_UPDATE_CHECK": "0",
+    "CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS": "1",
+    "CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS": "1",
+}
+"""For every driver, since a user's own file may start one of these without extending ours."""
+
+ToolKind = Literal["act", "observe", "wait", "other"]
 
 
 def _typed(value: Any) -> Any:
@@ -52,6 +63,11 @@ class Call(Model):
 
     def arguments(self, values: Mapping[str, Any]) -> dict[str, Any]:
         return {name: _fill(template, values) for name, template in self.args.items()}
+
+    def values_in(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """The reverse of `arguments`: what someone else's call gave for each placeholder that stands alone."""
+        lone = {name: _PLACEHOLDER.fullmatch(str(template)) for name, template in self.args.items()}
+        return {match[1]: arguments[name] for name, match in lone.items() if match and name in arguments}
 
 
 def _fill(template: Any, values: Mapping[str, Any]) -> Any:
@@ -104,6 +120,8 @@ class Refusals(Model):
 
 class DriverFile(Model):
     title: str | None = None
+    server_name: str | None = None
+    """What the server calls itself in its handshake, by which `record` recognises a bundled driver."""
     transport: Literal["mcp", "playwright"] = "mcp"
     command: tuple[str, ...] = ()
     env: dict[str, str] = Field(default_factory=dict)
@@ -114,6 +132,8 @@ class DriverFile(Model):
     own_wait: AnyPolicy | None = None
     options: Values = Field(default_factory=dict)
     calls: Calls = Calls.model_construct()
+    tools: dict[str, ToolKind] = Field(default_factory=dict)
+    """The kind of span for each tool that a live agent may call, besides those in `calls`."""
     snapshot: Snapshot = Snapshot.model_construct()
     refusals: Refusals = Refusals.model_construct()
     roles: dict[str, str] = Field(default_factory=dict)
@@ -156,12 +176,13 @@ def _switch(value: object) -> bool:
         raise ValueError("give true or false") from None
 
 
-def load_driver(source: StrPath) -> DriverSpec:
+def load_driver(source: StrPath, replayable: bool = True) -> DriverSpec:
+    """A file that only describes a live agent's driver need not be `replayable`: it may hold just `tools`."""
     path = locate("driver", source)
     content, folder = _read_extended(path, 0)
     file = DriverFile.parse(content, str(source))
     if file.transport == "mcp":
-        _check_mcp(file, str(source))
+        _check_mcp(file, str(source), replayable)
     return DriverSpec(path.stem, file, folder)
 
 
@@ -180,11 +201,13 @@ def _read_extended(path: Path, depth: int) -> tuple[dict[str, Any], Path | None]
     return inherited, folder if "command" in content else inherited_folder
 
 
-def _check_mcp(file: DriverFile, origin: str) -> None:
+def _check_mcp(file: DriverFile, origin: str, replayable: bool) -> None:
     needed = {
-        "command": file.command,
-        "calls.observe": file.calls.observe,
-        "snapshot.elements or snapshot.pattern": file.snapshot.elements or file.snapshot.pattern,
+        "command": file.command or not replayable,
+        "calls.observe": file.calls.observe or not replayable,
+        "snapshot.elements or snapshot.pattern": file.snapshot.elements
+        or file.snapshot.pattern
+        or not file.calls.observe,
         "snapshot.windows": file.snapshot.windows or not file.calls.windows,
         "calls.navigate": file.calls.navigate or file.opens != "url",
     }

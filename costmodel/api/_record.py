@@ -1,12 +1,61 @@
-import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from costmodel._errors import DriverError
+from costmodel._bundled import StrPath
 
 
-def record(command: Sequence[str]) -> int:
-    """Runs an MCP driver on this process's stdin and stdout, and gives its exit code."""
-    try:
-        return subprocess.call(command)
-    except OSError as error:
-        raise DriverError(f"the driver {command[0]} cannot start: {error.strerror}") from None
+class Recording(NamedTuple):
+    """What a recording left behind. `profile(recording.run)` gives its figures."""
+
+    exit_code: int
+    """The driver's."""
+    run: Path | None
+    """None if the agent called no tool, or the file could not be made."""
+    task: Path | None
+
+
+def record(
+    command: Sequence[StrPath],
+    *,
+    out: StrPath,
+    driver: StrPath | None = None,
+    wait: str | None = None,
+    late_check: bool = False,
+    task_out: StrPath | None = None,
+    model: str | None = None,
+    set: Mapping[str, Any] | None = None,
+    overwrite: bool = False,
+    keep_apps: bool = False,
+) -> Recording:
+    """Stands between a live agent and its MCP driver, and measures both, until either one ends.
+
+    The agent is whatever holds this process's standard input and output, so print nothing meanwhile. If
+    recording fails, a warning goes to stderr and the agent carries on.
+
+    Args:
+        command: The driver's program and its arguments.
+        out: The run file. If it exists, the next free name is taken, such as `run-2.jsonl`.
+        driver: A bundled name, or the path of a driver file. By default the server's own name decides.
+        wait: A wait policy to apply before an action's result is returned.
+        late_check: Look again 3 s after an action seems to have changed nothing.
+        task_out: Also write a task for `replay`. It holds names from the screen, and typed text.
+        model: Whose current rates and rules to price with. By default claude-sonnet-5-5.
+        set: Settings to change, such as `{"model.prefix_tokens": 30_000}`.
+        overwrite: Replace `out` and `task_out` if they exist.
+        keep_apps: Leave the apps that the driver started running at the end.
+    """
+    # Imported here so that the commands that start no driver do not pay for them.
+    from costmodel._record.options import read_options
+    from costmodel._record.proxy import serve
+    from costmodel._replay.worker import run_on_worker
+
+    switches = {"late_check": late_check, "overwrite": overwrite, "keep_apps": keep_apps}
+    options = read_options(command, out, task_out, driver, wait, model, set or {}, **switches)
+    recordings = []
+
+    async def work() -> None:
+        recordings.append(Recording(*await serve(options)))
+
+    run_on_worker(work)
+    return recordings[0]

@@ -1,4 +1,5 @@
 title: cua-driver 0.37 over MCP; needs a separate look
+server_name: cua-driver
 command: [cua-driver, mcp, --direct, --no-overlay]
 install: pip install cua-driver
 opens: command
@@ -17,9 +18,10 @@ calls:
   tree:
     tool: get_window_state
     args: {pid: "{pid}", tree_format: both, include_screenshot: false}
+  # Without display_only, this image would set the scale of the pixels that a live agent clicks next.
   screenshot:
     tool: get_window_state
-    args: {pid: "{pid}", include_accessibility_tree: false}
+    args: {pid: "{pid}", include_accessibility_tree: false, display_only: true}
   windows:
     tool: list_windows
     args: {pid: "{pid}"}
@@ -34,6 +36,68 @@ calls:
   key:
     tool: press_key
     args: {pid: "{pid}", key: "{key}", modifiers: "{modifiers}", delivery_mode: foreground}
+tools:
+  list_apps: observe
+  get_desktop_state: observe
+  get_accessibility_tree: observe
+  get_browser_state: observe
+  verify_state: observe
+  zoom: observe
+  parse_visual_regions: observe
+  clipboard_read: observe
+  get_screen_size: observe
+  get_cursor_position: observe
+  launch_app: act
+  kill_app: act
+  bring_to_front: act
+  set_window_frame: act
+  invoke_menu: act
+  double_click: act
+  right_click: act
+  drag: act
+  mouse_button_down: act
+  mouse_drag: act
+  mouse_button_up: act
+  parallel_mouse_drag: act
+  type_text: act
+  hotkey: act
+  scroll: act
+  move_cursor: act
+  clipboard_write: act
+  page: act
+  browser_prepare: act
+  browser_navigate: act
+  browser_click: act
+  browser_type: act
+  browser_select: act
+  browser_dialog: act
+  browser_set_input_files: act
+  browser_download: act
+  browser_pointer: act
+  run_steps: act
+  run_script: act
+  replay_trajectory: act
+  get_guide: other
+  get_config: other
+  set_config: other
+  check_permissions: other
+  health_report: other
+  check_for_update: other
+  install_extension: other
+  install_ffmpeg: other
+  start_session: other
+  escalate_session: other
+  end_session: other
+  get_session: other
+  get_session_state: other
+  list_sessions: other
+  start_recording: other
+  stop_recording: other
+  get_recording_state: other
+  get_agent_cursor_state: other
+  set_agent_cursor_enabled: other
+  set_agent_cursor_motion: other
+  set_agent_cursor_theme: other
 snapshot:
   elements: {path: elements, ref: element_token, name: label}
   # Static text and the window itself are only in the Markdown tree, where quotes are not escaped.

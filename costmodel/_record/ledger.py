@@ -1,0 +1,205 @@
+"""Turning an agent's calls, and the gaps between them, into the spans of one episode."""
+
+import base64
+import io
+import statistics
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from costmodel._drivers.mcp_results import text_of
+from costmodel._pricing.context import Context
+from costmodel._record.messages import ToolCall
+from costmodel._record.options import Options
+from costmodel._record.outputs import Warnings, claim, say
+from costmodel._replay.plan import DEFAULT_THINK_S
+from costmodel._trace.records import EpisodeEnd, EpisodeStart, Event, Kind, Record, Returned, Span, Tokens, Variant
+from costmodel._trace.run_file import RunWriter
+
+_EPISODE = 1
+_UNSEEN = (
+    "a recording sees only the driver's calls: agent time is inferred from the gaps between them, where it includes "
+    "other tools and short waits for a person, and the model calls before the first and after the last are left out"
+)
+_HEAD_CHARACTERS = 1 << 17
+"""Enough base64 to reach an image's size, so that the rest need not be decoded."""
+
+
+class Ledger:
+    """The episode runs from the first call's request to the last call's result. Times given are `perf_counter`'s."""
+
+    def __init__(self, options: Options, warnings: Warnings, variant: Callable[[], Variant]) -> None:
+        self._options, self._warnings, self._describe = options, warnings, variant
+        self._model = options.settings.model
+        self._context = self._new_context(0)
+        self._writer: RunWriter | None = None
+        self._opened = False
+        self.path: Path | None = None
+        self.number = 1
+        self.outstanding: set[ToolCall] = set()
+        """The calls whose results the agent does not have yet."""
+        self._zero_s: float | None = None
+        self._idle_s = self._wall_s = 0.0
+        self._actions = 0
+        self._thinks_s: list[float] = []
+        self._pauses_s: list[float] = []
+        self._counts: Counter[str] = Counter()
+        self._noted: set[str] = set()
+        Image.preinit()
+
+    @property
+    def started(self) -> bool:
+        return self._zero_s is not None
+
+    @property
+    def step(self) -> int:
+        """An action, and the looks that follow it."""
+        return max(1, self._actions)
+
+    def _new_context(self, tool_bytes: int) -> Context:
+        model = self._model
+        tool_tokens = round(tool_bytes / model.bytes_per_token) * self._options.settings.driver.tools_in_prefix
+        return Context(1, self._options.billing.caching, model.prefix_tokens + tool_tokens, model.prefix_cached)
+
+    def asked(self, call: ToolCall) -> None:
+        self._actions += call.kind == "act"
+        call.step, overlaps = self.step, bool(self.outstanding)
+        self.outstanding.add(call)
+        if self._zero_s is None:
+            self._zero_s = call.asked_s
+            self._context = self._new_context(self._describe().tool_definition_bytes or 0)
+            # The call that chose this tool is not seen, but its output is in the context.
+            self._context.add(self._model.output_tokens)
+        elif not overlaps:
+            self._think(call)
+
+    def _think(self, call: ToolCall) -> None:
+        gaps, think_s = self._options.gaps, call.asked_s - self._idle_s
+        if think_s < gaps.min_think_s:
+            self._counts["short gaps"] += 1
+            return
+        if think_s > gaps.max_think_s:
+            # The model was still called, once the person had answered.
+            think_s = min(think_s, statistics.median(self._thinks_s or [DEFAULT_THINK_S]))
+            self._pauses_s.append(call.asked_s - think_s - self._idle_s)
+            self.span("human", call.step, self._idle_s, call.asked_s - think_s, basis="inferred")
+        else:
+            self._thinks_s.append(think_s)
+        call.think_s, start_s = think_s, call.asked_s - think_s
+        buckets = self._context.call(self._since_start(start_s), self._model.output_tokens)
+        self.span(
+            "model",
+            call.step,
+            start_s,
+            call.asked_s,
+            basis="inferred",
+            purpose={"act": "action", "observe": "look"}.get(call.kind),
+            model=self._options.billing.model_id,
+            tokens=Tokens(*(round(float(np.sum(bucket))) for bucket in buckets)),
+        )
+
+    def answered(self, call: ToolCall, at_s: float, hash: str | None) -> None:
+        """Only a replay knows what a look should show, so here a look is neither fresh nor stale."""
+        self._counts["unanswered"] += call.outcome == "failed"
+        self.span(
+            call.kind,
+            call.step,
+            call.sent_s,
+            max(at_s, call.sent_s),
+            outcome=None if call.outcome == "done" and call.kind != "act" else call.outcome,
+            purpose={"observe": "look", "wait": "sleep"}.get(call.kind),
+            tool=call.tool,
+            returned=None if call.outcome in ("cancelled", "failed") else self._receive(call, hash),
+        )
+
+    def delivered(self, call: ToolCall, at_s: float) -> None:
+        self.outstanding.discard(call)
+        self._idle_s = max(self._idle_s, at_s)
+
+    def _receive(self, call: ToolCall, hash: str | None) -> Returned:
+        billing, text_bytes = self._options.billing, len(text_of(call.result).encode(errors="replace"))
+        self._context.add(round(text_bytes / self._model.bytes_per_token))
+        parts = call.result.content
+        sizes = [size for part in parts if part.type == "image" and (size := _image_size(part.data))]
+        self._counts["unpriced parts"] += sum(part.type != "text" for part in parts) - len(sizes)
+        for size in sizes:
+            self._context.add(0, billing.images.count(*size))
+        if sizes and billing.image_warning:
+            self.note(billing.image_warning)
+        return Returned(text_bytes, tuple(sizes), hash)
+
+    def _since_start(self, at_s: float) -> float:
+        return round(at_s - (self._zero_s or at_s), 6)
+
+    def span(self, kind: Kind, step: int, start_s: float, end_s: float, **fields: Any) -> None:
+        start_s, end_s = self._since_start(start_s), self._since_start(end_s)
+        self._wall_s = max(self._wall_s, end_s)
+        basis = fields.pop("basis", "measured")
+        self._write(Span(_EPISODE, step, kind, start_s, round(end_s - start_s, 6), basis, **fields))
+
+    def event(self, name: str, step: int, **detail: Any) -> None:
+        self._write(Event(_EPISODE, step, name, self._since_start(time.perf_counter()), detail))
+
+    def note(self, text: str) -> None:
+        """A warning that bears on the figures, so it is kept with them."""
+        self._warnings.warn(text)
+        if self.started and text not in self._noted:
+            self._noted.add(text)
+            self.event("warning", self.step, text=text)
+
+    def _write(self, record: Record) -> None:
+        with self._warnings.guard("recording"):
+            if not self._opened:
+                self._opened = True
+                self._open()
+            if self._writer:
+                self._writer.add(record)
+
+    def _open(self) -> None:
+        """Not before there is a call to record, so an agent that only checks on its servers leaves no file."""
+        variant = self._describe()
+        for warning in variant.warnings:
+            self._warnings.warn(warning)
+        path, self.number = claim(self._options.out, self._options.overwrite)
+        self._writer = RunWriter(path, overwrite=True)
+        self._writer.add(variant)
+        date = datetime.now(UTC) - timedelta(seconds=self._since_start(time.perf_counter()))
+        self._writer.add(EpisodeStart(_EPISODE, variant.name, launch=1, date=date))
+        self.path = path
+        say(f"recording to {path}" + (f", because {self._options.out.name} exists" if self.number > 1 else ""))
+
+    def end(self, cause: str | None) -> None:
+        gaps, counts = self._options.gaps, self._counts
+        notes = {
+            f"{len(self._pauses_s)} pause(s) over {gaps.max_think_s:g} s are taken for a person's: "
+            f"{sum(self._pauses_s):.1f} s is inferred as human time, leaving a typical model call after each; "
+            "if the model was thinking, raise agent.max_think_s": self._pauses_s,
+            f"{counts['short gaps']} call(s) came within {gaps.min_think_s:g} s of the result before, so no model "
+            "call is counted or priced for them (agent.min_think_s)": counts["short gaps"],
+            f"{counts['unanswered']} call(s) got no result that could be read; their time runs until the recording "
+            "gave up on them, and their size is unknown": counts["unanswered"],
+            f"{counts['unpriced parts']} part(s) of results were neither text nor an image that could be read, "
+            "and are not priced": counts["unpriced parts"],
+            f"recording failed {self._warnings.faults} time(s), so figures may be incomplete": self._warnings.faults,
+        }
+        for text, applies in notes.items():
+            if applies:
+                self.note(text)
+        self.event("warning", self.step, text=_UNSEEN)
+        self._write(EpisodeEnd(_EPISODE, self._wall_s, cause is not None, cause, self.step if cause else None))
+        if self._writer:
+            self._writer.close()
+
+
+def _image_size(data: str) -> tuple[int, int] | None:
+    for encoded in (data[:_HEAD_CHARACTERS], data):
+        with suppress(OSError, ValueError, Image.DecompressionBombError):
+            return Image.open(io.BytesIO(base64.b64decode(encoded))).size
+    return None

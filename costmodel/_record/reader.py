@@ -1,0 +1,150 @@
+"""What an agent's call saw and what it did, as far as the driver file tells."""
+
+from collections import deque
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from costmodel._drivers.base import Element, Expired, Observation, Refused, Verb
+from costmodel._drivers.driver_file import DriverSpec, ToolKind
+from costmodel._drivers.keys import split_chord
+from costmodel._drivers.mcp_results import ToolResult, check_refusal, observation_of, text_of
+from costmodel._input.model import plain_key
+from costmodel._record.messages import ToolCall, items
+from costmodel._record.tool_kinds import guess_kind, listed_kinds
+from costmodel._replay.task import Target
+from costmodel._trace.records import digest
+
+REMEMBERED_LOOKS = 50
+_VERBS: tuple[Verb, ...] = ("click", "type", "key", "navigate")
+# With any other value, these arguments make an action something that a task's step cannot say.
+_PLAIN = {"button": "left", "count": 1, "modifier": 0, "double_click": 0, "doubleClick": 0, "dblClick": 0, "submit": 0}
+
+
+class Tree(NamedTuple):
+    view: object
+    """Only trees of the same view can be compared."""
+    elements: Sequence[Element]
+    whole: bool = True
+    """Nothing was filtered out or cut off."""
+    exact: bool = True
+    """False if it was rebuilt from changes, and may still hold text that has gone."""
+
+
+class Look(NamedTuple):
+    tree: Tree | None
+    content: str | None
+    """A hash of the tree, or of the text if the driver file cannot read it."""
+    pixels: str | None
+    view: object
+
+    @property
+    def hash(self) -> str | None:
+        both = self.content and self.pixels
+        return digest(f"{self.content}{self.pixels}".encode()) if both else self.content or self.pixels
+
+
+class Deed(NamedTuple):
+    """One action within a call."""
+
+    tool: str
+    verb: Verb | None = None
+    """None if no step can say it."""
+    target: Target | None = None
+    text: str = ""
+    pid: int | None = None
+
+
+def target_of(element: Element, among: Sequence[Element]) -> Target:
+    # A field without a label is named after its value, which typing changes.
+    name = element.name if element.name.strip() and element.name != element.value else None
+    target = Target(role=element.role, name=name)
+    matches = target.matches(among)
+    return target if len(matches) < 2 else Target(role=element.role, name=name, nth=matches.index(element) + 1)
+
+
+class Reader:
+    def __init__(self, spec: DriverSpec) -> None:
+        self.spec = spec
+        self.pid: int | None = None
+        """The app that the agent last named."""
+        self.launched: dict[int, list[str] | None] = {}
+        """The apps that the agent started, each with its command if the call gave one."""
+        self.guessed: dict[str, ToolKind] = {}
+        self._kinds = listed_kinds(spec.file)
+        self._trees: deque[Tree] = deque(maxlen=REMEMBERED_LOOKS)
+
+    def kind(self, tool: str, read_only: bool) -> ToolKind:
+        return self._kinds.get(tool) or self.guessed.setdefault(tool, guess_kind(tool, read_only))
+
+    def opens_app(self, call: ToolCall) -> bool:
+        return False
+
+    def note_app(self, arguments: Mapping[str, Any]) -> None:
+        for _, call in self.spec.file.calls:
+            if call and isinstance(pid := call.values_in(arguments).get("pid"), int):
+                self.pid = pid
+
+    def outcome(self, call: ToolCall) -> str:
+        if call.kind != "act":
+            # The refusal patterns could match the screen's own text.
+            return "refused" if call.result.is_error else "done"
+        try:
+            check_refusal(call.result, self.spec.file)
+        except Refused as refusal:
+            return "expired" if isinstance(refusal, Expired) else "refused"
+        return "done"
+
+    def look(self, call: ToolCall) -> Look | None:
+        """The state of the screen, if the result holds it."""
+        tree = self._tree(call)
+        images = "".join(part.data for part in call.result.content if part.type == "image")
+        pixels = digest(images.encode()) if images else None
+        if tree:
+            self._trees.appendleft(tree)
+            return Look(tree, Observation("", lambda: list(tree.elements)).state, pixels, tree.view)
+        content = None
+        if call.kind == "observe" and call.outcome == "done" and call.tool in self.guessed and not pixels:
+            content = digest(text_of(call.result).encode(errors="replace"))
+        return Look(None, content, pixels, (call.tool, self.pid)) if content or pixels else None
+
+    def _tree(self, call: ToolCall) -> Tree | None:
+        elements = self._elements(call.result) if call.outcome == "done" else []
+        return Tree(self.pid, elements) if elements else None
+
+    def _elements(self, result: ToolResult) -> list[Element]:
+        return observation_of(result, self.spec.file).elements
+
+    def deeds(self, call: ToolCall) -> list[Deed]:
+        """What an action did. Asked before `look`, whose tree may give the same references to other elements."""
+        return [self._deed(call.tool, call.arguments)] if call.outcome == "done" else []
+
+    def _deed(self, tool: str, arguments: Mapping[str, Any], target: Target | None = None) -> Deed:
+        plain = all((arguments.get(name) or usual) == usual for name, usual in _PLAIN.items())
+        for verb in _VERBS:
+            described = getattr(self.spec.file.calls, verb)
+            if not (plain and described and described.tool == tool):
+                continue
+            values = described.values_in(arguments)
+            target = target or self._target(values.get("ref"))
+            text = values.get("url" if verb == "navigate" else "text")
+            if verb == "key":
+                text = self._chord([*items(values.get("modifiers")), values["key"]]) if "key" in values else text
+            if verb in ("key", "navigate") and text and not arguments.keys() & {"x", "y"}:
+                return Deed(tool, verb, None, str(text), self.pid)
+            if target and verb == "click" and not arguments.get("modifiers"):
+                return Deed(tool, verb, target, "", self.pid)
+            if target and verb == "type" and text is not None:
+                return Deed(tool, verb, target, str(text), self.pid)
+        return Deed(tool)
+
+    def _element(self, ref: object) -> tuple[Element, Tree] | None:
+        found = ((each, tree) for tree in self._trees for each in tree.elements if each.ref == str(ref))
+        return None if ref is None else next(found, None)
+
+    def _target(self, ref: object) -> Target | None:
+        found = self._element(ref)
+        return target_of(found[0], found[1].elements) if found else None
+
+    def _chord(self, keys: Sequence[object]) -> str:
+        ours = {plain_key(own): name for name, own in self.spec.file.keys.items()}
+        return "+".join(split_chord("+".join(ours.get(plain_key(key), str(key)) for key in keys)))

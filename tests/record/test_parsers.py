@@ -1,0 +1,127 @@
+"""Reading messages, tool names, and cua-driver's trees. The trees here are as cua-driver 0.37 printed them."""
+
+import io
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageDraw
+
+from costmodel._drivers.driver_file import load_driver
+from costmodel._drivers.mcp_results import ToolResult
+from costmodel._record.cua_reader import CuaReader
+from costmodel._record.cua_tree import Row, Snapshot
+from costmodel._record.late_check import repainted
+from costmodel._record.messages import ToolCall, read_messages
+from costmodel._record.tool_kinds import guess_kind
+from costmodel._replay.task import Target
+
+BEFORE = """- frame = "T"
+    - label = "a "q"
+second"
+    - [0] text "Name" [actions=[activate]]
+    - [1] check box "Chk" [actions=[click]]
+    - [2] push button "Say "hi" (now)" (description "Greets    H") [actions=[click]]
+    - [3] push button "Y" [actions=[click]]
+    - [4] push button "Z" [actions=[click]] (unlabelled; 1st of 2)
+"""
+DIFF = """since s00000001: 3 added, 1 changed, 1 removed. Use element_tokens s00000002:N for + and ~ rows
++ [0] push button "New" [actions=[click]]
++ [1] text "é "x"" value="é "x"" [actions=[activate]]
++ push button = "Y" (disabled)
+~ [4] push button "New2" [actions=[click]]
+- [0] text "Name" [actions=[activate]]
+reindexed: [1-4] -> [2-5]"""
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(max_size=5),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(["id", "method", "pid", "steps", "args", "keys", "tree_diff"]), inner)
+    ),
+    max_leaves=8,
+)
+CUA = load_driver("cua-driver")
+
+
+def done(tool, arguments=None, **structured):
+    return ToolCall(tool, arguments or {}, "act", 0, 0, result=ToolResult([], structured), outcome="done")
+
+
+def test_a_list_of_changes_rebuilds_the_tree():
+    before = Snapshot.read(BEFORE)
+    assert before.static == [Row("frame", "T", ""), Row("label", 'a "q"\nsecond', "")]
+    after = before.changed_by(DIFF)
+    names = [after.numbered[index].name for index in range(6)]
+    assert names == ["New", 'é "x"', "Chk", 'Say "hi" (now)', "New2", "Z"]
+    assert (after.numbered[1].value, after.static[-1], after.exact) == ('é "x"', Row("push button", "Y", ""), True)
+    assert before.changed_by("no change since s00000001. Rows and indices are as before") == before
+    assert not before.changed_by('~ label = "done"').exact
+
+
+@given(st.lists(st.tuples(*[st.text(alphabet='aé "(=\\', max_size=8)] * 2), max_size=5))
+def test_any_name_and_value_are_read_back(rows):
+    tree = "".join(f'  - [{n}] text "{name}" value="{value}" [actions=[]]\n' for n, (name, value) in enumerate(rows))
+    assert list(Snapshot.read(tree).numbered.values()) == [Row("text", name, value) for name, value in rows]
+
+
+@given(st.binary() | JSON.map(lambda value: json.dumps(value).encode()))
+def test_any_line_is_messages_or_junk(line):
+    messages = read_messages(line)
+    assert messages is None or all(isinstance(each.method, str | None) for each in messages)
+
+
+@given(st.sampled_from(["run_steps", "hotkey", "click", "launch_app", "get_window_state"]), JSON, JSON)
+def test_calls_of_any_shape_name_no_target_that_was_never_seen(tool, arguments, structured):
+    reader = CuaReader(CUA)
+    call = done(tool, arguments if isinstance(arguments, dict) else {})
+    call.result.structured_content = structured
+    assert all(deed.target is None for deed in reader.deeds(call))
+    assert reader.look(call) is None
+
+
+def test_cua_drivers_own_ways_to_act_become_steps_only_where_they_mean_the_same():
+    reader = CuaReader(CUA)
+    reader.look(done("get_window_state", pid=5, snapshot_id="s1", tree_markdown=BEFORE))
+
+    def step(tool, **arguments):
+        (deed,) = reader.deeds(done(tool, arguments))
+        return deed.verb, deed.target, deed.text
+
+    assert step("hotkey", keys=["ctrl", "shift", "left"]) == ("key", None, "Control+Shift+ArrowLeft")
+    assert step("type_text", element_token="s1:0", text="A") == ("type", Target(role="textbox", name="Name"), "A")
+    assert step("type_text", element_token="s1:0", text="B")[0] is None
+    assert step("click", element_token="s1:3", count=2)[0] is None
+    assert step("click", x=3, y=4)[0] is None
+
+    reader.look(done("get_window_state", snapshot_id="s2", since="s1", tree_diff=DIFF, element_count=6))
+    assert step("click", element_token="s2:2")[1] == Target(role="checkbox", name="Chk")
+    reader.look(done("get_window_state", snapshot_id="s3", since="s1", tree_diff=DIFF, element_count=9))
+    assert step("click", element_token="s3:2")[0] is None
+
+
+@pytest.mark.parametrize(
+    ("tool", "read_only", "kind"),
+    [
+        ("take_screenshot", False, "observe"),
+        ("browser_snapshot", False, "observe"),
+        ("getPageText", False, "observe"),
+        ("browser_console_messages", True, "observe"),
+        ("browser_wait_for", True, "wait"),
+        ("select_list_item", False, "act"),
+        ("budget", False, "act"),
+    ],
+)
+def test_a_tools_kind_is_guessed_from_its_name_and_then_its_hint(tool, read_only, kind):
+    assert guess_kind(tool, read_only) == kind
+
+
+def test_a_blinking_caret_is_not_a_late_reply_and_one_digit_is():
+    def screenshot(width):
+        image, file = Image.new("RGB", (300, 200), "white"), io.BytesIO()
+        if width:
+            ImageDraw.Draw(image).rectangle((50, 50, 49 + width, 66), "black")
+        image.save(file, "PNG")
+        return file.getvalue()
+
+    assert [repainted(screenshot(0), screenshot(width)) for width in (0, 2, 7)] == [False, False, True]
