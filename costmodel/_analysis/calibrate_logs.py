@@ -79,8 +79,10 @@ def recurring(values: Any, episode: Any) -> float:
     low, high = np.quantile(values, [0.25, 0.75])
     usual = values[values <= high + 3 * max(high - low, high)]  # Tukey's far fence, and never under 4 × the quartile
     _, position, lengths = np.unique(episode, return_inverse=True, return_counts=True)
-    if len(usual) == len(values) or len(lengths) < _ENOUGH or not np.ptp(lengths):
+    if len(usual) == len(values) or len(lengths) < _ENOUGH:
         return _mean(values)
+    if not np.ptp(lengths):
+        return (_mean(usual) + _mean(values)) / 2
     totals, centred = np.bincount(position, values), lengths - lengths.mean()
     slope = centred @ totals / (centred @ centred)
     residuals = totals - totals.mean() - slope * centred
@@ -225,7 +227,7 @@ class _Fit:
         notes = [
             "An action is a round of tool calls; the look after it is counted apart."
             if self._separate
-            else "An action is one round of tool calls, be it a look, so an episode has one model call more than actions."
+            else "An action is any round of tool calls, even a look, so model calls are one more than actions."
         ]
         if (human_s := totals["human_s"].mean()) >= 0.05:
             notes.append(f"It leaves out {human_s:,.1f} s of waiting for a person.")

@@ -10,6 +10,8 @@ BYTES_PER_TOKEN = 3.5
 CAUSES = ("compaction", "model changed", "expired", "history shortened", "prefix changed or missed")
 # A prompt this much shorter than the last is a new context, and not the old one with a little dropped.
 _NEW_CONTEXT_SHARE = 0.7
+# Markup and reminders reach the prompt beside a result. A token is never less than a byte of the result itself.
+_UNLOGGED_TOKENS = 500
 
 
 def fresh_price(rounds: Rounds) -> Any:
@@ -57,10 +59,13 @@ def cache_losses(rounds: Rounds) -> CacheLosses:
     latest_write[written] = written
     one_hour = before(tokens.cache_write_1h[np.maximum.accumulate(latest_write)] > 0)
     lifetime_s = np.where(one_hour, 3600, rounds.by_rule("lifetime_s", np.inf))
+    # Expiry takes all that this agent had cached. A prefix that it shares with others may outlive it.
+    shared = tokens.cache_read[np.flatnonzero(rounds.first)][np.cumsum(rounds.first) - 1]
+    expired = (idle_s > lifetime_s) & (lost >= (expected - shared) / 2)
     reasons = [
         rounds.compacted,
         bills.model != before(bills.model),
-        idle_s > lifetime_s,
+        expired,
         bills.prompt < before(bills.prompt),
     ]
     cause = np.select(reasons, list(range(len(reasons))), len(reasons))
@@ -68,7 +73,12 @@ def cache_losses(rounds: Rounds) -> CacheLosses:
 
 
 def life_price(rounds: Rounds) -> Any:
-    """What one token that a round adds to the context costs, summed over every later call that carries it.
+    """What one token costs that a round adds to the context, by its output or by its tools."""
+    return after(_entry_price(rounds) * ~restarts(rounds))
+
+
+def _entry_price(rounds: Rounds) -> Any:
+    """What one token that is new in a call's prompt costs, summed over every call that carries it.
 
     A call reads a prefix of its context from the cache, and pays in full for whatever lies beyond.
     """
@@ -78,7 +88,7 @@ def life_price(rounds: Rounds) -> Any:
     context = np.cumsum(starts)
     # One ascending scale for all contexts, on which a single search finds where each call's prefix ends.
     offset = context * (bills.prompt.max() + 1)
-    middle = np.maximum.accumulate(offset + (before(bills.prompt) + bills.prompt) / 2 * ~starts)
+    middle = np.maximum.accumulate(offset + np.where(starts, bills.prompt, (before(bills.prompt) + bills.prompt) / 2))
     calls = np.arange(rounds.count)
     first = np.flatnonzero(starts)[context - 1]
     beyond = np.clip(np.searchsorted(middle, offset + bills.tokens.cache_read, side="right"), first, calls)
@@ -87,14 +97,16 @@ def life_price(rounds: Rounds) -> Any:
     steps = (
         np.bincount(first, read, size) + np.bincount(beyond, fresh - read, size) - np.bincount(calls + 1, fresh, size)
     )
-    return after(np.maximum(np.cumsum(steps)[:-1], 0) * ~starts)
+    return np.maximum(np.cumsum(steps)[:-1], 0)
 
 
 class ResultCosts(NamedTuple):
     """A value for each tool call."""
 
     sized: Any
-    """The log shows what it returned."""
+    """The log shows what it returned, and the tokens of the calls around it."""
+    whole: Any
+    """What the log holds of it is large enough to be what the model saw."""
     images: Any
     image_tokens: Any
     tokens: Any
@@ -114,8 +126,8 @@ def result_costs(rounds: Rounds) -> ResultCosts:
     sized = text_bytes >= 0
     text = np.maximum(text_bytes, 0) / rounds.variant.settings.get("model.bytes_per_token", BYTES_PER_TOKEN)
     images, pictured = np.zeros(len(returned)), np.zeros(len(returned))
-    for position in [position for position, each in enumerate(returned) if each and each.images]:
-        owner, sizes = rounds.owner[position], returned[position].images  # type: ignore[union-attr]
+    for position, sizes in [(position, each.images) for position, each in enumerate(returned) if each and each.images]:
+        owner = rounds.owner[position]
         model = rounds.calls[owner].model if owner < rounds.count else rounds.variant.model
         images[position], pictured[position] = len(sizes), sum(image_tokens(model, size) for size in sizes)
 
@@ -127,8 +139,12 @@ def result_costs(rounds: Rounds) -> ResultCosts:
     weight = (text + 1) * sized
     text_share = weight / np.maximum(rounds.per_tool(rounds.per_round(weight)), 1)
     text = np.where(seen, np.maximum(growth - all_images, 0) * text_share, text)
+    whole = text <= text_bytes + _UNLOGGED_TOKENS
     pictured = np.where(seen, pictured * np.minimum(1, growth / np.maximum(all_images, 1)), pictured)
-    return ResultCosts(sized, images, pictured, text + pictured, rounds.per_tool(life_price(rounds)))
+    price = rounds.per_tool(life_price(rounds))
+    if rounds.openers:
+        price = np.where(rounds.owner < rounds.count, price, rounds.per_result(_entry_price(rounds)))
+    return ResultCosts(sized & rounds.per_result(bills.counted), whole, images, pictured, text + pictured, price)
 
 
 class Looks(NamedTuple):
@@ -140,13 +156,15 @@ class Looks(NamedTuple):
     """It returned what the same agent's last look with that tool had."""
 
 
-def looks(rounds: Rounds) -> Looks:
+def looks(rounds: Rounds, results: ResultCosts) -> Looks:
     compared, unchanged = np.zeros((2, len(rounds.tools)), dtype=bool)
     last: dict[tuple[object, ...], str] = {}
     for position in np.flatnonzero(rounds.is_look).tolist():
         span = rounds.tools[position]
-        if span.returned and span.returned.hash:
-            key = span.episode, span.agent, span.tool
+        key = span.episode, span.agent, span.tool
+        if not results.whole[position]:
+            last.pop(key, None)
+        elif span.returned and span.returned.hash:
             compared[position], unchanged[position] = True, last.get(key) == span.returned.hash
             last[key] = span.returned.hash
     return Looks(compared, unchanged)
@@ -160,4 +178,5 @@ class Costs(NamedTuple):
 
     @classmethod
     def of(cls, rounds: Rounds) -> "Costs":
-        return cls(rounds, cache_losses(rounds), result_costs(rounds), looks(rounds))
+        results = result_costs(rounds)
+        return cls(rounds, cache_losses(rounds), results, looks(rounds, results))

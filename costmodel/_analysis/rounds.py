@@ -35,7 +35,7 @@ def image_tokens(model: str | None, size: tuple[int, int]) -> int:
 
 def unit_prices(tokens: Buckets, rates: Rates) -> Any:
     """USD for one token: a row for each bucket and a column for each call, by the call's tier."""
-    prompt = sum(tokens[:-1])
+    prompt: Any = sum(tokens[:-1])
     prices = np.outer(rates.billed(), np.ones(len(prompt)))
     for tier in rates.tiers:
         prices[:, prompt > tier.above_tokens] = np.array(tier.rates.billed())[:, None]
@@ -84,6 +84,8 @@ class Rounds:
         """The device spans."""
         self.side_calls: list[Span] = []
         self._owners: list[int] = []
+        self.openers: dict[int, int] = {}
+        """For a tool that ran before any call was seen, the round whose prompt first held its result."""
         self._marks: dict[str, list[int]] = defaultdict(list)
         self._between_s: dict[int, float] = defaultdict(float)
         counts = []
@@ -127,6 +129,8 @@ class Rounds:
                     self.side_calls.append(span)
                 self._marks[kind if kind == "human" else span.purpose or kind].append(len(calls))
             else:
+                if current < 0:
+                    self.openers[len(tools)] = len(calls)
                 tools.append(span)
                 owners.append(current)
 
@@ -146,6 +150,12 @@ class Rounds:
     def per_tool(self, values: Any) -> Any:
         """The value of each tool's round."""
         return np.append(values, np.zeros(1, values.dtype))[self.owner]
+
+    def per_result(self, values: Any) -> Any:
+        """As `per_tool`, but a tool with no round takes the value of the one that follows it."""
+        spread = self.per_tool(values)
+        spread[list(self.openers)] = np.append(values, 0)[list(self.openers.values())]
+        return spread
 
     def by_rule(self, field: str, unknown: float) -> Any:
         """A figure of each round's vendor cache rule, or the run's own setting of it."""

@@ -1,14 +1,16 @@
 """The figures of a trace's variants, with what produced them and why any episode failed."""
 
+import math
 from collections import Counter
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal
 
 import numpy as np
 
 from costmodel._analysis.steps import audit, policy_waits
-from costmodel._trace.records import Episode, Trace, Variant
+from costmodel._trace.records import Episode, Span, Trace, Variant
 from costmodel._trace.summary import figure, summarize
-from costmodel._trace.totals import TOKENS, episode_totals, totals_of
+from costmodel._trace.totals import TOKENS, Totals, totals_of
 from costmodel._waits.base import OUTCOMES
 
 
@@ -16,23 +18,50 @@ def summarize_trace(trace: Trace) -> list[dict[str, Any]]:
     return [_summarize(variant, trace.episodes_of(name)) for name, variant in trace.variants.items()]
 
 
-def _summarize(variant: Variant, episodes: list[Episode]) -> dict[str, Any]:
+def origin_of(variant: Variant, episodes: Sequence[Episode]) -> Literal["logs", "recording", "replay"]:
+    if variant.log_formats:
+        return "logs"
+    bases = {span.basis for episode in episodes for span in episode.spans if span.kind == "model"}
+    scripted = bool(bases - {"inferred"}) if bases else "think_s" in variant.settings
+    return "replay" if scripted else "recording"
+
+
+def _totals(variant: Variant, episodes: Sequence[Episode]) -> Totals:
     totals = totals_of(episodes, variant.rates)
     audits = [audit(episode) for episode in episodes]
     for key in ("over_waited_s", "late_looks"):
         totals[key] = np.array([each[key] for each in audits])
+    if origin_of(variant, episodes) == "recording":
+        # Only a script knows what a look should have shown.
+        totals["stale_looks"] = totals["forced_looks"] = np.full(len(episodes), np.nan)
+    return totals
+
+
+def _basis(episodes: Sequence[Episode], kinds: Sequence[str], of_whole: str) -> str | None:
+    """`of_whole` is the basis of a total that was shared evenly among its spans."""
+    bases = {span.basis for episode in episodes for span in episode.spans if span.kind in kinds}
+    return " and ".join(sorted({of_whole if basis == "apportioned" else basis for basis in bases})) or None
+
+
+def _summarize(variant: Variant, episodes: list[Episode]) -> dict[str, Any]:
+    origin = origin_of(variant, episodes)
     passed = [episode for episode in episodes if not episode.failed]
     outcomes = Counter(wait.outcome for episode in passed for wait in policy_waits(episode.spans))
-    thinks = {span.basis for episode in episodes for span in episode.spans if span.kind == "model"}
-    devices = {span.basis for episode in episodes for span in episode.spans if span.kind == "act"}
-    return summarize(variant.name, totals) | {
-        "wait_outcomes": {key: figure(outcomes[key] / len(passed)) if passed else None for key in OUTCOMES},
+    figures = summarize(variant.name, _totals(variant, episodes), where_known=origin == "logs")
+    calls, actions = figures["model_calls"], figures["actions"]
+    waited = passed and origin != "logs"
+    return figures | {
+        "calls_per_action": figure(calls / actions) if calls is not None and actions else None,
+        "wait_outcomes": {key: figure(outcomes[key] / len(passed)) if waited else None for key in OUTCOMES},
         "failures": [_failure(episode) for episode in episodes if episode.failed],
         "basis": {
-            "agent_s": " and ".join(sorted(thinks)) or None,
-            "device_s": " and ".join(sorted(devices)) or None,
+            "agent_s": _basis(episodes, ["model"], "reported"),
+            "device_s": _basis(episodes, ["act", "observe"], "inferred"),
             "tokens": variant.tokens_basis,
         },
+        "origin": origin,
+        "log_formats": variant.log_formats,
+        "limits": variant.limits,
         "driver": variant.driver,
         "driver_version": variant.driver_version,
         "policy": variant.policy,
@@ -48,40 +77,33 @@ def _failure(episode: Episode) -> dict[str, Any]:
         step, cause = episode.end.step, episode.end.cause
     else:
         step, cause = episode.spans[-1].step if episode.spans else None, "unfinished: the run stopped here"
-    return {"episode": episode.start.episode, "step": step, "cause": cause}
+    return {"episode": episode.start.episode, "step": step, "cause": cause, "source": episode.start.source}
 
 
 def episode_rows(trace: Trace) -> list[dict[str, Any]]:
     rows = []
-    for number, episode in trace.episodes.items():
-        variant = trace.variants[episode.start.variant]
-        figures = {key: figure(v) for key, v in (episode_totals(episode, variant.rates) | audit(episode)).items()}
-        rows.append({"variant": variant.name, "episode": number, **figures, "failed": episode.failed})
-    return rows
+    for name, variant in trace.variants.items():
+        episodes = trace.episodes_of(name)
+        totals = _totals(variant, episodes)
+        for position, episode in enumerate(episodes):
+            figures = {key: figure(values[position]) for key, values in totals.items()}
+            named = {"variant": name, "episode": episode.start.episode}
+            rows.append(named | figures | {"failed": episode.failed, "source": episode.start.source})
+    return sorted(rows, key=lambda row: row["episode"])
 
 
 def span_rows(trace: Trace) -> list[dict[str, Any]]:
     rows = []
-    fields = (
-        "episode",
-        "step",
-        "kind",
-        "start_s",
-        "duration_s",
-        "basis",
-        "outcome",
-        "purpose",
-        "model",
-        "tool",
-    )
+    fields = ("episode", "step", "kind", "start_s", "duration_s", "basis", "outcome", "purpose", "model", "tool")
     for episode in trace.episodes.values():
-        rates = trace.variants[episode.start.variant].rates
+        default = trace.variants[episode.start.variant].rates
         for span in episode.spans:
-            tokens = span.tokens.buckets() if span.tokens else None
+            tokens, rates = span.tokens.buckets() if span.tokens else None, span.rates or default
             rows.append(
                 {
                     "variant": episode.start.variant,
                     **{name: getattr(span, name) for name in fields},
+                    **({"start_s": None, "duration_s": None} if _untimed(span, episode) else {}),
                     "agent": span.agent,
                     **dict(zip(TOKENS, tokens or [None] * len(TOKENS), strict=True)),
                     "cost_usd": figure(rates.usd(tokens)) if rates and tokens else None,
@@ -90,3 +112,7 @@ def span_rows(trace: Trace) -> list[dict[str, Any]]:
                 }
             )
     return rows
+
+
+def _untimed(span: Span, episode: Episode) -> bool:
+    return span.basis == "apportioned" and math.isnan(episode.wall_s)

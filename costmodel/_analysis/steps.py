@@ -9,6 +9,8 @@ from costmodel._trace.records import Episode, Span, Trace
 from costmodel._trace.summary import figure
 from costmodel._trace.totals import count_spans
 
+_SECONDS = {"model": "agent_s", "act": "act_s", "wait": "wait_s", "observe": "observe_s"}
+
 
 def by_step(episode: Episode) -> dict[int, list[Span]]:
     steps = defaultdict(list)
@@ -37,8 +39,9 @@ def _audit(spans: list[Span], ready_s: float | None) -> dict[str, float]:
 
 def audit(episode: Episode) -> dict[str, float]:
     """Summed over the steps that the app logged; unknown if it logged none."""
-    steps = by_step(episode)
-    audits = [_audit(steps[step], ready_s) for step, ready_s in app_ready_s(episode).items()]
+    logged = app_ready_s(episode)
+    steps = by_step(episode) if logged else {}
+    audits = [_audit(steps[step], ready_s) for step, ready_s in logged.items()]
     return {key: sum(each[key] for each in audits) if audits else math.nan for key in _audit([], None)}
 
 
@@ -48,26 +51,33 @@ def step_rows(trace: Trace) -> list[dict[str, Any]]:
         for episode in trace.episodes_of(variant.name):
             ready_s = app_ready_s(episode)
             for step, spans in by_step(episode).items():
-                label = variant.steps[step - 1] if 0 < step <= len(variant.steps) else None
+                label = variant.steps[step - 1] if 0 < step <= len(variant.steps) else _tools(spans)
+                unknown = [*episode.start.unknown, *(_SECONDS.values() if spans[0].basis == "apportioned" else ())]
+                figures = _step_figures(spans, ready_s.get(step), variant.rates)
                 rows.append(
                     {
                         "variant": variant.name,
                         "episode": episode.start.episode,
                         "step": step,
                         "label": "answer" if spans[0].purpose == "answer" else label,
-                        **_step_figures(spans, ready_s.get(step), variant.rates),
+                        **{key: None if key in unknown else value for key, value in figures.items()},
                     }
                 )
     return rows
 
 
+def _tools(spans: list[Span]) -> str | None:
+    """A label for a step that no task names."""
+    names = ", ".join(dict.fromkeys(span.tool for span in spans if span.tool and span not in policy_waits(spans)))
+    return (f"child: {names or 'answer'}" if spans[0].agent else names) or None
+
+
 def _step_figures(spans: list[Span], ready_s: float | None, rates: Rates | None) -> dict[str, Any]:
-    seconds = {"model": "agent_s", "act": "act_s", "wait": "wait_s", "observe": "observe_s"}
     acts, waits = [span for span in spans if span.kind == "act"], policy_waits(spans)
     returned = [span.returned for span in spans if span.returned]
     counts = count_spans(spans, rates)
     figures = {
-        **{key: sum(span.duration_s for span in spans if span.kind == kind) for kind, key in seconds.items()},
+        **{key: sum(span.duration_s for span in spans if span.kind == kind) for kind, key in _SECONDS.items()},
         **{key: counts[key] for key in ("model_calls", "stale_looks", "forced_looks", "cost_usd")},
         "text_bytes": sum(each.text_bytes for each in returned) if returned else None,
         "images": sum(len(each.images) for each in returned) if returned else None,

@@ -8,7 +8,7 @@ from msgspec import Raw
 from costmodel._logs.base import LogFile, Logged
 from costmodel._logs.content import Content, measure
 from costmodel._logs.tools import role_of
-from costmodel._trace.records import Kind, Span
+from costmodel._trace.records import Kind, Returned, Span
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -69,6 +69,9 @@ class Thread:
             span.duration_s = self.now_s - span.start_s
             span.outcome = "failed" if failed else None
             span.returned, unread = measure(content, span.purpose == "look" and not failed)
+            if span.returned.hash and not span.returned.images and "screenshot" in (span.tool or "").lower():
+                # It gave the name of a file, which says nothing of the screen.
+                span.returned = Returned(span.returned.text_bytes)
             if unread:
                 self.file.leave_out("image(s) of unreadable size are not counted as screenshots", unread)
         return span

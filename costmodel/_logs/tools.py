@@ -36,7 +36,7 @@ _ROLES: tuple[tuple[str, Role], ...] = (
 _GENERAL = re.compile(r"(.*_)?(computer|computer_use)|bash|shell|shell_command|exec_command")
 _ARGUMENT = re.compile(
     rb'"action":\s*"(?:(screenshot|zoom)|(wait))"|'
-    rb'"(?:command|cmd)":\s*"(?:([\w./-]+ (?:snapshot|screenshot)(?: [^"&;|]*)?)|(sleep [\d.]+))"'
+    rb'"(?:command|cmd)":\s*"(?:([\w./-]+ snapshot(?: [^"&;|]*)?)|(sleep [\d.]+))"'
 )
 
 

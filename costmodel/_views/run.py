@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from costmodel._views.breakdown import advice_blocks, breakdown_blocks
 from costmodel._views.document import COUNT, SECONDS, Block, Column, Heading, Note, Row, Table
 from costmodel._views.summary import VARIANT, failure_table, main_table, spread_table, step_table, where_any
 from costmodel._waits.policies import parse_policy
@@ -13,9 +14,10 @@ _AUDIT = (
 )
 
 
-def run_document(data: Row) -> list[Block]:
+def run_document(data: Row, detail: bool = False) -> list[Block]:
+    """A replay is a comparison of waits, so its breakdown is shown only with `detail`."""
     variants = data["variants"]
-    by_policy = all(variant["policy"] for variant in variants) and len(_each(variants, "driver")) == 1
+    by_policy = all(v["policy"] and v["origin"] == "replay" for v in variants) and len(_each(variants, "driver")) == 1
     first = Column("Wait", "name") if by_policy else VARIANT
     blocks: list[Block] = [Heading(_title(variants)), main_table(variants, first)]
     blocks += [Note(finding)] if (finding := _finding(data)) else []
@@ -23,10 +25,19 @@ def run_document(data: Row) -> list[Block]:
     failures = [{"name": variant["name"], **each} for variant in variants for each in variant["failures"]]
     if failures:
         columns = [Column("Episode", "episode", "{}"), Column("Step", "step", "{}"), Column("Cause", "cause")]
-        blocks.append(Table([first, *columns], failures))
+        blocks.append(Table([first, *columns, *where_any([Column("Log", "source")], failures)], failures))
     blocks += spread_table(variants, first)
-    blocks += [_wait_table(variants, first), Note("\n".join(_legend(variants)))]
-    return blocks + step_table(data.get("steps", []))
+    if waited := [variant for variant in variants if variant["policy"]]:
+        blocks.append(_wait_table(waited, first))
+    blocks += [Note("\n".join(legend))] if (legend := _legend(variants)) else []
+    blocks += step_table(data.get("steps", []))
+    for variant in variants:
+        if detail or variant["origin"] != "replay":
+            blocks += [Heading(variant["name"])] if len(variants) > 1 else []
+            blocks += breakdown_blocks(variant) + advice_blocks(variant)
+        elif len(variants) == 1 and variant["advice"]:
+            blocks += advice_blocks(variant)
+    return blocks
 
 
 def _each(variants: Sequence[Row], key: str) -> list[str]:
@@ -34,13 +45,14 @@ def _each(variants: Sequence[Row], key: str) -> list[str]:
 
 
 def _title(variants: Sequence[Row]) -> str:
-    drivers = dict.fromkeys(f"{v['driver']} ({v['driver_version'] or 'version unknown'})" for v in variants)
+    runs = [variant for variant in variants if variant["origin"] != "logs"]
+    drivers = dict.fromkeys(f"{v['driver'] or 'a driver'} ({v['driver_version'] or 'version unknown'})" for v in runs)
+    subjects = [f"{', '.join(_each(runs, 'task')) or 'A live agent'} on {', '.join(drivers)}"] if runs else []
+    subjects += [name for variant in variants for name in variant["log_formats"]]
     counts = sorted({variant["episodes"] for variant in variants}) or [0]
-    episodes = f"{counts[0]}" if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
-    return (
-        f"{', '.join(_each(variants, 'task'))} on {', '.join(drivers)}: "
-        f"{episodes} episode{'' if counts == [1] else 's'} a variant"
-    )
+    episodes = f"{counts[0]:,}" if len(counts) == 1 else f"{counts[0]:,} to {counts[-1]:,}"
+    each = " a variant" if len(variants) > 1 or any(variant["origin"] == "replay" for variant in variants) else ""
+    return f"{'; '.join(subjects)}: {episodes} episode{'' if counts == [1] else 's'}{each}"
 
 
 def _finding(data: Row) -> str | None:
@@ -48,12 +60,14 @@ def _finding(data: Row) -> str | None:
     fastest, lightest = named.get(data["fastest"]), named.get(data["least_device"])
     if len(named) < 2 or not fastest or not lightest:
         return None
+    if len(_each(data["variants"], "origin")) > 1:
+        return None
     if data["cheapest"] == fastest["name"]:
         text = f"Fastest in this run, and as cheap as any: {fastest['name']}."
     else:
         text = f"Fastest in this run: {fastest['name']}."
         text += f" Cheapest: {data['cheapest']}." if data["cheapest"] else ""
-    if lightest["stale_looks"] > fastest["stale_looks"] and lightest["time_s"] > fastest["time_s"]:
+    if (lightest["stale_looks"] or 0) > (fastest["stale_looks"] or 0) and lightest["time_s"] > fastest["time_s"]:
         text += (
             f"\nLeast time on the device: {lightest['name']}, but it looked too soon: it took "
             f"{lightest['model_calls']:.3g} model calls to {fastest['model_calls']:.3g}, and "
@@ -76,7 +90,8 @@ def _wait_table(variants: Sequence[Row], first: Column) -> Table:
 def _legend(variants: Sequence[Row]) -> list[str]:
     policies = {v["name"]: parse_policy(v["policy"]) for v in variants if v["policy"]}
     lines = [f"{name}: {policy.describe()}." for name, policy in policies.items()]
-    lines.append("A stale look is a screen read before the app was ready. Each costs one more model call.")
+    if any(variant["origin"] == "replay" for variant in variants):
+        lines.append("A stale look is a screen read before the app was ready. Each costs one more model call.")
     if any(variant["over_waited_s"] is not None for variant in variants):
         lines.append(
             "By the app's own log: over-waited is waiting after it was ready, and merely late are the stale "
@@ -84,15 +99,31 @@ def _legend(variants: Sequence[Row]) -> list[str]:
         )
     for variant in variants:
         settings = variant["settings"]
-        if "think_s" in settings:
+        if variant["origin"] == "replay" and "think_s" in settings:
             pace = "the task's think times" if settings["think_s"] is None else f"{settings['think_s']:g} s a call"
             lines.append(
                 f"Device time is measured. Agent time is scripted, at {pace}. Cost is "
                 f"an estimate, at {variant['model'] or 'the given'} rates, for {settings['model.prefix_tokens']:,.0f} "
                 f"tokens of prefix and {settings['model.bytes_per_token']:g} bytes of text a token."
             )
+        elif variant["origin"] != "replay":
+            lines.append(_bases(variant))
         if size := variant["tool_definition_bytes"]:
             counted = settings.get("driver.tools_in_prefix")
             where = "are added to it" if counted else "are not priced; --set driver.tools_in_prefix=true adds them"
             lines.append(f"The driver's tool definitions, {size:,} bytes, {where}.")
     return list(dict.fromkeys(lines))
+
+
+def _bases(variant: Row) -> str:
+    basis = variant["basis"]
+    parts = [
+        f"{what} time is {basis[key]}" for what, key in (("Agent", "agent_s"), ("Device", "device_s")) if basis[key]
+    ]
+    if basis["tokens"] == "reported":
+        parts.append("Cost is recomputed from the logged tokens, at the list prices of the log's date, or else today's")
+    elif basis["tokens"]:
+        parts.append(f"Tokens are {basis['tokens']}, and priced at {variant['model'] or 'the given'} rates")
+    if variant["episodes"] > 1:
+        parts.append("Figures are means for one episode")
+    return " ".join(f"{part}." for part in parts)

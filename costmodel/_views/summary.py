@@ -36,7 +36,12 @@ def main_table(variants: Sequence[Row], first: Column = VARIANT) -> Table:
     if any(variant["other_s"] and variant["other_s"] >= 0.05 for variant in variants):
         seldom.append(Column("Other s", "other_s", SECONDS))
     failed = where_any([Column("Failed", "failed", WHOLE)], variants)
-    return Table([first, *MAIN[:3], *where_any(seldom, variants), *MAIN[3:], *failed], variants)
+    counts = [each for each in MAIN[3:] if each.key != "stale_looks" or not _none_has(each.key, variants)]
+    return Table([first, *MAIN[:3], *where_any(seldom, variants), *counts, *failed], variants)
+
+
+def _none_has(key: str, variants: Sequence[Row]) -> bool:
+    return all(variant[key] is None and variant.get("origin", "replay") != "replay" for variant in variants)
 
 
 def token_table(variants: Sequence[Row], first: Column = VARIANT) -> Table:
@@ -98,9 +103,9 @@ def step_table(steps: Sequence[Row]) -> list[Block]:
         Column("Act s", "act_s", FINE_SECONDS),
         Column("Wait s", "wait_s", FINE_SECONDS),
         Column("Observe s", "observe_s", FINE_SECONDS),
-        Column("Wait ended", "wait_outcome"),
+        *where_any([Column("Wait ended", "wait_outcome")], steps),
         Column("Model calls", "model_calls", COUNT),
-        Column("Stale looks", "stale_looks", COUNT),
+        *([Column("Stale looks", "stale_looks", COUNT)] if any(s["stale_looks"] is not None for s in steps) else []),
         *where_any(
             [
                 Column("Forced looks", "forced_looks", COUNT),

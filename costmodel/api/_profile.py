@@ -1,12 +1,19 @@
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from costmodel._analysis.ranking import leaders, with_ratios
-from costmodel._analysis.run_summary import episode_rows, span_rows, summarize_trace
+from costmodel._analysis.run_summary import episode_rows
 from costmodel._analysis.steps import step_rows
 from costmodel._bundled import StrPath
-from costmodel._trace.merging import read_runs
+from costmodel._errors import InputError
+from costmodel._pricing.rates import Listing, list_price
 from costmodel._trace.records import Trace
+from costmodel._trace.run_file import check_writable
+from costmodel._views.export import encoder_for
 from costmodel._views.run import run_document
 from costmodel.api._result import Result, frame
 
@@ -17,8 +24,12 @@ if TYPE_CHECKING:
 class Profile(Result):
     """Where the seconds and dollars of some episodes went."""
 
-    def __init__(self, trace: Trace, steps: bool = False) -> None:
-        variants = with_ratios(summarize_trace(trace))
+    def __init__(
+        self, trace: Trace, steps: bool = False, detail: bool = False, other_model: Listing | None = None
+    ) -> None:
+        from costmodel._analysis.profiling import profile_trace  # here, so that a prediction does not pay for it
+
+        variants = with_ratios(profile_trace(trace, other_model))
         warnings = trace.warnings + [warning for each in trace.variants.values() for warning in each.warnings]
         warnings += [event.detail["text"] for episode in trace.episodes.values() for event in episode.named("warning")]
         data: dict[str, Any] = {
@@ -28,7 +39,7 @@ class Profile(Result):
         }
         if steps:
             data["steps"] = step_rows(trace)
-        super().__init__(data, run_document, "steps" if steps else "variants")
+        super().__init__(data, partial(run_document, detail=detail), "steps" if steps else "variants")
         self._trace = trace
 
     @property
@@ -46,19 +57,63 @@ class Profile(Result):
 
     @property
     def spans(self) -> "pd.DataFrame":
-        return frame(span_rows(self._trace))
+        """Every span, with each call's cache loss and each result's cost over its life in the context."""
+        return frame(self._span_rows())
+
+    @property
+    def advice(self) -> "pd.DataFrame":
+        """The changes that would save most, each with its modelled saving and its assumption."""
+        return frame([{"variant": each["name"], **row} for each in self._data["variants"] for row in each["advice"]])
 
     @property
     def failed(self) -> int:
         """How many episodes failed or were left unfinished."""
         return sum(episode.failed for episode in self._trace.episodes.values())
 
+    def export(self, path: StrPath, *, overwrite: bool = False) -> None:
+        """Writes the spans to a `.csv`, a `.parquet`, or a `.json` file, which is a Chrome trace for Perfetto."""
+        file = Path(path)
+        encode = encoder_for(file)
+        check_writable(file, overwrite)
+        content = encode(self._span_rows())
+        try:
+            with file.open("wb" if overwrite else "xb") as out:
+                out.write(content)
+        except OSError as error:
+            raise InputError(f"{file}: cannot be written: {error.strerror}") from None
 
-def profile(*paths: StrPath, steps: bool = False) -> Profile:
-    """Breaks down run files.
+    def _span_rows(self) -> list[dict[str, Any]]:
+        from costmodel._analysis.profiling import costed_span_rows
+
+        return costed_span_rows(self._trace)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Large logs make many objects and few cycles, so collecting as they are read only takes time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+def profile(*paths: StrPath, steps: bool = False, detail: bool = False, compare_model: str | None = None) -> Profile:
+    """Breaks down run files and agent logs, and says what to change.
 
     Args:
-        paths: Run files, or folders of them.
+        paths: Run files, logs, or folders of either. The logs together form one variant, an episode each.
         steps: Also print every step. The `steps` frame is there either way.
+        detail: Print a replay's breakdown too, as is always done for logs and recordings.
+        compare_model: Whose current prices the advice tries. By default the same vendor's next model down.
     """
-    return Profile(read_runs([Path(path) for path in paths]), steps)
+    from costmodel._logs.reading import read_paths
+
+    try:
+        other_model = list_price(compare_model) if compare_model else None
+    except LookupError as error:
+        raise InputError(str(error)) from None
+    with _collector_paused():
+        return Profile(read_paths([Path(path) for path in paths]), steps, detail, other_model)

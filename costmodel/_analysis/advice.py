@@ -1,0 +1,256 @@
+"""The changes that would have saved most on a run, each worked out on the run's own calls.
+
+Each is priced alone, so their savings overlap and do not add up.
+"""
+
+import re
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from costmodel._analysis.context_costs import CAUSES, Costs, life_price
+from costmodel._analysis.rounds import Rounds, after, before, rule_of, unit_prices
+from costmodel._analysis.steps import app_ready_s
+from costmodel._pricing.rates import Buckets, Listing, list_price
+from costmodel._trace.summary import figure
+from costmodel._waits.policies import parse_policy
+
+_FIVE_MINUTES_S, _ONE_HOUR_S = 300, 3600
+_WORTH_SAYING = 0.01
+"""The least share of the time or of the cost."""
+# The same vendor's next model down. The first match wins.
+_CHEAPER = (
+    (r".*claude-(sonnet-5-5|haiku)", "claude-haiku-5-5"),
+    (r".*claude", "claude-sonnet-5-5"),
+    (r"gpt-[5-9]", "gpt-5.4-mini"),
+    (r"gpt-4", "gpt-4.1-mini"),
+    (r"gemini", "gemini-3.8-flash"),
+)
+
+
+class _Saving(NamedTuple):
+    """Summed over the episodes."""
+
+    change: str
+    what: str
+    seconds: float
+    usd: float
+    assumption: str
+
+
+def advise(costs: Costs, other_model: Listing | None, when: datetime | None) -> list[dict[str, Any]]:
+    """Largest first, but another model's prices last: that assumes the most."""
+    rounds = costs.rounds
+    if not rounds.count:
+        return []
+    machine_s = rounds.mean_s((rounds.think_s + rounds.device_s)[rounds.timed & rounds.is_main].sum())
+    cost_usd = rounds.mean_usd(rounds.bills.usd.sum())
+
+    def share(saving: _Saving) -> float:
+        parts = [(rounds.mean_s(saving.seconds), machine_s), (rounds.mean_usd(saving.usd), cost_usd)]
+        return sum(part / whole for part, whole in parts if whole > 0)
+
+    changes: list[Callable[[Costs], _Saving | None]] = [
+        _state_with_action,
+        _no_screenshots,
+        _wait,
+        _cache_lifetime,
+        _stable_prefix,
+    ]
+    savings = [saving for change in changes if (saving := change(costs)) and share(saving) >= _WORTH_SAYING]
+    savings.sort(key=share, reverse=True)
+    repriced = _prices_of(rounds, other_model or _cheaper_model(rounds, when))
+    if repriced and (other_model or share(repriced) >= _WORTH_SAYING):
+        savings.append(repriced)
+    return [
+        {
+            "change": saving.change,
+            "what": saving.what,
+            "saves_s": figure(rounds.mean_s(saving.seconds)),
+            "saves_usd": figure(rounds.mean_usd(saving.usd)),
+            "basis": "modelled",
+            "assumption": saving.assumption,
+        }
+        for saving in savings
+    ]
+
+
+def _without_calls(rounds: Rounds, dropped: Any) -> tuple[float, float]:
+    """A call that is not made saves its time, its pass over the old context, and its output.
+
+    It does not save what was new in its prompt: the next call would write that.
+    """
+    tokens, prices = rounds.bills.tokens, rounds.bills.prices
+    uncached = (tokens.input == rounds.bills.prompt) & (after(tokens.cache_read) == 0)
+    carried = np.where(uncached, np.minimum(before(rounds.bills.prompt), tokens.input) * prices.input, 0)
+    usd = carried + tokens.cache_read * prices.cache_read + tokens.output * (prices.output + life_price(rounds))
+    return rounds.think_s[dropped].sum(), usd[dropped].sum()
+
+
+def _each(rounds: Rounds, flags: Any) -> str:
+    return f"{flags.sum() / len(rounds.episodes):,.2f}".rstrip("0").rstrip(".")
+
+
+def _state_with_action(costs: Costs) -> _Saving | None:
+    rounds = costs.rounds
+    shows_state = rounds.per_round(rounds.is_look) > 0
+    separate = rounds.only_looks & rounds.continues & before(rounds.acts & ~shows_state)
+    if not separate.any():
+        return None
+    return _Saving(
+        "returns_state",
+        "Return the state with the action",
+        *_without_calls(rounds, separate),
+        f"The {_each(rounds, separate)} call(s) that only asked for a look after an action are not made. The app is "
+        "ready without that delay, and no other action returns more than it did.",
+    )
+
+
+def _no_screenshots(costs: Costs) -> _Saving | None:
+    results = costs.results
+    if not results.images.any() or costs.rounds.variant.settings.get("model.cache.keep_screenshots") is not None:
+        return None
+    return _Saving(
+        "no_screenshots",
+        "Send no screenshots",
+        0,
+        (results.image_tokens * results.price).sum(),
+        "The text alone is enough, and the calls take as long. Each image stayed in the context until it was reset.",
+    )
+
+
+def _wait(costs: Costs) -> _Saving | None:
+    rounds = costs.rounds
+    policy = rounds.variant.policy
+    if policy and parse_policy(policy).kind == "until":
+        return None
+    stale = np.array([span.outcome == "stale" for span in rounds.tools], dtype=bool)
+    if any(app_ready_s(episode) for episode in rounds.episodes):
+        return _wait_until_ready(costs, stale)
+    # A second look that shows the same as the first gives no sign that waiting would have helped.
+    changed = rounds.per_round(costs.looks.compared & ~costs.looks.unchanged) > 0
+    too_soon = rounds.per_round(stale) > 0
+    too_soon |= (rounds.per_round(costs.looks.unchanged) > 0) & after(changed, False)
+    again = rounds.only_looks & rounds.continues & before(too_soon)
+    waits = rounds.tools_that("wait", "sleep", "until")
+    only_waits = rounds.continues & (rounds.per_round(waits) > 0) & (rounds.per_round(~waits) == 0)
+    only_waits &= before(rounds.acts)
+    seconds, usd = _without_calls(rounds, again | only_waits)
+    assumptions = []
+    if again.any():
+        seconds += (rounds.device_s - rounds.think_s / 2)[again].sum()
+        usd += _superseded_usd(costs, again)
+        assumptions.append(
+            f"{_each(rounds, again)} second look(s) are not needed, and the app was ready half-way to each"
+        )
+    if only_waits.any():
+        assumptions.append(f"{_each(rounds, only_waits)} call(s) that only asked to wait are not made")
+    blind = rounds.tools_that("wait", "sleep") & ~rounds.per_tool(rounds.apportioned)
+    if policy and parse_policy(policy).kind == "fixed":
+        blind |= rounds.tools_that("wait", None)
+    settled_s = float(dict(parse_policy("arc"))["reaction_s"])
+    if (spare_s := np.maximum(rounds.tool_s[blind] - settled_s, 0).sum()) > 0:
+        seconds += spare_s
+        assumptions.append(f"the app settles within {settled_s:g} s of each blind sleep's start")
+    if not assumptions:
+        return None
+    assumption = "; ".join(assumptions)
+    what = "Have each action wait until the app settles"
+    return _Saving("wait", what, seconds, usd, f"{assumption[0].upper()}{assumption[1:]}.")
+
+
+def _superseded_usd(costs: Costs, again: Any) -> float:
+    """The looks that came too soon would not be in the context."""
+    rounds = costs.rounds
+    return float(costs.results.usd[rounds.per_tool(after(again, False)) & rounds.is_look].sum())
+
+
+def _wait_until_ready(costs: Costs, stale: Any) -> _Saving:
+    """The app logged when it was ready, so the wait that each step needed is known."""
+    rounds = costs.rounds
+    ready = {(each.start.episode, step): at_s for each in rounds.episodes for step, at_s in app_ready_s(each).items()}
+    logged = np.array([(span.episode, span.step) in ready for span in rounds.calls], dtype=bool)
+    again = rounds.only_looks & rounds.continues & before(rounds.per_round(stale) > 0) & logged
+    seconds, usd = _without_calls(rounds, again)
+    seconds += rounds.device_s[again].sum()
+    for position in np.flatnonzero(rounds.tools_that("wait", None)):
+        wait = rounds.tools[position]
+        seconds += wait.end_s - max(wait.start_s, ready.get((wait.episode, wait.step), wait.end_s))
+    return _Saving(
+        "wait",
+        "Wait until the expected state is there (--wait until)",
+        seconds,
+        usd + _superseded_usd(costs, again),
+        "Each wait ends when the app's own log says that it was ready, so no look is stale. Polling takes no time.",
+    )
+
+
+def _cache_lifetime(costs: Costs) -> _Saving | None:
+    rounds, losses = costs.rounds, costs.losses
+    tokens, prices = rounds.bills.tokens, rounds.bills.prices
+    premium = prices.cache_write_1h - prices.cache_write
+    sold = (premium > 0) & losses.known & rounds.timed
+    idle = sold & ~rounds.first & (losses.idle_s > _FIVE_MINUTES_S)
+
+    expiring = tokens.cache_read * idle
+    shorter = (tokens.cache_write_1h * premium * sold - expiring * (prices.cache_write - prices.cache_read)).sum()
+    expired = idle & (losses.idle_s <= _ONE_HOUR_S) & (losses.cause == CAUSES.index("expired"))
+    kept = np.minimum(losses.tokens, tokens.cache_write) * expired
+    longer = (kept * (prices.cache_write - prices.cache_read) - (tokens.cache_write - kept) * premium * sold).sum()
+    if max(shorter, longer) <= 0:
+        return None
+    if longer > shorter:
+        assumption = f"The {_each(rounds, kept > 0)} expiries within an hour become hits, and every write costs more."
+        return _Saving("cache_lifetime", "Cache for one hour", 0, longer, f"{assumption} The calls take as long.")
+    pauses = (
+        f"The cache expires at {_each(rounds, expiring > 0)} pause(s)" if expiring.any() else "No pause outlasts it"
+    )
+    assumption = f"{pauses}. What the first call read is still cached by other runs, and the calls take as long."
+    return _Saving("cache_lifetime", "Cache for five minutes, not an hour", 0, shorter, assumption)
+
+
+def _stable_prefix(costs: Costs) -> _Saving | None:
+    losses = costs.losses
+    avoidable = (losses.tokens > 0) & (losses.cause == CAUSES.index("prefix changed or missed"))
+    if not avoidable.any():
+        return None
+    return _Saving(
+        "stable_prefix",
+        "Keep the earlier prompt unchanged",
+        0,
+        losses.usd[avoidable].sum(),
+        f"The {_each(costs.rounds, avoidable)} loss(es) with no other cause came from edits to the history or the "
+        "tools, and not from the vendor's side. The calls take as long.",
+    )
+
+
+def _dearest_model(rounds: Rounds) -> int:
+    return int(np.bincount(rounds.bills.model, rounds.bills.usd).argmax())
+
+
+def _cheaper_model(rounds: Rounds, when: datetime | None) -> Listing | None:
+    model = rounds.bills.models[_dearest_model(rounds)] or ""
+    name = next((name for pattern, name in _CHEAPER if re.match(pattern, model)), None)
+    try:
+        return list_price(name, when) if name and name != model else None
+    except LookupError:
+        return None
+
+
+def _prices_of(rounds: Rounds, other: Listing | None) -> _Saving | None:
+    code = _dearest_model(rounds)
+    own = (rounds.bills.model == code) & rounds.bills.priced
+    if other is None or not own.any():
+        return None
+    tokens, model = Buckets(*(bucket[own] for bucket in rounds.bills.tokens)), rounds.bills.models[code]
+    if rule_of(model).free_writes and not rule_of(other.model_id).free_writes:
+        tokens = tokens._replace(input=tokens.input * 0, cache_write=tokens.input + tokens.cache_write)
+    return _Saving(
+        "model",
+        f"Use {other.model_id} in place of {model or 'this model'}",
+        0,
+        rounds.bills.usd[own].sum() - (np.array(tokens) * unit_prices(tokens, other.rates)).sum(),
+        "Only the prices change: the same calls, tokens, cache hits, speed and success. A trial must show that.",
+    )

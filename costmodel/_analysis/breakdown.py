@@ -1,0 +1,175 @@
+"""Where one variant's seconds and dollars went. Each figure is a mean for one episode, unless it is of one call."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from costmodel._analysis.context_costs import CAUSES, Costs
+from costmodel._analysis.reported_bill import reported_bill
+from costmodel._analysis.rounds import Bills, Rounds, before
+from costmodel._pricing.rates import Buckets
+from costmodel._trace.records import Span
+from costmodel._trace.summary import figure
+
+LISTED = 20
+"""How many single losses or results are listed. The spans hold all of them."""
+
+
+def breakdown(costs: Costs) -> dict[str, Any]:
+    rounds = costs.rounds
+    return {
+        **_dollars(rounds),
+        "reported_bill": reported_bill(rounds.episodes),
+        "by_tool": _by_tool(costs),
+        "cache_losses": _cache_losses(costs),
+        "results": _results(costs),
+        "looks": _looks(costs),
+        "late_checks": _late_checks(rounds),
+    }
+
+
+def _dollars(rounds: Rounds) -> dict[str, Any]:
+    both = [rounds.bills, Bills(rounds.side_calls, rounds.variant.rates)]
+    if not any(bills.counted.any() for bills in both):
+        return {"by_bucket": None, "by_model": None}
+    numbers = np.array([span.episode for span in rounds.calls + rounds.side_calls])
+    episodes, priced = (
+        1 / (len(np.unique(numbers[np.concatenate(flags)])) or math.nan)
+        for flags in ([bills.counted for bills in both], [bills.priced for bills in both])
+    )
+    tokens = sum(np.sum(bills.tokens, axis=1) for bills in both) * episodes
+    usd: Any = sum(bills.usd_by_bucket.sum(axis=1) for bills in both) * priced
+    total_usd = usd.sum() or math.nan
+    models: dict[str | None, Any] = {}
+    for bills in both:
+        for code, model in enumerate(bills.models):
+            own = bills.model == code
+            calls = own.sum() if bills is rounds.bills else 0
+            sums = [
+                calls,
+                (bills.prompt + bills.tokens.output)[own].sum(),
+                bills.usd[own].sum(),
+                bills.priced[own].sum(),
+            ]
+            models[model] = models.get(model, 0) + np.array(sums)
+    by_model = [
+        {
+            "model": model,
+            "calls": figure(calls * episodes) if calls else None,
+            "tokens": figure(count * episodes),
+            "cost_usd": figure(cost * priced) if is_priced else None,
+            "share": figure(cost * priced / total_usd) if is_priced else None,
+        }
+        for model, (calls, count, cost, is_priced) in sorted(models.items(), key=lambda item: -item[1][2])
+        if count
+    ]
+    by_bucket = [
+        {"bucket": bucket, "tokens": figure(count), "cost_usd": figure(cost), "share": figure(cost / total_usd)}
+        for bucket, count, cost in zip(Buckets._fields, np.asarray(tokens), usd, strict=True)
+    ]
+    return {"by_bucket": by_bucket, "by_model": by_model}
+
+
+def _by_tool(costs: Costs) -> list[dict[str, Any]]:
+    """A tool's time is the sum of its calls, so tools that overlap add up to more than the device time."""
+    rounds, results = costs.rounds, costs.results
+    groups: dict[tuple[str | None, str], list[int]] = {}
+    for code, (kind, _, name) in enumerate(rounds.tool_keys):
+        groups.setdefault((name, kind), []).append(code)
+    answered = np.array([span.outcome != "unanswered" for span in rounds.tools], dtype=bool)
+    timed = answered & ~rounds.per_tool(rounds.apportioned)
+    stamped = len(rounds.episodes) - len(np.unique(rounds.episode[rounds.apportioned]))
+    rows = []
+    usd = results.usd
+    for (name, kind), codes in groups.items():
+        own = np.isin(rounds.tool, codes)
+        seconds, sized = rounds.tool_s[own & timed], own & results.sized
+        rows.append(
+            {
+                "tool": name,
+                "kind": kind,
+                "calls": figure(own.sum() / len(rounds.episodes)),
+                "time_s": figure(seconds.sum() / stamped) if len(seconds) else None,
+                "median_s": figure(np.median(seconds)) if len(seconds) else None,
+                "result_tokens": figure(results.tokens[sized].mean()) if sized.any() else None,
+                "lifetime_usd": figure(rounds.mean_usd(usd[sized].sum())) if sized.any() else None,
+            }
+        )
+    return sorted(rows, key=lambda row: (-(row["time_s"] or 0), -(row["lifetime_usd"] or 0)))
+
+
+def _costliest(usd: Any, tokens: Any, among: Any) -> list[int]:
+    positions = np.flatnonzero(among)
+    return list(positions[np.lexsort((-tokens[positions], -usd[positions]))[:LISTED]])
+
+
+def _place(rounds: Rounds, span: Span) -> dict[str, Any]:
+    source = next(each.start.source for each in rounds.episodes if each.start.episode == span.episode)
+    return {"episode": span.episode, "source": source, "step": span.step}
+
+
+def _cache_losses(costs: Costs) -> dict[str, Any] | None:
+    rounds, losses = costs.rounds, costs.losses
+    if not losses.known.any():
+        return None
+    lost, read = losses.tokens > 0, rounds.bills.tokens.cache_read
+    costliest = [
+        {
+            **_place(rounds, rounds.calls[call]),
+            "tokens": figure(losses.tokens[call]),
+            "cost_usd": figure(losses.usd[call]) if rounds.bills.priced[call] else None,
+            "idle_s": None if rounds.apportioned[call] else figure(round(losses.idle_s[call], 6)),
+            "cause": CAUSES[losses.cause[call]],
+        }
+        for call in _costliest(losses.usd, losses.tokens, lost)
+    ]
+    return {
+        "count": figure(rounds.mean_over(lost.sum(), losses.known)),
+        "reads_fell": figure(rounds.mean_over((lost & (read < before(read))).sum(), losses.known)),
+        "tokens": figure(rounds.mean_over(losses.tokens.sum(), losses.known)),
+        "cost_usd": figure(rounds.mean_over(losses.usd.sum(), losses.known & rounds.bills.priced)),
+        "costliest": costliest,
+    }
+
+
+def _results(costs: Costs) -> dict[str, Any] | None:
+    rounds, results = costs.rounds, costs.results
+    if not results.sized.any():
+        return None
+    priced, usd = rounds.per_result(rounds.bills.priced), results.usd
+    costliest = [
+        {
+            **_place(rounds, rounds.tools[position]),
+            "tool": rounds.tools[position].tool,
+            "tokens": round(results.tokens[position]),
+            "images": int(results.images[position]),
+            "lifetime_usd": figure(usd[position]) if priced[position] else None,
+        }
+        for position in _costliest(usd, results.tokens, results.sized)
+    ]
+    return {
+        "lifetime_usd": figure(rounds.mean_usd(usd.sum())),
+        "screenshots": figure(results.images.sum() / len(rounds.episodes)),
+        "screenshot_tokens": figure(rounds.mean_over(results.image_tokens.sum(), rounds.bills.counted)),
+        "screenshots_usd": figure(rounds.mean_usd((results.image_tokens * results.price).sum())),
+        "costliest": costliest,
+    }
+
+
+def _looks(costs: Costs) -> dict[str, Any]:
+    episodes, looks = len(costs.rounds.episodes), costs.looks
+    return {
+        "count": figure(costs.rounds.is_look.sum() / episodes),
+        "compared": figure(looks.compared.sum() / episodes),
+        "unchanged": figure(looks.unchanged.sum() / episodes) if looks.compared.any() else None,
+    }
+
+
+def _late_checks(rounds: Rounds) -> dict[str, Any] | None:
+    """An unchanged screen that had changed when it was looked at again was a reply that came late."""
+    checks = [event for episode in rounds.episodes for event in episode.named("late_check")]
+    if not checks:
+        return None
+    late = sum(bool(event.detail.get("changed")) for event in checks)
+    return {"count": figure(len(checks) / len(rounds.episodes)), "late": figure(late / len(rounds.episodes))}

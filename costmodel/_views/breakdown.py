@@ -1,0 +1,162 @@
+"""One variant's breakdown, and the advice that ends a profile."""
+
+from collections.abc import Sequence
+from pathlib import PurePath
+
+from costmodel._views.document import COUNT, PERCENT, SECONDS, USD, WHOLE, Block, Column, Note, Row, Table
+
+_SHOWN_TOOLS = 12
+_SHOWN_LOSSES = 20
+_SHOWN_FEW = 5
+_BUCKETS = {
+    "input": "Uncached input",
+    "cache_write": "Cache write",
+    "cache_write_1h": "Cache write, 1 h",
+    "cache_read": "Cache read",
+    "output": "Output",
+}
+_DOLLARS = (Column("Tokens", "tokens", WHOLE), Column("Cost USD", "cost_usd", USD), Column("Share", "share", PERCENT))
+
+
+def _count(value: float) -> str:
+    return Column("", "value", COUNT).cell({"value": value})
+
+
+def _usd(value: float | None) -> str:
+    return "an unknown amount" if value is None else f"${value:,.4f}"
+
+
+def _known(columns: Sequence[Column], rows: Sequence[Row]) -> list[Column]:
+    return [column for column in columns if any(row[column.key] is not None for row in rows)]
+
+
+def _named(rows: Sequence[Row]) -> list[Row]:
+    """Without a log's folder, or the prefix that Claude Code gives every MCP tool."""
+    return [
+        {
+            **row,
+            "tool": (row.get("tool") or "").removeprefix("mcp__").replace("__", " ") or None,
+            "source": row.get("source") and PurePath(row["source"]).stem,
+        }
+        for row in rows
+    ]
+
+
+def breakdown_blocks(variant: Row) -> list[Block]:
+    parts = variant["breakdown"]
+    if parts is None:
+        return []
+    episode = Column("Log", "source") if variant["origin"] == "logs" else Column("Episode", "episode", "{}")
+    place = [*([episode] if variant["episodes"] > 1 else []), Column("Step", "step", "{}")]
+    blocks: list[Block] = [Note("Every episode failed, so what follows is of those.")] if parts["of_failed"] else []
+    blocks += [Note(habits)] if (habits := _habits(variant)) else []
+    blocks += _tools(parts["by_tool"])
+    if parts["by_bucket"]:
+        buckets = [row | {"bucket": _BUCKETS[row["bucket"]]} for row in parts["by_bucket"] if row["tokens"]]
+        blocks.append(Table([Column("Bucket", "bucket"), *_DOLLARS], buckets, "Dollars by bucket"))
+        models = [Column("Model", "model"), Column("Calls", "calls", COUNT), *_DOLLARS]
+        blocks.append(Table(models, parts["by_model"], "Dollars by model"))
+    blocks += _reported(parts["reported_bill"], variant["episodes"] > 1)
+    blocks += _losses(parts["cache_losses"], place) + _results(parts["results"], place)
+    return blocks + ([Note("\n".join(variant["limits"]))] if variant["limits"] else [])
+
+
+def _habits(variant: Row) -> str:
+    lines, looks, checks = [], variant["breakdown"]["looks"], variant["breakdown"]["late_checks"]
+    if variant["calls_per_action"] is not None:
+        lines.append(f"{_count(variant['actions'])} action(s), at {variant['calls_per_action']:.2f} model calls each.")
+    elif variant["actions"] is not None:
+        lines.append(f"{_count(variant['actions'])} action(s).")
+    if looks["count"]:
+        same = "the log does not show whether it changed"
+        if looks["unchanged"] is not None:
+            same = f"{_count(looks['unchanged'])} returned the same as the look before"
+            same += f" ({_count(looks['compared'])} could be compared)" if looks["compared"] < looks["count"] else ""
+        lines.append(f"{_count(looks['count'])} look(s) at the screen; {same}.")
+    if checks:
+        lines.append(
+            f"{_count(checks['count'])} unchanged screen(s) were looked at again 3 s later; {_count(checks['late'])} "
+            "had changed, so the reply was merely late."
+        )
+    return "\n".join(lines)
+
+
+def _tools(rows: Sequence[Row]) -> list[Block]:
+    if not rows:
+        return []
+    figures = [
+        Column("Total s", "time_s", SECONDS),
+        Column("Median s", "median_s", SECONDS),
+        Column("Tokens each", "result_tokens", WHOLE),
+        Column("Lifetime USD", "lifetime_usd", USD),
+    ]
+    columns = [Column("Tool", "tool"), Column("Kind", "kind"), Column("Calls", "calls", COUNT), *_known(figures, rows)]
+    title = "By tool" if len(rows) <= _SHOWN_TOOLS else f"By tool: the first {_SHOWN_TOOLS} of {len(rows):,}"
+    timed = "" if all(row["time_s"] is None for row in rows) else " (calls that overlap each count in full)"
+    return [Table(columns, _named(rows[:_SHOWN_TOOLS]), title + timed)]
+
+
+def _reported(bill: Row | None, several: bool) -> list[Block]:
+    if bill is None:
+        return []
+    over = f", over {bill['episodes']:,} episode(s)" if several else ""
+    text = f"The log reports {_usd(bill['reported_usd'])}, and its tokens come to {_usd(bill['recomputed_usd'])}{over}."
+    causes = [
+        f"Cause of the gap{f' in {count:,} episode(s)' if several else ''}: {cause}."
+        for cause, count in ((each["cause"], each["episodes"]) for each in bill["causes"])
+    ]
+    return [Note("\n".join([text, *causes]))]
+
+
+def _losses(losses: Row | None, place: list[Column]) -> list[Block]:
+    if losses is None:
+        return []
+    if not losses["count"]:
+        return [Note("No call lost the cache.")]
+    text = (
+        f"{_count(losses['count'])} call(s) lost some of the cache ({_count(losses['reads_fell'])} read less than the "
+        f"call before had read): {losses['tokens']:,.0f} tokens were paid for again, at {_usd(losses['cost_usd'])} "
+        "over the price of reading them."
+    )
+    shown = _SHOWN_LOSSES if len(place) == 1 else _SHOWN_FEW
+    rows = _named(losses["costliest"][:shown])
+    figures = [
+        Column("Tokens", "tokens", WHOLE),
+        Column("Cost USD", "cost_usd", USD),
+        Column("Idle s", "idle_s", WHOLE),
+    ]
+    title = "Cache losses" if len(rows) < shown else "The costliest cache losses (--export has all)"
+    return [Note(text), Table([*place, *_known(figures, rows), Column("Cause", "cause")], rows, title)]
+
+
+def _results(results: Row | None, place: list[Column]) -> list[Block]:
+    if results is None:
+        return []
+    text = (
+        "A result is paid for by every later call that carries it. Over their lives, tool results cost "
+        f"{_usd(results['lifetime_usd'])} (inferred)"
+    )
+    if results["screenshots"]:
+        text += f", of which {_count(results['screenshots'])} screenshot(s) cost {_usd(results['screenshots_usd'])}"
+    rows = _named(results["costliest"][:_SHOWN_FEW])
+    images = [Column("Images", "images", WHOLE)] if any(row["images"] for row in rows) else []
+    columns = [*place, Column("Tool", "tool"), Column("Tokens", "tokens", WHOLE), *images]
+    return [Note(f"{text}."), Table([*columns, Column("Lifetime USD", "lifetime_usd", USD)], rows, "Costliest results")]
+
+
+def advice_blocks(variant: Row) -> list[Block]:
+    if variant["breakdown"] is None or variant["breakdown"]["of_failed"]:
+        return []
+    if not variant["advice"]:
+        return [Note("None of the changes that can be modelled from this run would save 1% of its time or cost.")]
+    rows = [{"number": number, **each} for number, each in enumerate(variant["advice"], 1)]
+    columns = [
+        Column("", "number", "{}"),
+        Column("Change", "what"),
+        Column("Saves s", "saves_s", SECONDS),
+        Column("Saves USD", "saves_usd", USD),
+    ]
+    return [
+        Table(columns, rows, "What to change (modelled, each on its own, for one episode)"),
+        Note("\n".join(f"{row['number']} assumes: {row['assumption']}" for row in rows)),
+    ]
