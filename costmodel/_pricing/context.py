@@ -32,6 +32,8 @@ class Caching:
 class Context:
     """Arguments are numbers, or arrays with a value for each episode. `on` marks the episodes concerned."""
 
+    per_episode = True
+
     def __init__(self, episodes: int, caching: Caching, prefix_tokens: Any, prefix_cached: bool) -> None:
         self._caching = caching
         self._length = np.zeros(episodes) + prefix_tokens
@@ -75,6 +77,8 @@ class Context:
 
 class _Screenshots:
     """Where the screenshots are in each context. Only the newest few need a position of their own."""
+
+    per_episode = True
 
     def __init__(self, episodes: int, keep: int, prune_every: int) -> None:
         self._prune_every = prune_every

@@ -4,7 +4,7 @@ A change is only known to lie between two looks, so its event has both: `after_s
 """
 
 import statistics
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
@@ -36,6 +36,7 @@ class Timeline(LiveScreen):
         self._step = 0
         self._last: dict[str, _Look] = {}
         self._probe_s: dict[str, list[float]] = defaultdict(list)
+        self._recent_s: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=15))
         self._events_noted = len(session.change_times_s)
         self._unready_at_s: float | None = None
 
@@ -52,12 +53,14 @@ class Timeline(LiveScreen):
         self._probe_s.clear()
 
     async def _probe(self, name: str, read: Callable[[], Awaitable[_T]]) -> tuple[float, _T]:
-        """Gives the middle of the probe, as the best guess of when it saw what it saw."""
+        """Also gives when it saw what it saw: half-way through a probe of the usual length, as a slow one is
+        slow because of what it has already found."""
         start_s = self._recorder.now_s()
         result = await read()
         end_s = self._recorder.now_s()
         self._probe_s[name].append(end_s - start_s)
-        return (start_s + end_s) / 2, result
+        self._recent_s[name].append(end_s - start_s)
+        return start_s + min(end_s - start_s, statistics.median(self._recent_s[name])) / 2, result
 
     def _compare(self, name: str, look: _Look, differs: Callable[[Any], dict[str, Any] | None]) -> None:
         before, self._last[name] = self._last.get(name), look
@@ -118,7 +121,7 @@ class Timeline(LiveScreen):
             if self._spec.change_signal == "tree" or self._unready_at_s is not None or due:
                 probes["tree"] = self.tree
             for name, probe in probes.items():
-                allow_s = 1.5 * max([_LEAST_PROBE_S, *self._probe_s.get(name, [])[-3:]])
+                allow_s = 1.5 * max([_LEAST_PROBE_S, *list(self._recent_s[name])[-1:]])
                 if self._recorder.now_s() + allow_s > until_s:
                     return
                 # The last action may have closed the app, and nobody waits on this look.

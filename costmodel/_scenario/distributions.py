@@ -23,9 +23,11 @@ class Lognormal:
     most: float
     """Draws are held to the field's own range, so that a share stays at most 1."""
 
-    def draw(self, rng: "np.random.Generator", count: int) -> Any:
+    def quantile(self, shares: Any) -> Any:
+        from scipy.special import ndtri  # slow to import, and constant inputs never need it
+
         sigma = math.log(self.p95 / self.median) / _Z_95
-        values = rng.standard_normal(count)
+        values = ndtri(shares)
         values *= sigma
         np.exp(values, out=values)
         values *= self.median
@@ -37,16 +39,16 @@ class Uniform:
     low: float
     high: float
 
-    def draw(self, rng: "np.random.Generator", count: int) -> Any:
-        return rng.uniform(self.low, self.high, count)
+    def quantile(self, shares: Any) -> Any:
+        return self.low + (self.high - self.low) * shares
 
 
 @dataclass(frozen=True)
 class Samples:
     values: tuple[float, ...]
 
-    def draw(self, rng: "np.random.Generator", count: int) -> Any:
-        return np.sort(self.values)[(rng.random(count) * len(self.values)).astype(int)]
+    def quantile(self, shares: Any) -> Any:
+        return np.sort(self.values)[(shares * len(self.values)).astype(int)]
 
 
 Distribution = Lognormal | Uniform | Samples

@@ -22,7 +22,7 @@ from costmodel._waits.none import NoWait
 from costmodel._waits.policies import AnyPolicy
 
 MAX_ACTIONS = 10_000
-_ACTIONS = Quantity("give a whole number, 0 or more", {"k": "1000"}, most=MAX_ACTIONS, whole=True, grouped=True)
+_ACTIONS = Quantity("give a number of actions, 0 or more", {"k": "1000"}, most=MAX_ACTIONS, grouped=True)
 _BATCH = Quantity("give the actions in a batch, 1 or more", least=1, most=MAX_ACTIONS)
 _RETRY = Quantity("give a share from 0 to 0.95, such as 0.2 or 20%", {"%": "0.01"}, most=0.95)
 SecondLooks = Annotated[int, PlainValidator(Quantity("give a whole number, 0 or more", most=1000, whole=True))]

@@ -14,7 +14,7 @@ from costmodel._waits.base import Policy
 
 def input_rows(variant: ScenarioVariant) -> list[dict[str, Any]]:
     rows = [
-        (key, _plain(_lookup(variant.inputs, key)), given.basis, given.source)
+        (key, understood(variant, key), given.basis, given.source)
         for key, given in variant.layer.items()
         if given.value is not None
     ]
@@ -35,6 +35,11 @@ def input_rows(variant: ScenarioVariant) -> list[dict[str, Any]]:
         {"variant": variant.name, "key": key, "value": value, "basis": basis, "source": source}
         for key, value, basis, source in rows
     ]
+
+
+def understood(variant: ScenarioVariant, key: str) -> Any:
+    """An input's value without its units, as a scenario file would spell it."""
+    return _plain(_lookup(variant.inputs, key))
 
 
 def _lookup(node: Any, key: str) -> Any:

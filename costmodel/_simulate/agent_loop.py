@@ -6,18 +6,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from costmodel._pricing.context import Context
-from costmodel._scenario.distributions import Varying
+from costmodel._scenario.distributions import Varying, typical
 from costmodel._scenario.inputs import Inputs, Step, looks_by
 from costmodel._scenario.model_inputs import Billing
 from costmodel._simulate.cursor import arrival_s
 from costmodel._simulate.draws import Draws
 from costmodel._simulate.ledger import Ledger
+from costmodel._simulate.narrowing import narrowed
 from costmodel._simulate.reactions import draw_reaction
 from costmodel._trace.totals import Totals
 from costmodel._waits.base import OUTCOMES
 from costmodel._waits.reaction import TIE_S, ProbeTimes
 
 Key = tuple[object, ...]
+_NARROW_BELOW = 0.2
+"""Once a smaller share of the episodes is still looking, the work on the rest costs more than setting them aside."""
 
 
 class _View(NamedTuple):
@@ -29,6 +32,8 @@ class _View(NamedTuple):
 
 
 class AgentLoop:
+    per_episode = True
+
     def __init__(self, inputs: Inputs, billing: Billing, draws: Draws, watched: int | None = None) -> None:
         self._inputs, self._billing, self._draws = inputs, billing, draws
         self.ledger = Ledger(draws.episodes, billing.rates, watched)
@@ -43,7 +48,7 @@ class AgentLoop:
         self._retry_rate = draws.value(agent.retry_rate, "retry rate")
         self._miss_rate = draws.value(model.cache.miss_rate, "miss rate")
         self._budget_s = None if inputs.task.budget_s is None else draws.value(inputs.task.budget_s, "budget")
-        self._probes = ProbeTimes(**{name: draws.value(value, "probe", name) for name, value in driver.probes})
+        self._probes = {name: draws.value(value, "probe", name) for name, value in driver.probes}
 
         self._alive = np.ones(draws.episodes, dtype=bool)
         self._has_looked = self._alive.copy()
@@ -61,7 +66,8 @@ class AgentLoop:
 
     def run(self) -> Totals:
         task, draws, steps = self._inputs.task, self._draws, self._inputs.steps()
-        actions = np.rint(len(steps) if task.actions is None else draws.value(task.actions, "actions"))
+        mean_actions = len(steps) if task.actions is None else draws.value(task.actions, "actions")
+        actions = np.floor(mean_actions) + draws.happens(mean_actions % 1, "one more action")
         batch_size = draws.value(self._inputs.agent.batch_size, "batch size")
         self._receive(self._view, self._alive, ("first",))
         for done in range(int(np.max(actions))):
@@ -112,14 +118,19 @@ class AgentLoop:
             self._batches += ends
             due = looks_by(self._batches, self._look_rate) > looks_by(self._batches - 1, self._look_rate)
             ends = self._think(ends & due, "look", key)
-        self._look_until_fresh(step, self._observe(ends, "look", key), number)
+        stale = self._observe(ends, "look", key)
+        if stale.any():
+            self._misled = stale & ~self._draws.happens(self._notice_rate, "notice", number)
+            self._look_until_fresh(step, stale & ~self._misled, number, 0)
 
-    def _look_until_fresh(self, step: Step, stale: Any, number: int) -> None:
-        if not stale.any():
-            return
-        self._misled = stale & ~self._draws.happens(self._notice_rate, "notice", number)
-        stale = stale & ~self._misled
-        for attempt in range(self._inputs.agent.second_looks):
+    def _look_until_fresh(self, step: Step, stale: Any, number: int, looks_taken: int) -> None:
+        for attempt in range(looks_taken, self._inputs.agent.second_looks):
+            if not stale.any():
+                return
+            if np.count_nonzero(stale) < _NARROW_BELOW * len(stale) and not self.ledger.is_watching:
+                with narrowed(self, np.flatnonzero(stale)) as few:
+                    few._look_until_fresh(step, stale[stale], number, attempt)
+                return
             key = (number, attempt)
             repeats = stale & self._draws.happens(self._repeat_rate, "repeat", *key)
             looks = self._think(stale & ~repeats, "second_look", key)
@@ -128,8 +139,6 @@ class AgentLoop:
             if repeats.any():
                 repeats = self._think(repeats, "action", ("repeat", *key))
                 stale = stale | self._act_again(step, repeats, ("repeat", *key))
-            if not stale.any():
-                return
         self._alive &= ~stale
 
     def _act_again(self, step: Step, on: Any, key: Key) -> Any:
@@ -180,7 +189,7 @@ class AgentLoop:
         """Gives the time at which the app is ready."""
         ledger, draws, driver, policy = self.ledger, self._draws, self._inputs.driver, self._inputs.wait
         if policy.has_baseline:
-            ledger.spend("wait", policy.baseline_s(self._probes), waits, "baseline")
+            ledger.spend("wait", policy.baseline_s(ProbeTimes(**self._probes)), waits, "baseline")
         act_s = draws.value(step.act_s or 0, "act", *key)
         if cursor := driver.cursor:
             distance_pt = draws.value(cursor.distance_pt, "distance", *key)
@@ -194,7 +203,8 @@ class AgentLoop:
             span.outcome = "done"
         ledger.count("actions", on)
         if waits.any():
-            waited = policy.predict(reaction, self._probes)
+            slower_s = max(0, typical(step.observe_s or 0) - typical(driver.observe_s))
+            waited = policy.predict(reaction, ProbeTimes(**self._probes, ready_tree_extra_s=slower_s))
             if span := ledger.spend("wait", waited.duration_s, waits):
                 span.outcome = OUTCOMES[ledger.watched(waited.outcome)]
             if not driver.returns_state:

@@ -50,7 +50,7 @@ _SETTINGS = (
 class Solution(NamedTuple):
     totals: Totals
     holds: Any
-    """False where the cache would expire or be too short, or a price tier be reached."""
+    """False where the actions are not whole, the cache would expire or be too short, or a price tier be reached."""
 
 
 def covers(variant: ScenarioVariant) -> bool:
@@ -115,7 +115,7 @@ def solve(inputs: Inputs, billing: Billing) -> Solution:
         "cost_usd": _base_cost_usd(tokens, billing.rates),
     }
 
-    rule, holds = billing.caching.rule, np.True_
+    rule, holds = billing.caching.rule, np.equal(actions % 1, 0)
     if rule.min_tokens:
         holds = holds & (model.prefix_tokens + first * (not model.prefix_cached) >= rule.min_tokens)
     if rule.lifetime_s is not None:

@@ -19,13 +19,25 @@ _TIME_KEYS = {
 
 
 class Ledger:
+    per_episode = True
+
     def __init__(self, episodes: int, rates: Rates | None, watched: int | None) -> None:
         self._totals = {key: np.zeros(episodes) for key in (*KEYS, *EXTRAS)}
         self._rates, self._watched = rates, watched
-        self.now_s = self._totals["time_s"]
-        self.calls = self._totals["model_calls"]
         self.step = 1
         self.spans: list[Span] = []
+
+    @property
+    def now_s(self) -> Any:
+        return self._totals["time_s"]
+
+    @property
+    def calls(self) -> Any:
+        return self._totals["model_calls"]
+
+    @property
+    def is_watching(self) -> bool:
+        return self._watched is not None
 
     def count(self, key: str, amount: Any) -> None:
         self._totals[key] += amount
@@ -33,13 +45,13 @@ class Ledger:
     def spend(self, kind: Kind, duration_s: Any, on: Any, purpose: str | None = None) -> Span | None:
         """Gives the watched episode's span, if it has one, for the caller to add to."""
         span = None
-        if self._watched is not None and self.watched(on):
+        if self.is_watching and self.watched(on):
             start_s, seconds = self.watched(self.now_s), float(self.watched(duration_s))
             span = Span(0, self.step, kind, start_s, seconds, "modelled", purpose=purpose)
             self.spans.append(span)
         if np.ndim(duration_s) or duration_s:
             spent_s = duration_s * on
-            self.now_s += spent_s
+            self._totals["time_s"] += spent_s
             self._totals[_TIME_KEYS[kind]] += spent_s
         return span
 

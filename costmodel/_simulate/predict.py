@@ -29,8 +29,10 @@ class Prediction(NamedTuple):
     """Nothing was left to chance, so there is no sampling error."""
 
 
-def predict(variant: ScenarioVariant, episodes: int | None = None, seed: int = 0) -> Prediction:
-    """Asking for a number of episodes always runs the simulator."""
+def predict(
+    variant: ScenarioVariant, episodes: int | None = None, seed: int = 0, if_random: int = DEFAULT_EPISODES
+) -> Prediction:
+    """Asking for `episodes` always runs the simulator. Otherwise one is enough, unless they would differ."""
     if episodes is None:
         if closed_form.covers(variant):
             totals, holds = closed_form.solve(variant.inputs, variant.billing)
@@ -39,7 +41,7 @@ def predict(variant: ScenarioVariant, episodes: int | None = None, seed: int = 0
                 return Prediction({key: np.array([v], float) for key, v in totals.items()}, "closed form", True)
         if (single := simulate(variant, 1, seed)).exact:
             return single
-    return simulate(variant, episodes or DEFAULT_EPISODES, seed)
+    return simulate(variant, episodes or if_random, seed)
 
 
 def check_size(variant: ScenarioVariant, episodes: int) -> None:

@@ -68,8 +68,15 @@ class Policy(Model):
 
     def __str__(self) -> str:
         """The policy as `--wait` takes it, with every parameter."""
-        parameters = ",".join(f"{key}={value:.10g}" for key, value in self if key != "kind")
-        return f"{self.kind}:{parameters}" if parameters else self.kind
+        return self._spelt({key: value for key, value in self if key != "kind"})
+
+    def briefly(self) -> str:
+        """The same, without the parameters that are at their defaults."""
+        return self._spelt(self.model_dump(exclude_defaults=True))
+
+    def _spelt(self, parameters: dict[str, float]) -> str:
+        listed = ",".join(f"{key}={value:.10g}" for key, value in parameters.items())
+        return f"{self.kind}:{listed}" if listed else self.kind
 
 
 def ready_or_capped(timetable: Timetable, poll: Any) -> Waited:

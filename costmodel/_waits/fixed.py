@@ -27,7 +27,7 @@ class Fixed(Policy):
     def predict(self, reaction: Reaction, probes: ProbeTimes) -> Waited:
         return Waited(self.seconds, ELAPSED)
 
-    def __str__(self) -> str:
+    def _spelt(self, parameters: dict[str, float]) -> str:
         return f"fixed:{self.seconds:.10g}"
 
     def describe(self) -> str:

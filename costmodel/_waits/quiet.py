@@ -68,4 +68,7 @@ class Quiet(Policy):
         return Waited(end_s, np.where(reacted, np.where(settled, READY, TIMED_OUT), NO_REACTION))
 
     def describe(self) -> str:
-        return f"waits up to {self.reaction_s:g} s for a change, then for {self.quiet_s:g} s of quiet; {self.cap_s:g} s at most"
+        return (
+            f"waits up to {self.reaction_s:g} s for a change, then for {self.quiet_s:g} s of quiet; "
+            f"{self.cap_s:g} s at most"
+        )

@@ -64,3 +64,5 @@ class ProbeTimes:
     tree_s: Any = 0.0
     frame_s: Any = 0.0
     windows_s: Any = 0.0
+    ready_tree_extra_s: Any = 0.0
+    """How much longer it takes to read the expected state than the old one."""

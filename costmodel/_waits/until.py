@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from costmodel._input.quantities import Interval, Seconds
-from costmodel._waits.base import ELAPSED, Outcome, Policy, Screen, Waited, ready_or_capped
+from costmodel._waits.base import ELAPSED, READY, Outcome, Policy, Screen, Waited, ready_or_capped
 from costmodel._waits.clock import Clock
 from costmodel._waits.polling import Poller, Timetable
 from costmodel._waits.reaction import ProbeTimes, Reaction
@@ -32,6 +32,7 @@ class Until(Policy):
     def predict(self, reaction: Reaction, probes: ProbeTimes) -> Waited:
         polls = Timetable(self.every_s, self.cap_s, probes.tree_s, probes.frame_s + probes.windows_s)
         duration_s, outcome = ready_or_capped(polls, polls.first_to_see(reaction.ready_s))
+        duration_s = duration_s + probes.ready_tree_extra_s * (outcome == READY)
         expects = reaction.ready_s > -np.inf
         return Waited(duration_s * expects, np.where(expects, outcome, ELAPSED))
 
