@@ -12,6 +12,7 @@ from typer import Exit, Option, Typer
 from costmodel import __version__
 from costmodel._cli.common import say
 from costmodel._cli.listing import listing
+from costmodel._cli.predicting import calibrate, published, sweep, tune, validate
 from costmodel._cli.profile import profile
 from costmodel._cli.record import record
 from costmodel._cli.replay import replay
@@ -24,6 +25,11 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "record": record,
     "profile": profile,
     "report": report,
+    "sweep": sweep,
+    "tune": tune,
+    "calibrate": calibrate,
+    "validate": validate,
+    "published": published,
     "list": listing,
 }
 

@@ -4,27 +4,41 @@
     >>> api.report("arc-vs-cua").variants.loc["arc", "model_calls"].item()
     11
 
-Every function is synchronous and works inside Jupyter. The names in `__all__` are the whole public interface.
+Every function is synchronous and works inside Jupyter. The names here are the whole public interface.
 """
 
 from costmodel._errors import CostmodelError, DriverError, InputError
+from costmodel.api._calibrate import Calibration, calibrate
 from costmodel.api._list import list as list
 from costmodel.api._profile import Profile, profile
+from costmodel.api._published import published
 from costmodel.api._record import record
 from costmodel.api._replay import replay
 from costmodel.api._report import Report, report
 from costmodel.api._result import Result
+from costmodel.api._sweep import Sweep, sweep
+from costmodel.api._tune import Tuning, tune
+from costmodel.api._validate import Validation, validate
 
-# `list` is left out so that a star import does not hide the built-in.
+# `list` is public too. It is left out so that a star import does not hide the built-in.
 __all__ = [
+    "Calibration",
     "CostmodelError",
     "DriverError",
     "InputError",
     "Profile",
     "Report",
     "Result",
+    "Sweep",
+    "Tuning",
+    "Validation",
+    "calibrate",
     "profile",
+    "published",
     "record",
     "replay",
     "report",
+    "sweep",
+    "tune",
+    "validate",
 ]

@@ -1,0 +1,181 @@
+"""A scenario from replayed episodes, which keeps each step's own times, sizes and reactions."""
+
+from collections.abc import Iterable, Sequence
+from statistics import median, mode
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from costmodel._analysis.reaction_times import recorded_reaction
+from costmodel._errors import InputError
+from costmodel._scenario.layers import Given, nest
+from costmodel._trace.records import Episode, Span, Trace, Variant
+
+_MOST_SAMPLES = 20
+
+
+class Fit(NamedTuple):
+    content: dict[str, Any]
+    warnings: list[str]
+
+
+def is_replay(variant: Variant) -> bool:
+    return "think_s" in variant.settings
+
+
+def is_until(variant: Variant) -> bool:
+    return (variant.policy or "").partition(":")[0] == "until"
+
+
+def same_setup(variants: Iterable[Variant]) -> list[list[Variant]]:
+    """Replays grouped so that those in a group differ only in their wait."""
+    groups: dict[str, list[Variant]] = {}
+    for variant in variants:
+        key = (variant.task_hash, variant.driver, variant.driver_version, variant.model, variant.settings)
+        groups.setdefault(repr(key), []).append(variant)
+    return list(groups.values())
+
+
+def _spread(values: Iterable[float], digits: int) -> Any:
+    """One number if they agree, and otherwise samples: at most 20, each the mean of an equal part."""
+    ordered = np.sort(list(values))
+    if len(ordered) > _MOST_SAMPLES:
+        ordered = np.repeat(ordered, _MOST_SAMPLES).reshape(_MOST_SAMPLES, -1).mean(axis=1)
+    samples = [round(float(value), digits) if digits else round(value) for value in ordered]
+    return samples[0] if len(set(samples)) == 1 else {"samples": samples}
+
+
+def _size(images: Sequence[Sequence[int]]) -> str | bool:
+    return "{}x{}".format(*images[0]) if images else False
+
+
+def fit_replayed(trace: Trace, group: Sequence[Variant]) -> Fit:
+    """Only the `until` episodes are used where there are any, so the other policies stay a fair test."""
+    timed = [variant for variant in group if is_until(variant)]
+    used = timed or group
+    episodes = [episode for variant in used for episode in trace.episodes_of(variant.name) if not episode.failed]
+    if not episodes:
+        raise InputError(f"no episode of {', '.join(each.name for each in used)} succeeded, so there is nothing to fit")
+    fitter = _Fitter(used[0], episodes, bool(timed))
+    return Fit(fitter.content(), fitter.warnings())
+
+
+class _Fitter:
+    def __init__(self, variant: Variant, episodes: list[Episode], timed: bool) -> None:
+        self._variant, self._episodes, self._timed = variant, episodes, timed
+        self._settings = variant.settings
+        self._spans = [span for episode in episodes for span in episode.spans]
+        count = f"{len(episodes)} episode{'s' * (len(episodes) > 1)}"
+        self._measured = {"basis": "measured", "source": f"{count} of {variant.task} on {variant.driver}"}
+        per_token = self._settings["model.bytes_per_token"]
+        self._estimate = {"basis": "assumed", "source": f"measured bytes, at {per_token:g} a token"}
+
+    def content(self) -> dict[str, Any]:
+        steps = [self._step(number, label) for number, label in enumerate(self._variant.steps, 1)]
+        as_run = {"basis": "assumed", "source": "as the replay was set"}
+        agent = {key: self._settings[f"agent.{key}"] for key in ("look_rate", "second_looks")}
+        return {
+            "wait": {"value": self._variant.policy, **as_run},
+            "model": as_run | self._model(),
+            "agent": as_run | agent,
+            "driver": self._measured | self._driver(),
+            "task": self._measured | {"steps": steps},
+        }
+
+    def warnings(self) -> list[str]:
+        warnings = []
+        if not self._timed:
+            warnings.append(
+                "no episode used --wait until, so reactions are only bounded by stale looks, and predictions "
+                "for other waits are unreliable; replay with --wait until and calibrate on that"
+            )
+        if self._settings["agent.look_rate"] == 1 and any(span.purpose == "forced_look" for span in self._spans):
+            warnings.append(
+                "some targets came late or expired, which the scenario does not model; "
+                "give the step before each an expect that names the target"
+            )
+        return warnings
+
+    def _tokens(self, text_bytes: Iterable[int]) -> dict[str, Any]:
+        value = _spread((size / self._settings["model.bytes_per_token"] for size in text_bytes), 0)
+        return (value if isinstance(value, dict) else {"value": value}) | self._estimate
+
+    def _model(self) -> dict[str, Any]:
+        given = {key: Given(value) for key, value in self._settings.items() if key.startswith("model.")}
+        model: dict[str, Any] = nest(given, self._variant.name)["model"]
+        bytes_per_token = model.pop("bytes_per_token")
+        if self._settings["driver.tools_in_prefix"]:
+            model["prefix_tokens"] += (self._variant.tool_definition_bytes or 0) / bytes_per_token
+        model |= {key: round(model[key]) for key in ("prefix_tokens", "output_tokens")}
+        think_s = self._settings["think_s"]
+        if think_s is None:
+            think_s = _spread((span.duration_s for span in self._spans if span.kind == "model"), 3)
+        date = self._episodes[0].start.date
+        named = {"name": self._variant.model, "date": date and str(date.date())} if self._variant.model else {}
+        return {**named, "latency_s": think_s, **model}
+
+    def _driver(self) -> dict[str, Any]:
+        firsts = [event.detail for episode in self._episodes for event in episode.named("first_observation")]
+        driver = {
+            "returns_state": self._settings["driver.returns_state"],
+            "first_observation_tokens": self._tokens(first["text_bytes"] for first in firsts),
+            "screenshot": _size(firsts[0]["images"]),
+        }
+        if looks := [span for span in self._spans if span.kind == "observe" and span.returned]:
+            # For a look at the old screen. The median leaves out the states that are slow to read.
+            driver["observe_s"] = round(median(look.duration_s for look in looks), 4)
+        watched = [event.detail for episode in self._episodes for event in episode.named("watched")]
+        usual = {
+            key: median(times)
+            for key in ("tree_s", "screenshot_s", "decode_s", "windows_s")
+            if (times := [detail[key] for detail in watched if key in detail])
+        }
+        polled = {"screenshots": "screenshot_s", "tree": "tree_s"}.get(self._settings["change_signal"], "")
+        probes = {
+            "change_s": usual.get(polled, 0),
+            "tree_s": usual.get("tree_s", 0),
+            "frame_s": usual.get("screenshot_s", 0) + usual.get("decode_s", 0),
+            "windows_s": usual.get("windows_s", 0),
+        }
+        return driver | ({"probes": {key: round(value, 4) for key, value in probes.items()}} if usual else {})
+
+    def _step(self, number: int, label: str) -> dict[str, Any]:
+        spans = [span for span in self._spans if span.step == number]
+        acts = [span for span in spans if span.kind == "act" and span.outcome == "done"]
+        looks = [span for span in spans if span.outcome == "fresh" and span.purpose != "forced_look"]
+        # What a step's forced look returns is the state that the step before left.
+        looks += [span for span in self._spans if span.step == number + 1 and span.purpose == "forced_look"]
+        step: dict[str, Any] = {"label": label, "act_s": _spread((act.duration_s for act in acts), 4)}
+        if acks := [act.returned.text_bytes for act in acts if act.returned]:
+            step["ack_tokens"] = self._tokens(acks)
+        if sizes := [look.returned for look in looks if look.returned]:
+            step["observe_s"] = _spread((look.duration_s for look in looks if look.kind == "observe"), 4)
+            step["observation_tokens"] = self._tokens(size.text_bytes for size in sizes)
+            if any(size.images for size in sizes):
+                step["screenshot"] = mode(_size(size.images) for size in sizes)
+        if any(event.step == number for episode in self._episodes for event in episode.named("new_target")):
+            step["needs_look"] = True
+        if not self._timed:
+            return step | self._bounded_reaction(acts, spans)
+        by_number = {episode.start.episode: episode for episode in self._episodes}
+        step["recorded"] = [
+            recorded_reaction(
+                [event for event in by_number[act.episode].events if event.step == number],
+                act.end_s,
+                self._settings["change_signal"],
+            )
+            for act in acts
+        ]
+        return step
+
+    def _bounded_reaction(self, acts: list[Span], spans: list[Span]) -> dict[str, Any]:
+        """The app became ready after the latest look that was stale, and before the earliest that was not."""
+        ends_s = {act.episode: act.end_s for act in acts}
+        seen: dict[str | None, list[float]] = {"stale": [], "fresh": []}
+        for look in spans:
+            if look.outcome in seen and look.purpose != "forced_look":
+                seen[look.outcome].append(round(look.start_s + look.duration_s / 2 - ends_s[look.episode], 3))
+        if not seen["stale"] or not seen["fresh"]:
+            return {"ready_s": {"value": 0, "basis": "assumed", "source": "no look was stale"}}
+        bounds = sorted([max(seen["stale"]), min(seen["fresh"])])
+        return {"ready_s": {"uniform": bounds, "basis": "fitted", "source": "between a stale and a fresh look"}}

@@ -1,0 +1,131 @@
+"""The commands that search a scenario, and that fit and test one."""
+
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from costmodel import api
+from costmodel._cli.common import (
+    EpisodesOption,
+    FormatOption,
+    OverwriteOption,
+    ScenarioArgument,
+    SeedOption,
+    SetOption,
+    WaitOption,
+    progress_lines,
+    settings,
+    show,
+)
+from costmodel._cli.replay import DriverOption, ModelOption, OwnDesktopOption, RepeatOption, ThinkOption
+from costmodel.api._tune import Objective
+
+
+def sweep(
+    scenario: ScenarioArgument,
+    vary: Annotated[list[str], Option(metavar="KEY=START:STOP:COUNT", help="An axis of the grid. Repeatable.")],
+    set: SetOption = None,
+    wait: WaitOption = None,
+    episodes: EpisodesOption = None,
+    seed: SeedOption = "0",
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Simulate on this Dask cluster.")] = None,
+    format: FormatOption = "table",
+) -> None:
+    """Predict over a grid, with break-even points and the inputs that matter most.
+
+    Example: costmodel sweep arc-vs-cua --vary agent.look_rate=0:1:11
+    """
+    axes = {key: spec for key, _, spec in (each.partition("=") for each in vary)}
+    if len(axes) < len(vary):
+        raise api.InputError("--vary names an input twice; give each once")
+    result = api.sweep(
+        scenario, vary=axes, set=settings(set), wait=wait or (), episodes=episodes, seed=seed, scheduler=scheduler
+    )
+    show(result, format)
+
+
+def tune(
+    scenario: ScenarioArgument,
+    objective: Annotated[Objective, Option(case_sensitive=False, help="What to make least.")] = "time",
+    usd_per_hour: Annotated[str, Option(metavar="USD", help="What an hour is worth in a mix.")] = "10",
+    policy: Annotated[
+        list[str] | None, Option(metavar="KIND", help="Search only this kind. Repeatable.  [default: all but until]")
+    ] = None,
+    set: SetOption = None,
+    episodes: EpisodesOption = None,
+    seed: SeedOption = "0",
+    format: FormatOption = "table",
+) -> None:
+    """Find the best wait policy and its parameters, and the time-cost frontier.
+
+    Example: costmodel tune slow-app --objective cost
+    """
+    result = api.tune(
+        scenario,
+        objective=objective,
+        usd_per_hour=usd_per_hour,
+        policy=policy or (),
+        set=settings(set),
+        episodes=episodes,
+        seed=seed,
+    )
+    show(result, format)
+
+
+def calibrate(
+    paths: Annotated[list[str], Argument(metavar="PATH...", help="Run files, agent logs, or folders of them.")],
+    out: Annotated[str, Option(metavar="SCENARIO", help="Where to write the scenario.")],
+    overwrite: OverwriteOption = False,
+    format: FormatOption = "table",
+) -> None:
+    """Fit a scenario to runs or logs. A replay with --wait until gives the best one.
+
+    Example: costmodel calibrate run.jsonl --out mine.yaml
+    """
+    show(api.calibrate(*paths, out=out, overwrite=overwrite), format)
+
+
+def validate(
+    task: Annotated[str, Argument(metavar="TASK", help="A bundled name or a path; or a stored run, to judge that.")],
+    driver: DriverOption = "browser",
+    wait: WaitOption = None,
+    think: ThinkOption = None,
+    repeat: RepeatOption = "1",
+    model: ModelOption = None,
+    set: SetOption = None,
+    out: Annotated[str | None, Option(metavar="RUN", help="Keep the run in this file.")] = None,
+    overwrite: OverwriteOption = False,
+    own_desktop: OwnDesktopOption = False,
+    format: FormatOption = "table",
+) -> None:
+    """Calibrate on until, predict other waits, and show them beside real replays.
+
+    Exits 1 if a prediction is outside the tolerance.
+
+    Example: costmodel validate demo --think 1
+    """
+    with progress_lines() as progress:
+        result = api.validate(
+            task,
+            driver=driver,
+            wait=wait or (),
+            think=think,
+            repeat=repeat,
+            model=model,
+            set=settings(set),
+            out=out,
+            overwrite=overwrite,
+            own_desktop=own_desktop,
+            progress=progress,
+        )
+    show(result, format)
+    if not result.within:
+        raise Exit(1)
+
+
+def published(format: FormatOption = "table") -> None:
+    """Show each published figure beside ours, and the gap.
+
+    Example: costmodel published
+    """
+    show(api.published(), format)

@@ -1,0 +1,118 @@
+"""Scoring variants at every point of a grid of inputs."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from costmodel._errors import InputError
+from costmodel._input.model import checked, plain_key
+from costmodel._input.quantities import NATURAL
+from costmodel._scenario.loading import ScenarioVariant
+from costmodel._scenario.provenance import understood
+from costmodel._simulate import closed_form
+from costmodel._simulate.predict import check_size
+from costmodel._simulate.scores import MEANS, SCORES, ScoreAll
+
+MAX_POINTS = 2_000_000
+MAX_SINGLE_POINTS = 20_000
+"""For points that the closed form cannot do all at once, counted over all variants."""
+Surface = dict[str, Any]
+"""Each score as an array with one dimension for each axis."""
+
+
+@dataclass(frozen=True)
+class Axis:
+    key: str
+    values: Any
+    whole: bool
+
+    def setting(self, value: float) -> dict[str, Any]:
+        return {self.key: int(value) if self.whole else float(value)}
+
+
+def read_axes(vary: Mapping[str, Any], variant: ScenarioVariant) -> list[Axis]:
+    """A range is `START:STOP:COUNT`, as text or as a tuple. A list gives the values themselves."""
+    if not vary:
+        raise InputError("give at least one --vary KEY=START:STOP:COUNT")
+    ranges = {plain_key(key): _range(key, spec) for key, spec in vary.items()}
+    points = math.prod(count for _, count in ranges.values())
+    if points > MAX_POINTS:
+        raise InputError(f"the grid has {points:,} points, and the limit is {MAX_POINTS:,}; lower a COUNT")
+    return [_axis(key, given, count, isinstance(given, tuple), variant) for key, (given, count) in ranges.items()]
+
+
+def _range(key: str, spec: Any) -> tuple[tuple[Any, Any] | list[Any], int]:
+    if isinstance(spec, str | tuple):
+        parts = spec.split(":") if isinstance(spec, str) else spec
+        if len(parts) != 3:
+            raise InputError(f"--vary {key}={spec}: give START:STOP:COUNT, such as 0:1:11")
+        return (parts[0], parts[1]), int(checked(f"--vary {key}: COUNT", parts[2], NATURAL))
+    if not 0 < np.size(spec) <= MAX_SINGLE_POINTS:
+        raise InputError(f"--vary {key}: list from 1 to {MAX_SINGLE_POINTS:,} values, or give START:STOP:COUNT")
+    return list(np.ravel(spec).tolist()), int(np.size(spec))
+
+
+def _axis(key: str, given: Sequence[Any], count: int, is_range: bool, variant: ScenarioVariant) -> Axis:
+    # Each value is read by its own field, which knows its units and its range.
+    numbers = [understood(variant.changed({key: value}), key) for value in given]
+    if any(isinstance(number, bool) or not isinstance(number, int | float) for number in numbers):
+        raise InputError(f"--vary {key}: only numbers can be swept; make a variant for each other kind of value")
+    whole = isinstance(numbers[0], int) or (key == "task.actions" and not any(number % 1 for number in numbers))
+    values = np.linspace(numbers[0], numbers[1], count) if is_range else np.array(numbers, dtype=float)
+    values = np.sort(np.round(values, 0 if whole else 12))
+    return Axis(key, values[np.diff(values, prepend=-1) > 0], whole)
+
+
+def at_point(variant: ScenarioVariant, axes: Sequence[Axis], values: Sequence[float]) -> ScenarioVariant:
+    settings: dict[str, Any] = {}
+    for axis, value in zip(axes, values, strict=True):
+        settings |= axis.setting(value)
+    return variant.changed(settings)
+
+
+def score_grid(
+    variants: Sequence[ScenarioVariant], axes: Sequence[Axis], episodes: int, score_all: ScoreAll
+) -> dict[str, Surface]:
+    shape = tuple(len(axis.values) for axis in axes)
+    solved = [_solve_at_once(variant, axes, shape) for variant in variants]
+    singles = sum(np.count_nonzero(left) for _, left in solved)
+    if singles > MAX_SINGLE_POINTS:
+        raise InputError(
+            f"{singles:,} points lie outside the closed form and must be simulated one by one; the limit is "
+            f"{MAX_SINGLE_POINTS:,}, so lower a COUNT"
+        )
+    for variant, (_, left) in zip(variants, solved, strict=True):
+        if left.any():
+            check_size(at_point(variant, axes, [axis.values[-1] for axis in axes]), episodes * int(left.sum()))
+    for variant, (surface, left) in zip(variants, solved, strict=True):
+        if left.any():
+            indices = np.argwhere(left)
+            points = [[axis.values[i] for axis, i in zip(axes, index, strict=True)] for index in indices]
+            scores = score_all([at_point(variant, axes, point) for point in points])
+            for key in SCORES:
+                surface[key] = np.array(surface[key], dtype=float)
+                surface[key][left] = [each[key] for each in scores]
+    return {variant.name: surface for variant, (surface, _) in zip(variants, solved, strict=True)}
+
+
+def _solve_at_once(variant: ScenarioVariant, axes: Sequence[Axis], shape: tuple[int, ...]) -> tuple[Surface, Any]:
+    """The closed form over the whole grid, and the points that are left for the simulator."""
+    corner = at_point(variant, axes, [axis.values[0] for axis in axes])
+    if not closed_form.covers(corner) or any(axis.key not in (*closed_form.NUMBERS, "wait.seconds") for axis in axes):
+        return dict.fromkeys(SCORES, np.broadcast_to(np.nan, shape)), np.broadcast_to(True, shape)
+    inputs = corner.inputs
+    for axis, values in zip(axes, np.ix_(*(axis.values for axis in axes)), strict=True):
+        section, name = axis.key.split(".")
+        inputs = inputs.model_copy(update={section: getattr(inputs, section).model_copy(update={name: values})})
+    totals, holds = closed_form.solve(inputs, corner.billing)
+    scores = {key: totals.get(key, 0) for key in MEANS} | {
+        "success_rate": 1,
+        "time_per_success_s": totals["time_s"],
+        "cost_per_success_usd": totals["cost_usd"],
+        "time_se_s": 0,
+        "cost_se_usd": 0 if corner.billing.rates else np.nan,
+    }
+    return {key: np.broadcast_to(values, shape) for key, values in scores.items()}, np.broadcast_to(~holds, shape)

@@ -1,0 +1,36 @@
+"""The few figures by which a search compares many variants."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from costmodel._scenario.loading import ScenarioVariant
+from costmodel._simulate.predict import predict
+
+MEANS = ("time_s", "agent_s", "device_s", "model_calls", "stale_looks", "blind_actions", "cost_usd")
+SCORES = (*MEANS, "success_rate", "time_per_success_s", "cost_per_success_usd", "time_se_s", "cost_se_usd")
+Scores = dict[str, float]
+"""NaN is unknown."""
+ScoreAll = Callable[[Sequence[ScenarioVariant]], list[Scores]]
+
+
+def score(variant: ScenarioVariant, episodes: int, seed: int) -> Scores:
+    """Simulates that many episodes only if they would differ."""
+    totals, _, exact = predict(variant, seed=seed, if_random=episodes)
+    passed = totals["failed"] == 0
+    successes = int(passed.sum())
+    scores = dict.fromkeys(SCORES, math.nan) | {"success_rate": successes / len(passed)}
+    if not successes:
+        return scores
+    scores |= {key: float(totals[key][passed].mean()) for key in MEANS}
+    for key, per_success, error in (
+        ("time_s", "time_per_success_s", "time_se_s"),
+        ("cost_usd", "cost_per_success_usd", "cost_se_usd"),
+    ):
+        scores[per_success] = ratio = float(totals[key].sum()) / successes
+        # The delta method's error for a ratio of sums. With no failures it is the error of the mean.
+        residuals = totals[key] - ratio * passed
+        if exact or successes > 1:
+            scores[error] = 0.0 if exact else float(np.sqrt(np.sum(residuals**2))) / successes
+    return scores

@@ -1,0 +1,91 @@
+"""The results of `tune` and `sweep`."""
+
+from collections.abc import Sequence
+
+from costmodel._views.document import COUNT, SECONDS, SIGNED_PERCENT, USD, Block, Column, Heading, Note, Row, Table
+from costmodel._views.summary import where_any
+
+MOST_POINTS_SHOWN = 100
+_MOST_INPUTS_SHOWN = 6
+_GOALS = {"time": "the least time", "cost": "the least cost", "mix": "the least cost with time at ${:g} an hour"}
+
+
+def _score_columns(rows: Sequence[Row]) -> list[Column]:
+    fails = any(row["success_rate"] < 1 for row in rows)
+    per = " a success" if fails else ""
+    return [
+        Column(f"Total s{per}", "time_per_success_s", SECONDS),
+        *where_any([Column("±", "time_se_s", SECONDS)], rows),
+        Column("Device s", "device_s", SECONDS),
+        Column("Model calls", "model_calls", COUNT),
+        Column("Stale looks", "stale_looks", COUNT),
+        *where_any([Column("Blind actions", "blind_actions", COUNT)], rows),
+        Column(f"Cost USD{per}", "cost_per_success_usd", USD),
+        *where_any([Column("±", "cost_se_usd", USD)], rows),
+        *([Column("Success rate", "success_rate", "{:.2%}")] if fails else []),
+    ]
+
+
+def tune_document(data: Row) -> list[Block]:
+    blocks: list[Block] = []
+    goal = _GOALS[data["objective"]].format(data["usd_per_hour"])
+    for variant in data["variants"]:
+        now = variant["current"] | {"policy": f"{variant['current']['policy']} (as it is now)"}
+        rows = [*variant["policies"], now]
+        columns = [Column("Wait", "policy"), *_score_columns(rows)]
+        blocks += [
+            Heading(f"{variant['name']}: for {goal}, use --wait {variant['best']['policy']}"),
+            Table(columns, rows, f"The best of each kind, from {variant['tried']} tried"),
+        ]
+        if len(variant["frontier"]) > 1:
+            blocks.append(
+                Table(columns, variant["frontier"], "The frontier: each is slower than the last, and cheaper")
+            )
+        elif variant["frontier"]:
+            blocks.append(
+                Note(f"There is no trade to make: {variant['frontier'][0]['policy']} is fastest and cheapest.")
+            )
+    note = (
+        "Every figure is modelled, on draws that the search did not see; ± is one standard error. The best wait "
+        "ends just after the scenario's reactions, so replay it before relying on it."
+    )
+    return [*blocks, Note(note)]
+
+
+def _break_even(found: Row) -> str:
+    word = {"time": "faster", "cost": "cheaper"}[found["measure"]]
+    value = f"{'' if found['exact'] else 'about '}{found['value']:g}"
+    held = ", ".join(f"{key} at {number:g}" for key, number in found["others"].items())
+    return (
+        f"{found['better_below']} is {word} below {found['input']} {value}, and {found['better_above']} from there"
+        f"{f' (with {held})' if held else ''}."
+    )
+
+
+def sweep_document(data: Row) -> list[Block]:
+    points, names = data["points"], data["variant_names"]
+    variant = [Column("Variant", "variant")] if len(names) > 1 else []
+    blocks: list[Block] = [Heading(data["title"] or data["scenario"])]
+    if points:
+        axes = [Column(key, f"axis {position}", "{:,.6g}") for position, key in enumerate(data["axes"])]
+        rows = [{**row, **{column.key: row[column.title] for column in axes}} for row in points]
+        blocks.append(Table([*variant, *axes, *_score_columns(points)], rows))
+    else:
+        blocks.append(Note(f"The grid has {data['point_count']:,} rows; --format csv prints them."))
+    if len(names) > 1:
+        lines = map(_break_even, data["break_even"])
+        blocks.append(Note("\n".join(lines) or "No variant overtakes another in time or cost along these axes."))
+    if len(data["axes"]) > 1:
+        shares = [Column("Time variance", "time_share", "{:.0%}"), Column("Cost variance", "cost_share", "{:.0%}")]
+        title = "What each swept input explains alone (the rest is their interplay)"
+        blocks.append(Table([*variant, Column("Input", "input"), *shares], data["variance"], title))
+    leading = [
+        row for name in names for row in [row for row in data["ranking"] if row["variant"] == name][:_MOST_INPUTS_SHOWN]
+    ]
+    swings = [Column("Time", "time_swing", SIGNED_PERCENT), Column("Cost", "cost_swing", SIGNED_PERCENT)]
+    title = "The inputs that matter most, each moved from 20% under the scenario's value to 20% over"
+    return [
+        *blocks,
+        Table([*variant, Column("Input", "input"), *swings], leading, title),
+        Note("Every figure is modelled."),
+    ]

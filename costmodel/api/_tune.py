@@ -1,0 +1,113 @@
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, get_args
+
+from costmodel._bundled import StrPath
+from costmodel._errors import InputError, suggest
+from costmodel._input.model import checked, plain_key
+from costmodel._input.quantities import AMOUNT, WHOLE
+from costmodel._scenario.loading import ScenarioVariant, load_scenario
+from costmodel._simulate import tune as tuning
+from costmodel._simulate.predict import DEFAULT_EPISODES, EPISODES, check_size
+from costmodel._trace.summary import figure
+from costmodel._views.document import Row
+from costmodel._views.search import tune_document
+from costmodel._waits.base import Policy
+from costmodel.api._result import Result, frame, several
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Objective = Literal["time", "cost", "mix"]
+
+
+class Tuning(Result):
+    """The best waits for a scenario. Every figure in it is modelled."""
+
+    @property
+    def best(self) -> dict[str, str]:
+        """For each variant, the best policy as `--wait` takes it."""
+        return {variant["name"]: variant["best"]["policy"] for variant in self._data["variants"]}
+
+    @property
+    def policies(self) -> "pd.DataFrame":
+        """The best of each kind of policy, best first."""
+        return self.to_frame()
+
+    @property
+    def frontier(self) -> "pd.DataFrame":
+        """The policies that no other beats on both time and cost, fastest first."""
+        return frame(self._listed("frontier"))
+
+    def _listed(self, key: str) -> list[Row]:
+        return [{"variant": variant["name"], **row} for variant in self._data["variants"] for row in variant[key]]
+
+    def _rows(self) -> Sequence[Row]:
+        return self._listed("policies")
+
+
+def tune(
+    scenario: StrPath | Mapping[str, Any],
+    *,
+    objective: Objective = "time",
+    usd_per_hour: float | str = 10,
+    policy: str | Sequence[str] = (),
+    set: Mapping[str, Any] | None = None,
+    episodes: int | str | None = None,
+    seed: int | str = 0,
+) -> Tuning:
+    """Finds the best wait policy and parameters for each variant of a scenario.
+
+    Args:
+        scenario: A bundled name, a path, or the content of a scenario file.
+        objective: What to make least, for each success: time, cost, or a mix.
+        usd_per_hour: What an hour is worth in a mix.
+        policy: The kinds to search. By default all but `until`, which a live agent cannot use.
+        set: Inputs to change in every variant.
+        episodes: How many fresh episodes score each finalist. By default 10,000.
+        seed: `report` with this seed gives the same figures.
+    """
+    if objective not in get_args(Objective):
+        raise InputError(f"objective is {objective}; {suggest(objective, get_args(Objective))}")
+    kinds = [plain_key(kind).replace("_", "-") for kind in several(policy)]
+    for kind in kinds:
+        if kind not in tuning.SEARCHED:
+            raise InputError(f"policy is {kind}; {suggest(kind, tuning.SEARCHED)}")
+    kinds = list(dict.fromkeys(kinds)) or [kind for kind in tuning.SEARCHED if kind != "until"]
+    hourly = checked("usd_per_hour", usd_per_hour, AMOUNT)
+    count = int(checked("episodes", DEFAULT_EPISODES if episodes is None else episodes, EPISODES))
+    seed = int(checked("seed", seed, WHOLE))
+    loaded = load_scenario(scenario, set)
+    warnings = loaded.warnings()
+    for variant in loaded.variants:
+        check_size(variant, tuning.episodes_simulated(count))
+        if objective != "time" and variant.billing.rates is None:
+            raise InputError(f"{variant.origin}: tuning for {objective} needs model.name or model.prices")
+    goal = tuning.objective(objective, hourly)
+    variants = [_described(variant, tuning.tune(variant, kinds, goal, count, seed)) for variant in loaded.variants]
+    for tuned in variants:
+        if not tuned["best"]["success_rate"]:
+            warnings.append(f"{tuned['name']}: no episode succeeds under any wait, so none is best")
+        if tuned["best"]["blind_actions"]:
+            warnings.append(f"{tuned['name']}: the best wait leaves blind actions, and their harm is not priced")
+    data = {
+        "variants": variants,
+        "objective": objective,
+        "usd_per_hour": hourly if objective == "mix" else None,
+        "seed": seed,
+        "warnings": warnings,
+    }
+    return Tuning(data, tune_document, "variants")
+
+
+def _described(variant: ScenarioVariant, tuned: tuning.Tuned) -> dict[str, Any]:
+    def row(policy: Policy) -> dict[str, Any]:
+        return {"policy": policy.briefly(), **{key: figure(value) for key, value in tuned.scores[policy].items()}}
+
+    return {
+        "name": variant.name,
+        "best": row(tuned.best),
+        "current": row(variant.inputs.wait),
+        "policies": [row(policy) for policy in tuned.best_of_each],
+        "frontier": [row(policy) for policy in tuned.frontier],
+        "tried": tuned.tried,
+    }

@@ -1,0 +1,81 @@
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from costmodel._bundled import StrPath
+from costmodel._errors import InputError
+from costmodel._trace.merging import read_runs
+from costmodel._views.validation import validation_document
+from costmodel._waits.policies import parse_policy
+from costmodel.api._replay import replay
+from costmodel.api._result import Result, frame, several
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_USUAL_WAITS = ("none", "fixed:1", "arc", "cua", "phoneshell")
+
+
+class Validation(Result):
+    """Predictions beside measurements."""
+
+    @property
+    def variants(self) -> "pd.DataFrame":
+        """A row for each policy that calibration never saw, indexed by its name."""
+        return frame(self._data["variants"], "name")
+
+    @property
+    def within(self) -> bool:
+        """Whether every prediction is within the tolerance."""
+        return bool(self._data["within"])
+
+
+def validate(
+    task: StrPath,
+    *,
+    driver: StrPath = "browser",
+    wait: str | Sequence[str] = (),
+    think: float | str | None = None,
+    repeat: int | str = 1,
+    model: str | None = None,
+    set: Mapping[str, Any] | None = None,
+    out: StrPath | None = None,
+    overwrite: bool = False,
+    own_desktop: bool = False,
+    progress: Callable[[str, bool], None] | None = None,
+) -> Validation:
+    """Replays a task under `until` and other policies, and predicts the others from the `until` episodes alone.
+
+    Args:
+        task: A task, or a stored run (`.jsonl`, or a folder of them), which is judged without replaying.
+        wait: The policies to predict. By default none, fixed:1, arc, cua and phoneshell.
+
+    The other arguments are those of `replay`.
+    """
+    from costmodel._analysis.validation import validate_trace
+
+    if Path(task).suffix.lower() == ".jsonl" or (Path(task).is_dir() and any(Path(task).glob("*.jsonl"))):
+        if wait or think is not None or model or set or out:
+            raise InputError(f"{task} is a stored run, which takes no settings; give a task to replay with them")
+        trace = read_runs([Path(task)])
+        warnings = trace.warnings
+    else:
+        unseen = [each for each in several(wait) or _USUAL_WAITS if parse_policy(each).kind != "until"]
+        if not unseen:
+            raise InputError("until is what the prediction is made from; give --wait with another policy")
+        run = replay(
+            task,
+            driver=driver,
+            wait=["until", *unseen],
+            think=think,
+            repeat=repeat,
+            model=model,
+            set=set,
+            out=out,
+            overwrite=overwrite,
+            own_desktop=own_desktop,
+            progress=progress,
+        )
+        trace, warnings = run._trace, run.warnings
+    data = validate_trace(trace)
+    return Validation(data | {"warnings": warnings + data["warnings"]}, validation_document, "variants")

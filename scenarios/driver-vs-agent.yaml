@@ -1,0 +1,33 @@
+title: 8× in the driver becomes 1.7× in the agent
+about: >
+  The same two drivers with no model in the loop, and with one. Most of an agent's time was never in the driver.
+task:
+  actions: {value: 10, basis: assumed, source: the article's calculator}
+model:
+  basis: assumed
+  source: the article's calculator
+  name: claude-sonnet-5-5
+  date: 2026-12-25
+  latency_s: 3
+  output_tokens: 150
+  prefix_tokens: 15000
+variants:
+  arc:
+    driver: &arc
+      act_s: {value: 0.2146, basis: assumed, source: one example result in arc-cua's docs}
+      observation_tokens: {value: 1300, basis: reported, source: the article's estimate}
+  cua:
+    driver: &cua
+      act_s: {value: 1.567, basis: fitted, source: "to the 8× of arc-cua's form task, with a look after each action"}
+      observe_s: {value: 0.15, basis: assumed, source: as in arc-vs-cua}
+      returns_state: {value: false, basis: reported, source: cua-driver 0.32}
+      observation_tokens: {value: 1732, basis: reported, source: the article's estimate}
+      ack_tokens: {value: 50, basis: assumed, source: as in arc-vs-cua}
+    agent:
+      look_rate: {uniform: [0, 1], basis: assumed, source: "not published, so any rate is as likely"}
+  arc-alone:
+    driver: *arc
+    model: &no-model {basis: assumed, source: no model in the loop, latency_s: 0, prices: {input: 0, output: 0, cache_read: 0, cache_write: 0}}
+  cua-alone:
+    driver: *cua
+    model: *no-model
