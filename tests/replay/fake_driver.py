@@ -1,0 +1,58 @@
+"""An MCP server with a counter and one button for each fault. It leaves a detached child, as drivers do."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+BUTTONS = ["Add", "Refuse", "Refuse quietly", "Expire once", "Hang", "Die", "Twin", "Twin", "{url} $(x)"]
+count, expired = 0, False
+
+
+def call(name, arguments):
+    global count, expired
+    if name == "look":
+        lines = [f'[{ref}] button "{label}"' for ref, label in enumerate(BUTTONS)] + [f'[] text "Count {count}."']
+        return {"content": [{"type": "text", "text": "\n".join(lines)}]}
+    button = BUTTONS[int(arguments["ref"])] if name == "press" else None
+    result = {"content": [{"type": "text", "text": "ok"}]}
+    if name == "write":
+        Path("typed.json").write_text(json.dumps(arguments))
+    elif button == "Refuse":
+        return {"content": [{"type": "text", "text": "not allowed"}], "isError": True}
+    elif button == "Refuse quietly":
+        return result | {"structuredContent": {"status": "refused"}}
+    elif button == "Expire once" and not expired:
+        expired = True
+        return result | {"structuredContent": {"status": "stale"}}
+    elif button == "Hang":
+        time.sleep(600)
+    elif button == "Die":
+        print("out of cheese", file=sys.stderr, flush=True)
+        os._exit(3)
+    count = 0 if name == "open" else count + 1
+    return result
+
+
+def answer(method, params):
+    if method == "initialize":
+        info = {"name": "fake", "version": "1.2"}
+        return {"protocolVersion": params["protocolVersion"], "capabilities": {"tools": {}}, "serverInfo": info}
+    if method == "tools/list":
+        return {
+            "tools": [{"name": name, "inputSchema": {"type": "object"}} for name in ("open", "look", "press", "write")]
+        }
+    return call(params["name"], params["arguments"]) if method == "tools/call" else None
+
+
+quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+if "--no-child" not in sys.argv:
+    subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"], start_new_session=True, **quiet)
+for line in sys.stdin:
+    request = json.loads(line)
+    if "id" in request:
+        result = answer(request["method"], request.get("params"))
+        body = {"error": {"code": -32601, "message": "unknown"}} if result is None else {"result": result}
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **body}), flush=True)
