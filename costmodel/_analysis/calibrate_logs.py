@@ -162,7 +162,6 @@ class _Fit:
         calls, first = self._main & bills.counted, self._main & bills.counted & rounds.first
         model["output_tokens"] = _given(_tokens(_mean(bills.tokens.output[calls])), f"mean of each call, {basis}")
         prefix = _mean(bills.tokens.cache_read[first])
-        model["prefix_tokens"] = _given(_tokens(prefix), f"what the first call read from the cache, {basis}")
 
         # The simulator adds the mean output to the context, so a result is the rest of the growth.
         growth = after(bills.prompt) - bills.prompt - _mean(bills.tokens.output[calls])
@@ -181,6 +180,9 @@ class _Fit:
                 each, once = each - picture, once - picture
             driver[key] = _given(_tokens(each), f"how the prompt grows with each, {basis}")
         opening = _mean(bills.prompt[first]) - prefix + once
+        # A simulated first prompt always holds a screenshot. If the real one had no room for it, the prefix makes room.
+        prefix += min(opening, 0)
+        model["prefix_tokens"] = _given(_tokens(prefix), f"what the first call read from the cache, {basis}")
         source = f"the rest of the first prompt, and large results that come once in a task, {basis}"
         driver["first_observation_tokens"] = _given(_tokens(opening), source)
         model["cache"] = self._cache(calls)

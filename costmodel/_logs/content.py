@@ -4,14 +4,16 @@ import base64
 import io
 import re
 import warnings
+from functools import lru_cache
 
 from msgspec import Struct
 
 from costmodel._trace.records import Returned, digest
 
 # Element references are numbered afresh in each snapshot of the same screen.
-_REFERENCES = re.compile(rb"uid=[\d_]+|\[ref=\w+\]|\bs[0-9a-f]{4,}:\d+")
-_HEADER_CHARACTERS = 4096
+# One pattern for each, as a search for a fixed start is many times faster than one for alternatives.
+_REFERENCES = (re.compile(r"uid=[\d_]+"), re.compile(r"\[ref=\w+\]"))
+_HEADER_CHARACTERS = 1024
 
 
 class _Source(Struct, gc=False):
@@ -47,15 +49,25 @@ def image_size(content: bytes) -> tuple[int, int] | None:
         return None
 
 
-def _encoded_size(encoded: str) -> tuple[int, int] | None:
+def _decoded_size(encoded: str) -> tuple[int, int] | None:
     try:
-        return image_size(base64.b64decode(encoded[:_HEADER_CHARACTERS])) or image_size(base64.b64decode(encoded))
+        return image_size(base64.b64decode(encoded))
     except ValueError:
         return None
 
 
+# The screenshots of one display mostly share a header.
+_header_size = lru_cache(maxsize=64)(_decoded_size)
+
+
+def _encoded_size(encoded: str) -> tuple[int, int] | None:
+    return _header_size(encoded[:_HEADER_CHARACTERS]) or _decoded_size(encoded)
+
+
 def measure(content: Content, is_look: bool) -> tuple[Returned, int]:
     """Also gives how many images had no size that could be read."""
+    if isinstance(content, list) and len(content) == 1 and content[0].type == "text":
+        content = content[0].text
     if isinstance(content, list):
         text = "".join([part.text for part in content if part.text])
         images = [part.image() for part in content if part.type in ("image", "input_image")]
@@ -67,5 +79,7 @@ def measure(content: Content, is_look: bool) -> tuple[Returned, int]:
     sizes = tuple(filter(None, map(_encoded_size, images)))
     state = None
     if is_look and (text or images):
-        state = digest(_REFERENCES.sub(b"", text.encode()) + "".join(images).encode())
+        for reference in _REFERENCES:
+            text = reference.sub("", text)
+        state = digest("".join([text, *images]).encode())
     return Returned(size, sizes, state), len(images) - len(sizes)

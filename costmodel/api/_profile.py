@@ -74,6 +74,9 @@ class Profile(Result):
         """Writes the spans to a `.csv`, a `.parquet`, or a `.json` file, which is a Chrome trace for Perfetto."""
         file = Path(path)
         encode = encoder_for(file)
+        sources = {episode.start.source for episode in self._trace.episodes.values()}
+        if file.resolve() in {Path(source).resolve() for source in sources if source}:
+            raise InputError(f"{file} is one of the logs; give another name")
         check_writable(file, overwrite)
         content = encode(self._span_rows())
         try:
