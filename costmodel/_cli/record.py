@@ -9,7 +9,7 @@ from costmodel._cli.replay import ModelOption
 
 
 def record(
-    command: Annotated[list[str], Argument(metavar="-- DRIVER COMMAND...", help="What the agent would have started.")],
+    command: Annotated[list[str], Argument(metavar="COMMAND", help="After --, the driver's own command.")],
     out: Annotated[str, Option(metavar="RUN", help="The run file. If it exists, RUN-2 is used, and so on.")],
     driver: Annotated[
         str | None, Option(metavar="D", help="The driver file that describes the server.  [default: by its name]")

@@ -2,8 +2,9 @@
 
 import shlex
 import shutil
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from costmodel._drivers.driver_file import DriverSpec
@@ -14,6 +15,7 @@ from costmodel._record.reader import REMEMBERED_LOOKS, Deed, Reader, Tree
 from costmodel._replay.task import Target
 
 _CHECKS = ("wait_for", "expect")
+_PREVIEW = "display_only"
 _FILTERS = ("query", "max_depth")
 
 
@@ -26,6 +28,19 @@ class CuaReader(Reader):
         super().__init__(spec)
         self._snapshots: dict[str, Snapshot] = {}
         self._typed_in: set[str] = set()
+
+    def for_probes(self, parameters: Mapping[str, Container[str]]) -> DriverSpec:
+        """Only a preview is safe, so a version that has none gets no screenshot probes.
+
+        An ordinary screenshot sets the scale of the agent's next click by pixel, and in 0.34 voids its references.
+        """
+        file, call = self.spec.file, self.spec.file.calls.screenshot
+        if not call:
+            return self.spec
+        preview = call.model_copy(update={"args": call.args | {_PREVIEW: True}})
+        offered = _PREVIEW in parameters.get(call.tool, [_PREVIEW])
+        calls = file.calls.model_copy(update={"screenshot": preview if offered else None})
+        return replace(self.spec, file=file.model_copy(update={"calls": calls}))
 
     def opens_app(self, call: ToolCall) -> bool:
         return call.tool == "launch_app"

@@ -1,12 +1,9 @@
 """Turning an agent's calls, and the gaps between them, into the spans of one episode."""
 
-import base64
-import io
 import statistics
 import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -15,6 +12,7 @@ import numpy as np
 from PIL import Image
 
 from costmodel._drivers.mcp_results import text_of
+from costmodel._logs.content import Part, measure
 from costmodel._pricing.context import Context
 from costmodel._record.messages import ToolCall
 from costmodel._record.options import Options
@@ -24,12 +22,8 @@ from costmodel._trace.records import EpisodeEnd, EpisodeStart, Event, Kind, Reco
 from costmodel._trace.run_file import RunWriter
 
 _EPISODE = 1
-_UNSEEN = (
-    "a recording sees only the driver's calls: agent time is inferred from the gaps between them, where it includes "
-    "other tools and short waits for a person, and the model calls before the first and after the last are left out"
-)
-_HEAD_CHARACTERS = 1 << 17
-"""Enough base64 to reach an image's size, so that the rest need not be decoded."""
+_UNKNOWN = ("stale_looks", "forced_looks")
+"""Only a replay knows what a look should have shown."""
 
 
 class Ledger:
@@ -105,8 +99,7 @@ class Ledger:
             tokens=Tokens(*(round(float(np.sum(bucket))) for bucket in buckets)),
         )
 
-    def answered(self, call: ToolCall, at_s: float, hash: str | None) -> None:
-        """Only a replay knows what a look should show, so here a look is neither fresh nor stale."""
+    def answered(self, call: ToolCall, at_s: float, hash: str | None, batch: int) -> None:
         self._counts["unanswered"] += call.outcome == "failed"
         self.span(
             call.kind,
@@ -114,7 +107,8 @@ class Ledger:
             call.sent_s,
             max(at_s, call.sent_s),
             outcome=None if call.outcome == "done" and call.kind != "act" else call.outcome,
-            purpose={"observe": "look", "wait": "sleep"}.get(call.kind),
+            purpose="look" if call.kind == "observe" and hash else call.purpose,
+            batch=batch,
             tool=call.tool,
             returned=None if call.outcome in ("cancelled", "failed") else self._receive(call, hash),
         )
@@ -127,13 +121,13 @@ class Ledger:
         billing, text_bytes = self._options.billing, len(text_of(call.result).encode(errors="replace"))
         self._context.add(round(text_bytes / self._model.bytes_per_token))
         parts = call.result.content
-        sizes = [size for part in parts if part.type == "image" and (size := _image_size(part.data))]
+        sizes = measure([Part(type=part.type, data=part.data) for part in parts], is_look=False)[0].images
         self._counts["unpriced parts"] += sum(part.type != "text" for part in parts) - len(sizes)
         for size in sizes:
             self._context.add(0, billing.images.count(*size))
         if sizes and billing.image_warning:
             self.note(billing.image_warning)
-        return Returned(text_bytes, tuple(sizes), hash)
+        return Returned(text_bytes, sizes, hash)
 
     def _since_start(self, at_s: float) -> float:
         return round(at_s - (self._zero_s or at_s), 6)
@@ -171,7 +165,7 @@ class Ledger:
         self._writer = RunWriter(path, overwrite=True)
         self._writer.add(variant)
         date = datetime.now(UTC) - timedelta(seconds=self._since_start(time.perf_counter()))
-        self._writer.add(EpisodeStart(_EPISODE, variant.name, launch=1, date=date))
+        self._writer.add(EpisodeStart(_EPISODE, variant.name, launch=1, date=date, unknown=_UNKNOWN))
         self.path = path
         say(f"recording to {path}" + (f", because {self._options.out.name} exists" if self.number > 1 else ""))
 
@@ -192,14 +186,6 @@ class Ledger:
         for text, applies in notes.items():
             if applies:
                 self.note(text)
-        self.event("warning", self.step, text=_UNSEEN)
         self._write(EpisodeEnd(_EPISODE, self._wall_s, cause is not None, cause, self.step if cause else None))
         if self._writer:
             self._writer.close()
-
-
-def _image_size(data: str) -> tuple[int, int] | None:
-    for encoded in (data[:_HEAD_CHARACTERS], data):
-        with suppress(OSError, ValueError, Image.DecompressionBombError):
-            return Image.open(io.BytesIO(base64.b64decode(encoded))).size
-    return None

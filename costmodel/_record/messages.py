@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
-from costmodel._drivers.driver_file import ToolKind
 from costmodel._drivers.mcp_results import Part, ToolResult
+from costmodel._trace.records import Kind
 
 Id = int | float | str
 PROTOCOL_META = "io.modelcontextprotocol/"
@@ -36,7 +36,7 @@ def read_messages(line: bytes) -> list[Message] | None:
         # Unlike msgspec, `json` takes the half of a surrogate pair that JavaScript leaves when it cuts text short.
         content = json.loads(line.decode(errors="replace"))
         return msgspec.convert(content if isinstance(content, list) else [content], list[Message])
-    except (ValueError, RecursionError):
+    except (ValueError, msgspec.ValidationError, RecursionError):
         return None
 
 
@@ -61,7 +61,8 @@ class ToolCall:
 
     tool: str
     arguments: dict[str, Any]
-    kind: ToolKind
+    kind: Kind
+    purpose: str | None
     asked_s: float
     sent_s: float
     """Later than `asked_s` if a wait took its baseline in between."""

@@ -4,7 +4,9 @@ import asyncio
 import json
 import time
 from pathlib import Path
+from typing import Any
 
+from costmodel._logs.tools import Role
 from costmodel._record.cua_reader import reader_for
 from costmodel._record.late_check import LateCheck
 from costmodel._record.ledger import Ledger
@@ -17,7 +19,6 @@ from costmodel._replay.screen import LiveScreen
 from costmodel._trace.records import Variant
 
 _SAVE_TASK_S = 0.2
-_GUESSES = {"act": "actions", "observe": "looks", "wait": "sleeps"}
 
 
 class Observer:
@@ -29,6 +30,7 @@ class Observer:
         self._questions: dict[Id, float] = {}
         """When the driver put each open question to a person."""
         self._tool_bytes: dict[str, int] = {}
+        self._parameters: dict[str, set[str]] = {}
         self._read_only: set[str] = set()
         self._version: str | None = None
         self._identified = False
@@ -40,15 +42,23 @@ class Observer:
     def _adopt(self, name: str | None) -> None:
         options = self._options
         spec = options.driver or options.bundled.get(name or "") or unknown_driver(name or "driver")
-        self.reader, self.fit, self._late = reader_for(spec), options.fit(spec), None
+        self.reader = reader_for(spec)
+        self._refit()
+
+    def _refit(self) -> None:
+        self._spec = spec = self.reader.for_probes(self._parameters)
+        self.fit, self._late = self._options.fit(spec), None
         if self.fit.late_check:
             self._late = LateCheck(self.ledger, self._warnings, self.screen, spec.change_signal == "screenshots")
 
     def _variant(self) -> Variant:
-        return self._options.variant(self.reader.spec, self._version, sum(self._tool_bytes.values()) or None)
+        return self._options.variant(self._spec, self._version, sum(self._tool_bytes.values()) or None)
+
+    def _role(self, tool: str, arguments: dict[str, Any]) -> Role:
+        return self.reader.kinds.role(tool, arguments, tool in self._read_only)
 
     def screen(self) -> LiveScreen:
-        return LiveScreen(ProbeSession(self._probes, self.reader.spec, self.reader.pid), self.reader.spec)
+        return LiveScreen(ProbeSession(self._probes, self._spec, self.reader.pid), self._spec)
 
     def from_agent(self, message: Message, at_s: float) -> ToolCall | None:
         """Gives the call that the message starts."""
@@ -63,7 +73,7 @@ class Observer:
         # A run file is UTF-8, which JSON's own escapes need not be.
         tool = str(dig(message.params, "name")).encode(errors="replace").decode()
         arguments = mapping(dig(message.params, "arguments"))
-        call = ToolCall(tool, arguments, self.reader.kind(tool, tool in self._read_only), at_s, at_s)
+        call = ToolCall(tool, arguments, *self._role(tool, arguments), at_s, at_s)
         self.give_up(message.id, "failed", at_s)
         self.pending[message.id] = call
         self._probes.imitate(message)
@@ -102,17 +112,25 @@ class Observer:
             self._adopt(name)
             # A client that skips the handshake learns the server's name only with its first result.
             for call in self.pending.values():
-                call.kind = self.reader.kind(call.tool, call.tool in self._read_only)
+                call.kind, call.purpose = self._role(call.tool, call.arguments)
                 self.reader.note_app(call.arguments)
-        for warning in self._options.warnings(self.reader.spec):
+        self._warn_of_fit()
+
+    def _warn_of_fit(self) -> None:
+        for warning in self._options.warnings(self._spec):
             self._warnings.warn(warning)
 
     def _note_tools(self, message: Message) -> None:
         for tool in items(dig(message.result, "tools")):
             name, text = str(dig(tool, "name")), json.dumps(tool, separators=(",", ":"), ensure_ascii=False)
             self._tool_bytes[name] = len(text.encode(errors="replace"))
+            self._parameters[name] = set(mapping(dig(tool, "inputSchema", "properties")))
             if dig(tool, "annotations", "readOnlyHint") is True:
                 self._read_only.add(name)
+        # Once the episode has begun, its variant has said what is applied.
+        if not self.ledger.started:
+            self._refit()
+            self._warn_of_fit()
 
     def record(self, call: ToolCall, at_s: float) -> None:
         self._identified = True
@@ -120,7 +138,7 @@ class Observer:
         with self._warnings.guard("reading a result"):
             deeds = self.reader.deeds(call) if call.kind == "act" else []
             look = self.reader.look(call)
-        self.ledger.answered(call, at_s, look.hash if look else None)
+        self.ledger.answered(call, at_s, look.hash if look else None, max(1, len(deeds)))
         policy = self.fit.policy
         if policy and policy.kind != "none" and call.kind == "act" and (look or self.reader.spec.file.returns_state):
             self.ledger.note(
@@ -169,9 +187,7 @@ class Observer:
             say(f"the task is in {self.task_path}")
 
     def _note_guesses(self) -> None:
-        guessed = self.reader.guessed
-        groups = {words: [tool for tool in guessed if guessed[tool] == kind] for kind, words in _GUESSES.items()}
-        if listed := "; ".join(f"{words}: {', '.join(tools)}" for words, tools in groups.items() if tools):
+        if listed := self.reader.kinds.guesses():
             self.ledger.note(
                 f"no driver file lists these tools, so their kinds are guessed ({listed}); "
                 "to correct one, give --driver a file with tools"

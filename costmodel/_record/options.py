@@ -1,6 +1,8 @@
 """Everything that a recording is asked to do, checked before the driver starts."""
 
+import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,6 +22,12 @@ from costmodel._waits.policies import parse_policy
 _ORIGIN = "--set"
 _MODEL_KEYS = ("name", "date", "prices", "cache", "image_rule", "prefix_cached")
 _STORED_KEYS = ("output_tokens", "prefix_tokens", "bytes_per_token")
+_LIMITS = (
+    "Agent time is inferred from the gaps between the driver's calls, so it includes the agent's other tools and "
+    "any short wait for a person.",
+    "The model calls before the driver's first call and after its last are not seen, and are in no figure.",
+    "Tokens are estimated from the sizes of the driver's results, with an assumed prefix and output.",
+)
 
 
 class Gaps(Model):
@@ -42,7 +50,7 @@ def _lacks(spec: DriverSpec, probe: str) -> str | None:
     if not spec.file.model_fields_set:
         return f"needs to look at the screen, and no driver file describes {spec.name}; give one with --driver"
     call = {"screenshots": "screenshot"}.get(spec.change_signal, "observe") if probe == "change" else probe
-    return None if spec.can(call) else f"needs calls.{call}, which the driver {spec.name} does not have"
+    return None if spec.can(call) else f"needs calls.{call}, which {spec.name} lacks or cannot make safely"
 
 
 @dataclass(frozen=True)
@@ -115,6 +123,7 @@ class Options:
             tool_definition_bytes=tool_bytes,
             settings={key: each.value for key, each in flatten(settings, _ORIGIN).items()} | {"change_signal": signal},
             warnings=warnings,
+            limits=list(_LIMITS),
         )
 
 
@@ -148,6 +157,9 @@ def read_options(
     run_path, task_path = Path(out).expanduser().absolute(), Path(task_out or "").expanduser().absolute()
     if task_out and run_path == task_path:
         raise InputError(f"--out and --task-out are both {out}; give each a file of its own")
+    with suppress(OSError):
+        if run_path != Path(os.devnull) and os.path.samestat(run_path.stat(), os.fstat(1)):
+            raise InputError(f"--out {out} is the standard output, which carries the protocol; give a file")
     policy = None if wait is None else parse_policy(wait)
     if policy and policy.kind == "until":
         raise InputError("--wait until needs each step's expect, and a live agent has none; try --wait quiet")

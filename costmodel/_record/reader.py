@@ -1,16 +1,17 @@
 """What an agent's call saw and what it did, as far as the driver file tells."""
 
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from costmodel._drivers.base import Element, Expired, Observation, Refused, Verb
-from costmodel._drivers.driver_file import DriverSpec, ToolKind
+from costmodel._drivers.driver_file import DriverSpec
 from costmodel._drivers.keys import split_chord
 from costmodel._drivers.mcp_results import ToolResult, check_refusal, observation_of, text_of
 from costmodel._input.model import plain_key
+from costmodel._logs.content import measure
 from costmodel._record.messages import ToolCall, items
-from costmodel._record.tool_kinds import guess_kind, listed_kinds
+from costmodel._record.tool_kinds import ToolKinds
 from costmodel._replay.task import Target
 from costmodel._trace.records import digest
 
@@ -69,12 +70,12 @@ class Reader:
         """The app that the agent last named."""
         self.launched: dict[int, list[str] | None] = {}
         """The apps that the agent started, each with its command if the call gave one."""
-        self.guessed: dict[str, ToolKind] = {}
-        self._kinds = listed_kinds(spec.file)
+        self.kinds = ToolKinds(spec.file)
         self._trees: deque[Tree] = deque(maxlen=REMEMBERED_LOOKS)
 
-    def kind(self, tool: str, read_only: bool) -> ToolKind:
-        return self._kinds.get(tool) or self.guessed.setdefault(tool, guess_kind(tool, read_only))
+    def for_probes(self, parameters: Mapping[str, Container[str]]) -> DriverSpec:
+        """The driver as our own looks should call it. `parameters` has those of each tool that the server listed."""
+        return self.spec
 
     def opens_app(self, call: ToolCall) -> bool:
         return False
@@ -103,8 +104,8 @@ class Reader:
             self._trees.appendleft(tree)
             return Look(tree, Observation("", lambda: list(tree.elements)).state, pixels, tree.view)
         content = None
-        if call.kind == "observe" and call.outcome == "done" and call.tool in self.guessed and not pixels:
-            content = digest(text_of(call.result).encode(errors="replace"))
+        if call.purpose == "look" and call.outcome == "done" and not (pixels or self.kinds.is_listed(call.tool)):
+            content = measure(text_of(call.result).encode(errors="replace").decode(), is_look=True)[0].hash
         return Look(None, content, pixels, (call.tool, self.pid)) if content or pixels else None
 
     def _tree(self, call: ToolCall) -> Tree | None:

@@ -1,30 +1,37 @@
 """Telling an action from a look."""
 
-import re
+import json
+from typing import Any
 
-from costmodel._drivers.driver_file import DriverFile, ToolKind
+from costmodel._drivers.driver_file import DriverFile
+from costmodel._logs.tools import ACTION, LOOK, SLEEP, Role, role_of
 
-_LOOKING_CALLS = ("observe", "tree", "screenshot", "windows")
-_VERBS: dict[ToolKind, str] = {
-    "wait": "wait sleep",
-    "observe": "snapshot screenshot observe look see get list read find query inspect describe",
-    "act": "click tap type press set fill select scroll drag navigate open close create delete write run",
-}
-_KIND_OF_VERB = {verb: kind for kind, verbs in _VERBS.items() for verb in verbs.split()}
+_READ: Role = ("observe", "read")
+_CALLS = {"observe": LOOK, "tree": LOOK, "screenshot": LOOK, "windows": _READ}
+_KINDS: dict[str, Role] = {"act": ACTION, "observe": _READ, "wait": SLEEP, "other": ("other", None)}
 
 
-def listed_kinds(file: DriverFile) -> dict[str, ToolKind]:
-    kinds: dict[str, ToolKind] = {}
-    for name, call in file.calls:
-        if call:
-            kinds[call.tool] = "observe" if name in _LOOKING_CALLS else "act"
-    return kinds | file.tools
+class ToolKinds:
+    def __init__(self, file: DriverFile) -> None:
+        self._listed = {call.tool: _CALLS.get(name, ACTION) for name, call in file.calls if call}
+        self._listed |= {tool: _KINDS[kind] for tool, kind in file.tools.items()}
+        self._guessed: dict[str, dict[str, None]] = {}
 
+    def is_listed(self, tool: str) -> bool:
+        return tool in self._listed
 
-def guess_kind(tool: str, read_only: bool) -> ToolKind:
-    """By the first verb in its name, and then by the server's `readOnlyHint`.
+    def role(self, tool: str, arguments: dict[str, Any], read_only: bool) -> Role:
+        """A tool that is not listed is judged as one in a log is, and then by the server's `readOnlyHint`.
 
-    The name comes first because a server may deny the hint to a screenshot that can be saved to a file.
-    """
-    words = (word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", tool))
-    return next((_KIND_OF_VERB[word] for word in words if word in _KIND_OF_VERB), "observe" if read_only else "act")
+        The name comes first because a server may deny the hint to a screenshot that can be saved to a file.
+        """
+        if tool in self._listed:
+            return self._listed[tool]
+        role = role_of(tool, json.dumps(arguments).encode())
+        if role[0] == "act":
+            role = _READ if read_only else ACTION
+        self._guessed.setdefault(role[0], {})[tool] = None
+        return role
+
+    def guesses(self) -> str:
+        return "; ".join(f"{kind}: {', '.join(tools)}" for kind, tools in sorted(self._guessed.items()))

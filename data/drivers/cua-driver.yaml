@@ -18,10 +18,9 @@ calls:
   tree:
     tool: get_window_state
     args: {pid: "{pid}", tree_format: both, include_screenshot: false}
-  # Without display_only, this image would set the scale of the pixels that a live agent clicks next.
   screenshot:
     tool: get_window_state
-    args: {pid: "{pid}", include_accessibility_tree: false, display_only: true}
+    args: {pid: "{pid}", include_accessibility_tree: false}
   windows:
     tool: list_windows
     args: {pid: "{pid}"}

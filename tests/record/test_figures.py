@@ -37,6 +37,7 @@ def test_gaps_are_model_calls_priced_from_the_sizes_of_results(agent):
 
     (figures,) = api.profile(client.folder / "run.jsonl").to_dict()["variants"]
     assert figures["cost_usd"] == pytest.approx((2200 * 0.2 + 400 * 2.5 + 200 * 10) / 1e6)
+    assert figures["stale_looks"] is None
     assert figures["agent_s"] + figures["device_s"] == pytest.approx(figures["time_s"], abs=1e-4)
 
 
@@ -63,20 +64,22 @@ def test_an_unknown_servers_tools_are_guessed_and_calls_of_one_turn_are_not_mode
     client.leave()
     assert [span.kind for span in client.episode.spans] == ["observe", "observe", "act", "wait", "act"]
     assert [span.step for span in client.episode.spans] == [1, 1, 1, 1, 2]
-    assert "guessed (actions: frobnicate, environment; looks: take_snapshot, status; sleeps: wait_for)" in (
-        client.warnings
-    )
+    assert "guessed (act: frobnicate, environment; observe: take_snapshot, status; wait: wait_for)" in (client.warnings)
     assert "4 call(s) came within 30 s" in client.warnings
     assert (environment["DO_NOT_TRACK"], environment["CUA_DRIVER_RS_UPDATE_CHECK"]) == ("1", "0")
 
 
 def test_a_bundled_driver_is_known_by_its_name_and_a_file_may_hold_only_tools(agent, write):
-    client = agent(name="cua-driver")
+    client = agent(
+        *sets(driver__tools_in_prefix=True, model__bytes_per_token=1, agent__min_think_s=0), name="cua-driver"
+    )
     for tool in ("zoom", "hotkey", "get_guide"):
         client.call(tool)
     client.leave()
     assert [span.kind for span in client.spans("observe", "act", "other")] == ["observe", "act", "other"]
     assert "guessed" not in client.warnings
+    definition = '{"name":"status","inputSchema":{"type":"object"},"annotations":{"readOnlyHint":true}}'
+    assert client.spans("model")[0].tokens.cache_read == 15_000 + len(definition)
 
     client = agent("--driver", write("mine.yaml", "tools: {zoom: act}"), "--overwrite", name="cua-driver")
     client.call("zoom")

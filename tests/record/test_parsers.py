@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
-from costmodel._drivers.driver_file import load_driver
+from costmodel._drivers.driver_file import DriverFile, load_driver
 from costmodel._drivers.mcp_results import ToolResult
 from costmodel._record.cua_reader import CuaReader
 from costmodel._record.cua_tree import Row, Snapshot
 from costmodel._record.late_check import repainted
 from costmodel._record.messages import ToolCall, read_messages
-from costmodel._record.tool_kinds import guess_kind
+from costmodel._record.tool_kinds import ToolKinds
 from costmodel._replay.task import Target
 
 BEFORE = """- frame = "T"
@@ -45,7 +45,7 @@ CUA = load_driver("cua-driver")
 
 
 def done(tool, arguments=None, **structured):
-    return ToolCall(tool, arguments or {}, "act", 0, 0, result=ToolResult([], structured), outcome="done")
+    return ToolCall(tool, arguments or {}, "act", None, 0, 0, result=ToolResult([], structured), outcome="done")
 
 
 def test_a_list_of_changes_rebuilds_the_tree():
@@ -100,6 +100,12 @@ def test_cua_drivers_own_ways_to_act_become_steps_only_where_they_mean_the_same(
     assert step("click", element_token="s3:2")[0] is None
 
 
+def test_probes_are_display_only_or_not_made():
+    listings = ({}, {"get_window_state": {"pid", "display_only"}}, {"get_window_state": {"pid"}})
+    calls = [CuaReader(CUA).for_probes(listed).file.calls.screenshot for listed in listings]
+    assert [call and call.args["display_only"] for call in calls] == [True, True, None]
+
+
 @pytest.mark.parametrize(
     ("tool", "read_only", "kind"),
     [
@@ -108,12 +114,13 @@ def test_cua_drivers_own_ways_to_act_become_steps_only_where_they_mean_the_same(
         ("getPageText", False, "observe"),
         ("browser_console_messages", True, "observe"),
         ("browser_wait_for", True, "wait"),
-        ("select_list_item", False, "act"),
+        ("status", True, "observe"),
+        ("computer", False, "observe"),
         ("budget", False, "act"),
     ],
 )
 def test_a_tools_kind_is_guessed_from_its_name_and_then_its_hint(tool, read_only, kind):
-    assert guess_kind(tool, read_only) == kind
+    assert ToolKinds(DriverFile()).role(tool, {"action": "screenshot"}, read_only)[0] == kind
 
 
 def test_a_blinking_caret_is_not_a_late_reply_and_one_digit_is():

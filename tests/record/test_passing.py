@@ -160,6 +160,7 @@ def test_the_agent_carries_on_after_a_bug_of_ours(agent, tmp_path):
         (["--driver", "browser", "--", "true"], "not an MCP server", 2),
         (["--set", "agent.look_rate=1", "--", "true"], "not a setting of record", 2),
         (["--task-out", "run.jsonl", "--", "true"], "a file of its own", 2),
+        (["--out", "/dev/stdout", "--", "true"], "carries the protocol", 2),
         (["--", "no-such-driver"], "no-such-driver cannot start", 4),
     ],
 )
