@@ -35,7 +35,7 @@ async def _bare_step_s() -> float:
 
 def _replay(folder: Path, steps: int, wait: str) -> api.Profile:
     (task := folder / "task.yaml").write_text(
-        json.dumps({"app": {"url": "file:///"}, "steps": [{"click": "Add"}] * steps})
+        json.dumps({"app": {"url": "file:///"}, "steps": [{"click": "Add"}] * steps, "budget_turns": steps + 1})
     )
     (driver := folder / "driver.yaml").write_text(
         json.dumps({"extends": str(_SERVER.with_suffix(".yaml")), "command": _COMMAND})

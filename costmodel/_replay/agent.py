@@ -25,6 +25,10 @@ class StepFailed(Exception):
         self.cause = cause
 
 
+class OverBudget(StepFailed):
+    """The episode has timed out."""
+
+
 class Agent:
     def __init__(
         self, plan: Plan, policy: Policy, session: Session, recorder: Recorder, clock: Clock, tool_bytes: int
@@ -44,6 +48,7 @@ class Agent:
         self._think_s = plan.default_think_s
         self._seen = self._seen_before_act = Observation("")
         self._warned_of_images = False
+        self._budget, self._turns = plan.budget, 0
         self.unchecked: Expect | None = None
         """The latest `expect`, while no look has confirmed it."""
 
@@ -54,13 +59,17 @@ class Agent:
         for number, step in enumerate(self._plan.task.steps, 1):
             self._recorder.step = number
             on_step(number)
-            own_time = self._plan.think_s is None and step.think_s is not None
-            self._think_s = (step.think_s or 0) if own_time else self._plan.default_think_s
+            self._think_s = self._plan.think_s_of(step)
             await self._take(step, number, urljoin(url or "", step.navigate or ""))
         self._recorder.step += 1
         await self._think("answer")
         if self._timeline:
             self._timeline.end_step()
+        self._check_time()
+
+    def _check_time(self) -> None:
+        if self._recorder.last_end_s > self._budget.budget_s:
+            raise OverBudget(f"timed out: over the budget of {self._budget.budget_s:g} s (task.budget_s)")
 
     async def _take(self, step: Step, number: int, address: str) -> None:
         returns_state, agent = self._plan.settings.driver.returns_state, self._plan.settings.agent
@@ -129,6 +138,10 @@ class Agent:
 
     async def _think(self, purpose: str) -> None:
         """Starts where the last span ended: reading a result is part of thinking about it."""
+        self._check_time()
+        if self._turns == self._budget.budget_turns:
+            raise OverBudget(f"timed out: over the budget of {self._turns} model call(s) (task.budget_turns)")
+        self._turns += 1
         recorder = self._recorder
         start_s = recorder.last_end_s
         fields = {"basis": "scripted", "purpose": purpose, "model": self._plan.billing.model_id}

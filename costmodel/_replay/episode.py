@@ -1,15 +1,16 @@
 """One episode: a fresh app, a warm-up off the clock, the agent's run, and how it ended."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 import anyio
 
+from costmodel._disturbance.checks import Checks
 from costmodel._drivers.base import Driver, Observation, Refused, Session
 from costmodel._drivers.processes import Family
 from costmodel._errors import DriverError
-from costmodel._replay.agent import Agent, StepFailed
+from costmodel._replay.agent import Agent, OverBudget, StepFailed
 from costmodel._replay.apps import App, start_app
 from costmodel._replay.plan import Plan
 from costmodel._replay.recorder import Recorder
@@ -77,7 +78,8 @@ class EpisodeRunner:
     async def _measure(
         self, number: int, variant: str, title: str, session: Session, app: App, first: Observation
     ) -> str:
-        steps = self.plan.task.steps
+        task = self.plan.task
+        steps = task.steps
         recorder = Recorder(self.write, self.clock, number, variant)
 
         def at(step: int) -> str:
@@ -90,10 +92,15 @@ class EpisodeRunner:
         policy, tool_bytes = self.plan.policies[variant], self.driver.tool_definition_bytes or 0
         agent = Agent(self.plan, policy, session, recorder, self.clock, tool_bytes)
         failure = None
+        gui_only = True if self.plan.driver.file.transport == "playwright" else None
         try:
             await agent.run(first, app.running.url, on_step)
             if agent.unchecked:
-                await self._check_unseen_result(session, agent.unchecked)
+                await self._confirm(
+                    session, [agent.unchecked], "the expected state never came, and the agent did not look"
+                )
+            if task.check:
+                await self._confirm(session, task.check, "the task's check of the final state failed")
         except StepFailed as error:
             failure = error
         except Refused as refusal:
@@ -101,20 +108,25 @@ class EpisodeRunner:
             failure = StepFailed("the app exited", note) if note else StepFailed("the driver refused", str(refusal))
         except (DriverError, anyio.get_cancelled_exc_class()) as stop:
             cause = str(stop).splitlines()[0] if isinstance(stop, DriverError) else "interrupted"
-            recorder.end(cause, min(recorder.step, len(steps)))
+            completed = False if isinstance(stop, DriverError) else None
+            recorder.end(cause, min(recorder.step, len(steps)), Checks(completed, gui_only))
             raise
         for entry in await anyio.to_thread.run_sync(app.readiness):
             recorder.app_ready(entry.acted, entry.ready)
         if failure:
             step = min(recorder.step, len(steps))
-            recorder.end(failure.cause, step)
+            recorder.end(failure.cause, step, Checks(False, gui_only, isinstance(failure, OverBudget)))
             return f"failed at {at(step)}: {failure}"
-        return f"{recorder.end(None, None).wall_s:.1f} s"
+        checks = Checks(True if task.check or steps[-1].expect else None, gui_only)
+        return f"{recorder.end(None, None, checks).wall_s:.1f} s"
 
-    async def _check_unseen_result(self, session: Session, expect: Expect) -> None:
+    async def _confirm(self, session: Session, expects: Sequence[Expect], cause: str) -> None:
         """Off the clock. An agent that answers without looking must not pass for one that succeeded."""
         deadline_s = self.clock.now() + _FINAL_CHECK_S
-        while not expect.holds((await session.tree()).elements):
+        while True:
+            elements = (await session.tree()).elements
+            if not (unmet := [expect for expect in expects if not expect.holds(elements)]):
+                return
             if self.clock.now() > deadline_s:
-                raise StepFailed("the expected state never came, and the agent did not look", f"expected {expect}")
+                raise StepFailed(cause, f"expected {'; '.join(map(str, unmet))}")
             await self.clock.sleep(0.1)

@@ -9,8 +9,8 @@ from costmodel._drivers.driver_file import DriverSpec
 from costmodel._errors import InputError, suggest
 from costmodel._input.model import Model
 from costmodel._input.quantities import Interval, Positive, Share, TokenCount
-from costmodel._replay.task import Task
-from costmodel._scenario.inputs import SECOND_LOOKS, SecondLooks
+from costmodel._replay.task import Budget, Step, Task
+from costmodel._scenario.inputs import SECOND_LOOKS, SecondLooks, looks_by
 from costmodel._scenario.layers import Given, flatten, nest, overlay
 from costmodel._scenario.loading import check_waits
 from costmodel._scenario.model_inputs import Billing, ModelInputs, resolve_billing
@@ -45,6 +45,7 @@ class Settings(Model):
     model: _Model
     agent: _Agent = _Agent.model_construct()
     driver: _Driver
+    task: Budget = Budget.model_construct()
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,33 @@ class Plan:
     billing: Billing
     own_desktop: bool
 
+    @property
+    def budget(self) -> Budget:
+        """The task's own, but for what `--set` changes."""
+        given = self.settings.task
+        return self.task.budget.model_copy(update={key: getattr(given, key) for key in given.model_fields_set})
+
+    def think_s_of(self, step: Step) -> float:
+        return step.think_s if self.think_s is None and step.think_s is not None else self.default_think_s
+
+    def budget_warnings(self) -> list[str]:
+        """For a budget that even an episode with no stale look and an instant driver would go over."""
+        rate = 0 if self.settings.driver.returns_state else self.settings.agent.look_rate
+        steps, budget = self.task.steps, self.budget
+        calls = [1 + int(looks_by(number, rate) - looks_by(number - 1, rate)) for number in range(1, len(steps) + 1)]
+        calls[-1] += 1  # the answer
+        think_s = sum(count * self.think_s_of(step) for count, step in zip(calls, steps, strict=True))
+        needs = {"budget_turns": (sum(calls), "model calls"), "budget_s": (think_s, "s to think")}
+        return [
+            f"{self.task.name} needs at least {need:g} {unit} and its {key} is {getattr(budget, key):g}, so every "
+            f"episode will time out; raise {key} in the task, or with --set task.{key}=N"
+            for key, (need, unit) in needs.items()
+            if need > getattr(budget, key)
+        ]
+
     def variant(self, name: str, driver: Driver) -> Variant:
         model, policy = self.settings.model, self.policies[name]
-        warnings = list(self.billing.warnings)
+        warnings = [*self.billing.warnings, *self.budget_warnings()]
         own = self.driver.file.own_wait
         if own and own.kind == policy.kind:
             warnings.append(f"{self.driver.name} has a {own.kind} wait of its own, which {name} doubles")
@@ -72,6 +97,7 @@ class Plan:
         given = {
             "model": model.model_dump(mode="json", exclude_unset=True, exclude={"name"}, warnings=False)
             | {key: getattr(model, key) for key in ("output_tokens", "prefix_tokens", "bytes_per_token")},
+            "task": dict(self.budget),
             "agent": dict(self.settings.agent),
             "driver": dict(self.settings.driver) | self.driver.file.options,
         }

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
+from costmodel._disturbance.checks import Checks
 from costmodel._trace.records import EpisodeEnd, EpisodeStart, Event, Kind, Record, Span
 from costmodel._waits.clock import Clock
 
@@ -56,7 +57,9 @@ class Recorder:
         if causes := [act for act in self._acts if act.start_s <= acted_s]:
             self.event("app_ready", ready_date_s - self._zero_date_s, causes[-1].step)
 
-    def end(self, cause: str | None, step: int | None) -> EpisodeEnd:
+    def end(self, cause: str | None, step: int | None, checks: Checks) -> EpisodeEnd:
+        for event in checks.events(self._episode, self._acts, self._zero_s, self.last_end_s):
+            self._write(event)
         end = EpisodeEnd(self._episode, self.last_end_s, cause is not None, cause, step)
         self._write(end)
         return end

@@ -41,6 +41,8 @@ class Replay:
     async def run(self) -> None:
         plan, clock = self._plan, RealClock()
         private = bool(plan.task.app.command) and sys.platform == "linux" and not plan.own_desktop
+        for warning in plan.budget_warnings():
+            self._progress(f"warning: {warning}", True)
         self._progress(f"Starting {plan.driver.name}{' on a private desktop' if private else ''}", True)
         with family() as processes:
             if private:

@@ -12,7 +12,7 @@ from costmodel._bundled import StrPath, locate
 from costmodel._drivers.base import Element, Verb
 from costmodel._errors import InputError
 from costmodel._input.model import Model
-from costmodel._input.quantities import Natural, Seconds
+from costmodel._input.quantities import Interval, Natural, Seconds
 from costmodel._input.yaml_file import read_mapping
 from costmodel._trace.records import digest
 
@@ -154,10 +154,23 @@ class App(Model):
         return self
 
 
-class TaskFile(Model):
+class Budget(Model):
+    """An episode that needs more has timed out. The defaults are Cua Driver Bench's."""
+
+    budget_s: Interval = 360
+    budget_turns: Natural = 45
+
+
+def _as_list(data: Any) -> Any:
+    return data if isinstance(data, list) else [data]
+
+
+class TaskFile(Budget):
     title: str | None = None
     app: App
     steps: list[Step] = Field(min_length=1)
+    check: Annotated[tuple[Expect, ...], BeforeValidator(_as_list)] = ()
+    """What must all hold once the agent has answered."""
 
 
 @dataclass(frozen=True)
@@ -166,6 +179,8 @@ class Task:
     folder: Path
     app: App
     steps: list[Step]
+    check: tuple[Expect, ...]
+    budget: Budget
     hash: str
 
 
@@ -175,5 +190,6 @@ def load_task(source: StrPath) -> Task:
     folder = path.parent.absolute()
     if file.app.page and not (folder / file.app.page).is_file():
         raise InputError(f"{source}: app.page is {file.app.page}; there is no such file beside the task")
-    content = file.model_dump_json(exclude={"title"}, exclude_defaults=True)
-    return Task(path.stem, folder, file.app, file.steps, digest(content.encode()))
+    content = file.model_dump_json(exclude={"title", *Budget.model_fields}, exclude_defaults=True)
+    budget = Budget(budget_s=file.budget_s, budget_turns=file.budget_turns)
+    return Task(path.stem, folder, file.app, file.steps, file.check, budget, digest(content.encode()))

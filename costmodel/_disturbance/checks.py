@@ -1,0 +1,51 @@
+"""The events that close an episode: each disturbance under its step, and the verdict on every rule."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from costmodel._disturbance.sightings import COUNTS, HARMS, OVERLAY, SCREEN_COUNTS, Report
+from costmodel._trace.records import Event, Span
+
+
+@dataclass(frozen=True)
+class Checks:
+    completed: bool | None
+    gui_only: bool | None
+    timed_out: bool = False
+    seen: Report | None = None
+    """None if the monitor was not asked for."""
+    typing: bool = False
+    """Whether the simulated user was."""
+
+    def events(self, episode: int, acts: Sequence[Span], zero_s: float, end_s: float) -> Iterator[Event]:
+        """`zero_s` is the episode's start on the monitor's clock, and `end_s` its length."""
+        seen = self.seen or Report()
+        last_step = max((act.step for act in acts), default=1)
+        for sighting in sorted(seen.sightings, key=lambda each: each.at_s):
+            at_s = round(max(0.0, sighting.at_s - zero_s), 6)
+            # An app may react after the agent has gone on to think about the next step.
+            step = max((act.step for act in acts if act.start_s <= at_s), default=1)
+            if sighting.kind == OVERLAY:
+                yield Event(episode, step, OVERLAY, at_s)
+            elif sighting.kind in HARMS and sighting.kind in seen.measured:
+                travel = {"travel_px": round(sighting.travel_px)} if sighting.kind == "cursor_moves" else {}
+                yield Event(episode, step, "disturbance", at_s, {"kind": sighting.kind, **travel})
+        for text in seen.warnings:
+            yield Event(episode, last_step, "warning", end_s, {"text": text})
+        yield Event(episode, last_step, "checks", end_s, self._detail(seen))
+
+    def _detail(self, seen: Report) -> dict[str, Any]:
+        tally = Counter(each.kind for each in seen.sightings)
+        tally["cursor_travel_px"] = sum(round(each.travel_px) for each in seen.sightings)
+        counts = {key: tally[key] if key in seen.measured else None for key in COUNTS}
+        harms = [counts[key] for key in (HARMS if self.typing else SCREEN_COUNTS)]
+        return {
+            "gui_only": self.gui_only,
+            "undisturbed": False if any(harms) else None if None in harms else True,
+            "timed_out": self.timed_out,
+            "monitored": self.seen is not None,
+            "completed": self.completed,
+            **counts,
+        }
