@@ -26,7 +26,9 @@ def record(
     model: ModelOption = None,
     set: SetOption = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace RUN and TASK if they exist.")] = False,
-    keep_apps: Annotated[bool, Option("--keep-apps", help="Leave the apps that the driver started running.")] = False,
+    close_apps: Annotated[
+        bool, Option("--close-apps", help="At the end, close the apps that the driver started.")
+    ] = False,
 ) -> None:
     """Measure a live agent. Put this in its MCP configuration, in place of the driver's command.
 
@@ -48,6 +50,6 @@ def record(
         model=model,
         set=settings(set),
         overwrite=overwrite,
-        keep_apps=keep_apps,
+        close_apps=close_apps,
     )
     raise Exit(recording.exit_code)

@@ -16,7 +16,7 @@ from mcp.types import CONNECTION_CLOSED, CallToolResult, Tool
 from pydantic import ValidationError
 
 from costmodel._drivers.base import Action, Observation, Refused, RunningApp
-from costmodel._drivers.driver_file import Call, DriverSpec
+from costmodel._drivers.driver_file import NO_TELEMETRY, Call, DriverSpec
 from costmodel._drivers.keys import split_chord
 from costmodel._drivers.mcp_results import check_refusal, images_of, observation_of, text_of, windows_of
 from costmodel._drivers.processes import Family
@@ -25,13 +25,6 @@ from costmodel._input.model import plain_key
 
 _LOG = "driver.log"
 _START_S = 30
-NO_TELEMETRY = {
-    "DO_NOT_TRACK": "1",
-    "CUA_DRIVER_RS_TELEMETRY_ENABLED": "0",
-    "CUA_TELEMETRY_ENABLED": "0",
-    "CUA_DRIVER_RS_UPDATE_CHECK": "0",
-}
-"""For every driver, since a user's own file may start one of these without extending ours."""
 
 # The SDK logs a traceback for each line of junk that a server prints. The error that follows says enough.
 logging.getLogger("mcp").addHandler(logging.NullHandler())

@@ -1,4 +1,4 @@
-"""Starting the agent's driver, and ending it with everything that it started."""
+"""Starting the agent's driver, and ending it."""
 
 import os
 import shutil
@@ -16,13 +16,14 @@ _GRACE_S = 1.0
 
 
 @contextmanager
-def running(command: Sequence[str], keep_apps: bool) -> Iterator["subprocess.Popen[bytes]"]:
+def running(command: Sequence[str], close_apps: bool) -> Iterator["subprocess.Popen[bytes]"]:
     """The driver shares our stderr. In a session of its own, it does not die of a Ctrl-C that is meant for us."""
     # The PATH comes first, so that the agent gets the program that it would get without us.
     program = shutil.which(command[0]) or shutil.which(command[0], path=Path(sys.executable).parent) or command[0]
     with ExitStack() as stack:
         env = dict(os.environ)
-        if not keep_apps:
+        # The apps may be on a real desktop with unsaved work, so they stay unless the user says otherwise.
+        if close_apps:
             with suppress(OSError):  # a disk too full for a scratch folder must not stop the agent
                 env = stack.enter_context(family()).env
         try:

@@ -68,7 +68,7 @@ class Options:
     out: Path
     task_out: Path | None
     overwrite: bool
-    keep_apps: bool
+    close_apps: bool
     driver: DriverSpec | None
     bundled: dict[str, DriverSpec]
     """By the name that each server gives itself."""

@@ -193,6 +193,6 @@ class Proxy:
 
 async def serve(options: Options) -> tuple[int, Path | None, Path | None]:
     """Gives the exit code, and the run and task files that were written."""
-    with running(options.command, options.keep_apps) as driver:
+    with running(options.command, options.close_apps) as driver:
         proxy = Proxy(options, driver)
         return await proxy.run(), proxy.observer.ledger.path, proxy.observer.task_path

@@ -26,7 +26,7 @@ def record(
     model: str | None = None,
     set: Mapping[str, Any] | None = None,
     overwrite: bool = False,
-    keep_apps: bool = False,
+    close_apps: bool = False,
 ) -> Recording:
     """Stands between a live agent and its MCP driver, and measures both, until either one ends.
 
@@ -43,14 +43,14 @@ def record(
         model: Whose current rates and rules to price with. By default claude-sonnet-5-5.
         set: Settings to change, such as `{"model.prefix_tokens": 30_000}`.
         overwrite: Replace `out` and `task_out` if they exist.
-        keep_apps: Leave the apps that the driver started running at the end.
+        close_apps: At the end, also end the apps that the driver started, with any unsaved work.
     """
     # Imported here so that the commands that start no driver do not pay for them.
     from costmodel._record.options import read_options
     from costmodel._record.proxy import serve
     from costmodel._replay.worker import run_on_worker
 
-    switches = {"late_check": late_check, "overwrite": overwrite, "keep_apps": keep_apps}
+    switches = {"late_check": late_check, "overwrite": overwrite, "close_apps": close_apps}
     options = read_options(command, out, task_out, driver, wait, model, set or {}, **switches)
     recordings = []
 

@@ -76,7 +76,7 @@ def test_overlapping_cancelled_and_reverse_requests_are_each_recorded_as_what_th
 
 @pytest.mark.parametrize("ending", [None, signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
 def test_each_usual_ending_finishes_the_episode_and_leaves_no_process(agent, ending):
-    client = agent()
+    client = agent("--close-apps")
     pids = json.loads(client.text("spawn"))
     pids += [child.pid for child in psutil.Process(client.process.pid).children()]
     if ending:
@@ -90,7 +90,7 @@ def test_each_usual_ending_finishes_the_episode_and_leaves_no_process(agent, end
 
 
 def test_kill_9_keeps_every_finished_span_and_leaves_no_process(agent):
-    client = agent(env={"FAKE_STUBBORN": "1"})
+    client = agent("--close-apps", env={"FAKE_STUBBORN": "1"})
     pids = json.loads(client.text("spawn"))
     client.call("get_last")
     client.until_written("get_last")
@@ -100,8 +100,8 @@ def test_kill_9_keeps_every_finished_span_and_leaves_no_process(agent):
     assert client.episode.end is None
 
 
-def test_keep_apps_leaves_what_the_driver_started_and_a_stubborn_driver_is_ended(agent):
-    client = agent("--keep-apps", env={"FAKE_STUBBORN": "1"})
+def test_the_apps_that_the_driver_started_are_left_and_a_stubborn_driver_is_ended(agent):
+    client = agent(env={"FAKE_STUBBORN": "1"})
     driver, app = json.loads(client.text("spawn"))
     try:
         client.leave()
@@ -112,7 +112,7 @@ def test_keep_apps_leaves_what_the_driver_started_and_a_stubborn_driver_is_ended
 
 
 def test_a_driver_that_dies_fails_the_episode_and_gives_its_exit_code(agent):
-    client = agent()
+    client = agent("--close-apps")
     client.call("spawn")  # which keeps the driver's output open
     client.begin("die", code=3)
     client.ended(3)
