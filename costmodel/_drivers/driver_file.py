@@ -181,6 +181,8 @@ def load_driver(source: StrPath, replayable: bool = True) -> DriverSpec:
     path = locate("driver", source)
     content, folder = _read_extended(path, 0)
     file = DriverFile.parse(content, str(source))
+    if empty := [name for name, value in file.options.items() if value is None]:
+        raise InputError(f"{source}: options.{empty[0]} is empty; give its value")
     if file.transport == "mcp":
         _check_mcp(file, str(source), replayable)
     return DriverSpec(path.stem, file, folder)
@@ -190,6 +192,7 @@ def _read_extended(path: Path, depth: int) -> tuple[dict[str, Any], Path | None]
     if depth > _MAX_EXTENDS:
         raise InputError(f"{path}: extends goes round in a circle; extend a bundled driver or another file")
     content = {plain_key(key): value for key, value in read_mapping(path).items()}
+    content = {key: value for key, value in content.items() if value is not None or key == "own_wait"}
     folder = None if path.is_relative_to(DATA) else path.parent.absolute()
     if (parent := content.pop("extends", None)) is None:
         return content, folder

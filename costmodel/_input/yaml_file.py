@@ -10,6 +10,8 @@ from costmodel._errors import InputError
 _STR = "tag:yaml.org,2002:str"
 _KEPT_TAGS = ("tag:yaml.org,2002:null", "tag:yaml.org,2002:merge")
 
+_HINTS = {"\t": "; indent with spaces, not tabs", "`": "; remove the Markdown fence"}
+
 
 class Unquoted(str):
     """A scalar written without quotes: it may stand for a number or a truth value."""
@@ -45,7 +47,7 @@ def parse_yaml(content: str | bytes, origin: str) -> Any:
         return yaml.load(content, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        hint = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
+        hint = next((hint for character, hint in _HINTS.items() if repr(character) in str(error.problem)), "")
         raise InputError(f"{origin}{line}: not valid YAML: {error.problem}{hint}") from None
     except yaml.YAMLError:
         raise InputError(f"{origin}: not text that can be read; save it as UTF-8") from None
@@ -55,7 +57,8 @@ def parse_yaml(content: str | bytes, origin: str) -> Any:
 
 def read_mapping(path: Path) -> dict[str, Any]:
     try:
-        content = parse_yaml(path.read_bytes(), str(path))
+        # Text pasted from a web page has no-break spaces, which after a colon would join a key to its value.
+        content = parse_yaml(path.read_bytes().replace(":\u00a0".encode(), b": "), str(path))
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
     if not isinstance(content, dict):

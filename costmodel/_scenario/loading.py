@@ -14,6 +14,8 @@ from costmodel._scenario.layers import Given, Layer, flatten, nest, overlay
 from costmodel._scenario.model_inputs import Billing, resolve_billing
 from costmodel._waits.policies import parse_policy
 
+_SET = "set for this run"
+
 
 @dataclass(frozen=True)
 class ScenarioVariant:
@@ -35,13 +37,25 @@ class ScenarioVariant:
         warnings = list(billing.warnings)
         if billing.image_warning and any(step.screenshot for step in inputs.steps()):
             warnings.append(billing.image_warning)
+        unstated = [key for key in ("model.output_tokens", "model.prefix_tokens") if key not in self.layer]
+        if not any(key.endswith(("observation_tokens", "screenshot")) for key in self.layer):
+            unstated.append("driver.observation_tokens")
+        if billing.rates and unstated:
+            warnings.append(
+                f"the cost is too low unless these are really 0, as they are not given: {', '.join(unstated)}"
+            )
+        warnings += [
+            f"{self.origin}: {key} is empty, so it has its default"
+            for key, given in self.layer.items()
+            if given.value is None and given.source != _SET and key.endswith(("_s", "_tokens", "_rate"))
+        ]
         own = inputs.driver.own_wait
         if own and own.kind == inputs.wait.kind != "none":
             warnings.append(f"{self.name}: the driver has a {own.kind} wait of its own, which this wait doubles")
         return warnings
 
     def changed(self, settings: Mapping[str, Any], name: str | None = None) -> "ScenarioVariant":
-        above = flatten(settings, self.origin, Given(None, "assumed", "set for this run"))
+        above = flatten(settings, self.origin, Given(None, "assumed", _SET))
         return ScenarioVariant(name or self.name, self.origin, overlay(self.layer, above))
 
 

@@ -101,6 +101,11 @@ def test_a_scenario_without_rates_has_an_unknown_cost_not_a_zero_one():
     assert "the cost is unknown" in result.warnings[0]
 
 
+def test_sizes_that_are_not_given_do_not_pass_for_zero_in_silence():
+    result = api.report({"task": {"actions": 1}, "model": {"latency_s": 1, "name": "claude-sonnet-5-5"}})
+    assert "model.output_tokens, model.prefix_tokens, driver.observation_tokens" in result.warnings[0]
+
+
 def test_an_unknown_model_is_an_error_with_a_suggestion():
     with pytest.raises(api.InputError, match="did you mean claude-sonnet-5-5"):
         api.report("arc-vs-cua", set={"model.name": "claude-sonet-5-5"})

@@ -29,6 +29,7 @@ variants:
         PLAIN.encode(),
         PLAIN.replace("\n", "\r\n").encode("utf-8-sig"),
         PLAIN.encode("utf-16"),
+        PLAIN.replace(": ", ":\u00a0").encode(),
         f"---\n# Mine\n\n{PLAIN}\n\n".encode(),
         PLAIN.replace("latency_s: 3", "Latency-S: 3000ms").replace("15000", "15,000").replace("true", "Yes").encode(),
         PLAIN.replace("15000", "15k").replace("look_rate: 1", "look_rate: 100%").replace("model:", "MODEL:").encode(),
@@ -73,6 +74,10 @@ def test_an_impossible_input_names_the_file_the_field_and_the_remedy(write, old,
         api.report(write("slow.yaml", PLAIN.replace(old, new)))
     assert "slow.yaml" in str(error.value)
     assert message in str(error.value)
+
+
+def test_an_empty_value_is_warned_of(write):
+    assert "driver.act_s is empty" in api.report(write("s.yaml", PLAIN.replace("0.2146", ""))).warnings[0]
 
 
 def test_set_applies_after_variants_are_merged(write):
