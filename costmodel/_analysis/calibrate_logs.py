@@ -100,13 +100,21 @@ class _Fit:
         self._episodes = len(np.unique(rounds.episode[self._main]))
         self._totals = totals_of(rounds.episodes, rounds.variant.rates)
         self._spread = not rounds.apportioned.any()
-        steps = self._main & after(~rounds.first, False)
-        looks = steps & rounds.only_looks & ~rounds.first
+        last = self._main & after(rounds.first, True)
+        self._unanswered = last & (rounds.per_round(np.ones(len(rounds.tools))) > 0)
+        """A recording, or a log that ends on a tool, does not hold the call that gives the answer."""
+        steps = self._main & (~last | self._unanswered)
+        follows_a_tool = ~rounds.first | np.isin(np.arange(rounds.count), list(rounds.openers.values()))
+        looks = steps & rounds.only_looks & follows_a_tool
         # Whatever the driver, an agent looks once to see where it is. Only later looks show a habit.
         later = steps & rounds.acts & (self._ordinal(rounds.acts) > 1)
         self._separate = later.sum() >= _ENOUGH and _mean(after(looks, False)[later]) >= 0.5
         self._looks = looks & ~before(looks) if self._separate else np.zeros_like(looks)
         self._actions = steps & ~self._looks
+        opened = [call for tool, call in rounds.openers.items() if rounds.tools[tool].kind == "act"]
+        self._opened = self._main & np.isin(np.arange(rounds.count), opened)
+        """Nor does a recording hold the call that chose its first action."""
+        self._counted = self._actions.astype(int) + self._opened
 
     def _ordinal(self, flags: Any) -> Any:
         """How many flagged rounds its agent has had, up to and with each round."""
@@ -115,7 +123,7 @@ class _Fit:
 
     def inputs(self) -> dict[str, Any]:
         rounds = self._rounds
-        counts = np.bincount(rounds.episode[self._main], self._actions[self._main])[
+        counts = np.bincount(rounds.episode[self._main], self._counted[self._main])[
             np.unique(rounds.episode[self._main])
         ]
         counts = np.sort(np.minimum(counts, MAX_ACTIONS))
@@ -129,7 +137,7 @@ class _Fit:
             "driver": {"returns_state": _given(not self._separate, "whether most actions were followed by a look")},
         }
         if self._separate:
-            rate = round(min(1.0, self._looks.sum() / self._actions.sum()), 3)
+            rate = round(min(1.0, self._looks.sum() / self._counted.sum()), 3)
             scenario["agent"] = {"look_rate": _given(float(rate), "looks for each action")}
         self._fit_time(scenario)
         if (rounds.bills.counted & self._main).any():
@@ -151,7 +159,7 @@ class _Fit:
                 _seconds(rounds.device_s[self._looks], self._spread), f"{how} look"
             )
         in_steps = rounds.think_s[self._main].sum() + rounds.device_s[self._looks].sum()
-        in_steps += _mean(act_s) * self._actions.sum()
+        in_steps += _mean(act_s) * self._counted.sum()
         other_s = ((self._totals["time_s"] - self._totals["human_s"]).sum() - in_steps) / self._episodes
         if other_s >= 0.001:
             scenario["task"]["other_s"] = _given(round(float(other_s), 4), "start-up, and time that is in no step")
@@ -160,7 +168,8 @@ class _Fit:
         rounds, bills, model, driver = self._rounds, self._rounds.bills, scenario["model"], scenario["driver"]
         basis = f"from {rounds.variant.tokens_basis or 'logged'} tokens"
         calls, first = self._main & bills.counted, self._main & bills.counted & rounds.first
-        model["output_tokens"] = _given(_tokens(_mean(bills.tokens.output[calls])), f"mean of each call, {basis}")
+        output = _tokens(_mean(bills.tokens.output[calls]))
+        model["output_tokens"] = self._of_model(output, "the mean of each call")
         prefix = _mean(bills.tokens.cache_read[first])
 
         # The simulator adds the mean output to the context, so a result is the rest of the growth.
@@ -182,12 +191,18 @@ class _Fit:
         opening = _mean(bills.prompt[first]) - prefix + once
         # A simulated first prompt always holds a screenshot. If the real one had no room for it, the prefix makes room.
         prefix += min(opening, 0)
-        model["prefix_tokens"] = _given(_tokens(prefix), f"what the first call read from the cache, {basis}")
+        model["prefix_tokens"] = self._of_model(_tokens(prefix), "what the first call read from the cache")
         source = f"the rest of the first prompt, and large results that come once in a task, {basis}"
         driver["first_observation_tokens"] = _given(_tokens(opening), source)
         model["cache"] = self._cache(calls)
         if not model["cache"]:
             del model["cache"]
+
+    def _of_model(self, value: Any, source: str, basis: str = "fitted") -> dict[str, Any]:
+        """A recording never sees the model, so what it holds of it was only assumed."""
+        if self._rounds.variant.tokens_basis == "reported":
+            return _given(value, source, basis)
+        return _given(value, "as the recording assumed", "assumed")
 
     def _screenshot(self, states: Any) -> tuple[int, int] | None:
         rounds = self._rounds
@@ -220,7 +235,7 @@ class _Fit:
         if rates is None:
             return
         if name:
-            model["name"] = _given(name, "the model with most of the tokens", "measured")
+            model["name"] = self._of_model(name, "the model with most of the tokens", "measured")
         if not name or _listed(name) != rates:
             model["prices"] = {**_prices(rates), "basis": "reported", "source": "the rates on the day of the run"}
 
@@ -238,10 +253,17 @@ class _Fit:
             notes.append(f"It leaves out ${others_usd:,.4f} of child agents and side calls.")
         if (resets := (restarts(rounds) & ~rounds.first & self._main).sum()) > 0:
             notes.append(f"The context was reset {resets:,} time(s), which a scenario cannot express.")
+        unseen = (self._unanswered.sum() + self._opened.sum()) / self._episodes
+        if unseen:
+            notes.append("It adds the model calls that were not seen, before the first action and after the last.")
+        think_s, usd = rounds.think_s[self._main], rounds.bills.usd[self._main]
         predicted = predict(load_scenario(scenario).variants[0], _CHECK_EPISODES).totals
         observed = {
-            "time": (predicted["time_s"].mean(), (totals["time_s"] - totals["human_s"]).mean()),
-            "cost": (predicted["cost_usd"].mean(), rounds.mean_usd(rounds.bills.usd[self._main].sum())),
+            "time": (
+                predicted["time_s"].mean(),
+                (totals["time_s"] - totals["human_s"]).mean() + unseen * _mean(think_s),
+            ),
+            "cost": (predicted["cost_usd"].mean(), rounds.mean_usd(usd.sum()) + unseen * _mean(usd)),
         }
         notes += [
             f"Treat its {what} with care: it is {fitted / actual - 1:+.0%} off on the very episodes it was fitted to."

@@ -15,7 +15,7 @@ from costmodel._trace.records import Event, Span
 _T = TypeVar("_T")
 _BUFFER_BYTES = 1 << 18
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**12)]
-Amount = Annotated[float, msgspec.Meta(ge=0)]
+Amount = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
 
 
 class Omissions:

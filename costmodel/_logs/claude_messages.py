@@ -9,6 +9,7 @@ from costmodel._trace.records import Tokens
 SYNTHETIC = "<synthetic>"
 """The model of a message that Claude Code made up itself, such as an error."""
 FAST = "call(s) in fast mode are priced at the standard rates, which are lower"
+UNKNOWN_TYPE = "message(s) of an unknown type left out"
 _NOTHING = Raw()
 
 

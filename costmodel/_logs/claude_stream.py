@@ -17,7 +17,7 @@ from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from costmodel._logs.base import Amount, Count, LogFile, LogFormat, Logged
-from costmodel._logs.claude_messages import FAST, SYNTHETIC, Message, Usage, fullest
+from costmodel._logs.claude_messages import FAST, SYNTHETIC, UNKNOWN_TYPE, Message, Usage, fullest
 from costmodel._logs.thread import Thread, date_of, seconds
 from costmodel._trace.records import Event, Span, Tokens
 
@@ -50,7 +50,7 @@ class _Line(Struct):
     by_model: dict[str, _ModelUsage] = msgspec.field(default_factory=dict, name="modelUsage")
 
 
-_DECODER = msgspec.json.Decoder(_Line)
+_DECODER = msgspec.json.Decoder(_Line, strict=False)
 
 
 def _recognises(record: dict[str, Any]) -> bool:
@@ -231,6 +231,7 @@ def _read(files: Sequence[LogFile]) -> Iterator[Logged]:
         session = None
         for line in file.records(_DECODER):
             if line.type not in ("assistant", "user", "result") and line.subtype not in ("init", "compact_boundary"):
+                file.leave_out(UNKNOWN_TYPE, isinstance(line.message, Message))
                 continue
             # A line that names no session belongs to the one before it.
             if line.session_id and not line.parent_tool_use_id:

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from costmodel._logs.base import Amount, LogFile, LogFormat, Logged
-from costmodel._logs.claude_messages import FAST, SYNTHETIC, Message, Usage, fullest
+from costmodel._logs.claude_messages import FAST, SYNTHETIC, UNKNOWN_TYPE, Message, Usage, fullest
 from costmodel._logs.thread import Thread, join, seconds
 from costmodel._trace.records import Span
 
@@ -37,7 +37,7 @@ class _Line(Struct, rename="camel", gc=False):
     compact_metadata: _Compaction | None = None
 
 
-_DECODER = msgspec.json.Decoder(_Line)
+_DECODER = msgspec.json.Decoder(_Line, strict=False)
 
 
 def _recognises(record: dict[str, Any]) -> bool:
@@ -62,6 +62,7 @@ class _Family:
         for line in file.records(_DECODER):
             kind, message = line.type, line.message
             if kind != "assistant" and kind != "user" and line.subtype != "compact_boundary":
+                file.leave_out(UNKNOWN_TYPE, isinstance(message, Message))
                 continue
             agent = (line.agent_id or file.path.stem) if is_child or line.is_sidechain else None
             thread = threads.get(agent)

@@ -79,7 +79,7 @@ class _Line(Struct):
     payload: _Payload
 
 
-_DECODER = msgspec.json.Decoder(_Line)
+_DECODER = msgspec.json.Decoder(_Line, strict=False)
 _OUTPUT: msgspec.json.Decoder[Content | _Wrapped] = msgspec.json.Decoder(Content | _Wrapped)
 
 

@@ -27,7 +27,7 @@ class _Event(Struct):
     passed: bool | None = None
 
 
-_DECODER = msgspec.json.Decoder(_Event)
+_DECODER = msgspec.json.Decoder(_Event, strict=False)
 
 
 def _recognises(record: dict[str, Any]) -> bool:

@@ -7,9 +7,12 @@ from hypothesis import strategies as st
 from costmodel import api
 from costmodel._analysis.calibrate_logs import fit_logged, recurring
 from costmodel._logs.reading import read_paths
+from costmodel._pricing.rates import list_price
+from costmodel._trace.records import EpisodeEnd, EpisodeStart, Returned, Span, Tokens, Variant
+from costmodel._trace.run_file import RunWriter
 from tests.analysis.test_advice import talk
 from tests.logs import test_speedrun
-from tests.logs.builders import figures, image, prompt, real_logs, reply, result, save, streamed
+from tests.logs.builders import SONNET, figures, image, prompt, real_logs, reply, result, save, streamed
 
 
 def fit(*paths):
@@ -43,6 +46,22 @@ def test_an_agent_that_looks_after_each_action_is_fitted_with_separate_looks(tmp
     assert (values["returns_state"], values["look_rate"], values["ack_tokens"]) == (False, 1, 50)
     assert predicted(scenario, 20)["model_calls"] == 41
     assert_predicts(scenario, 20, talk(tmp_path / "b.jsonl", step * 20), within=0.01)
+
+
+def test_a_recording_keeps_its_last_look_and_says_what_it_only_assumed(tmp_path):
+    with RunWriter(tmp_path / "run.jsonl") as run:
+        run.add(Variant("live", model=SONNET, rates=list_price(SONNET).rates, tokens_basis="estimated"))
+        run.add(EpisodeStart(1, "live"))
+        for number, kind in enumerate(["act", "observe"] * 8):
+            if number:
+                tokens = Tokens(cache_read=5000 + 100 * number, cache_write=100, output=50)
+                run.add(Span(1, 1, "model", 3 * number - 2, 2, "inferred", tokens=tokens))
+            run.add(Span(1, 1, kind, 3 * number, 1, "measured", returned=Returned(175)))
+        run.add(EpisodeEnd(1, 46, False))
+    scenario = fit(tmp_path / "run.jsonl")
+    assert (scenario["agent"]["look_rate"]["value"], predicted(scenario, 10)["time_s"]) == (1, 21 * 2 + 20)
+    assert scenario["task"]["actions"]["value"] == 8
+    assert {scenario["model"][key]["basis"] for key in ("name", "output_tokens", "prefix_tokens")} == {"assumed"}
 
 
 def test_a_slow_first_action_is_paid_once(tmp_path):
@@ -89,4 +108,4 @@ def test_half_of_the_real_browser_runs_predict_the_other_half_within_15_percent(
     episodes = api.profile(real_logs() / "claude-stream/chrome-devtools-mcp").episodes
     paths = [real_logs() / each for each in episodes.sort_values("model_calls", kind="stable")["source"]]
     fitted, held_out = (paths[:40], paths[40:])[::direction]
-    assert_predicts(fit(*fitted), round(figures(*held_out)["model_calls"] - 1), *held_out, within=0.15)
+    assert_predicts(fit(*fitted), figures(*held_out)["model_calls"] - 1, *held_out, within=0.15)

@@ -27,6 +27,17 @@ def test_a_byte_order_mark_and_windows_line_ends_change_nothing(tmp_path):
     assert figures(log) == clean
 
 
+def test_counts_saved_as_text_or_with_a_point_read_the_same(tmp_path):
+    log = save(tmp_path / "a.jsonl", _TALK)
+    log.write_text(log.read_text().replace(": 100,", ': "100",').replace(": 200,", ": 200.0,"))
+    assert figures(log)["cost_usd"] == usd(input=300)
+
+
+def test_a_message_of_an_unknown_type_is_counted(tmp_path):
+    log = save(tmp_path / "a.jsonl", _TALK, reply(4, "c", input=9) | {"type": "Assistant"})
+    assert "1 message(s) of an unknown type" in figures(log)["warnings"]
+
+
 def test_a_model_with_no_price_is_counted_and_the_rest_is_priced(tmp_path):
     variant = figures(save(tmp_path / "a.jsonl", _TALK, reply(4, "c", model="house-7b", input=40, output=2)))
     assert (variant["cost_usd"], variant["tokens"]["input"]) == (usd(input=300), 340)
