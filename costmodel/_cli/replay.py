@@ -26,6 +26,13 @@ ModelOption = Annotated[
 OwnDesktopOption = Annotated[
     bool, Option("--own-desktop", help="On Linux, use your desktop and not a private one. It may take focus.")
 ]
+MonitorOption = Annotated[
+    bool, Option("--monitor", help="Count focus switches, raised windows, pop-ups and pointer moves.")
+]
+SimulateUserOption = Annotated[
+    bool,
+    Option("--simulate-user", help="Monitor, and type in another window to count lost keys. Private desktop only."),
+]
 
 
 def replay(
@@ -39,13 +46,16 @@ def replay(
     out: Annotated[str | None, Option(metavar="RUN", help="Keep the run in this file.")] = None,
     overwrite: OverwriteOption = False,
     own_desktop: OwnDesktopOption = False,
+    monitor: MonitorOption = False,
+    simulate_user: SimulateUserOption = False,
     steps: StepsOption = False,
     format: FormatOption = "table",
 ) -> None:
     """Drive a real driver through a task under each wait policy, and price the loop.
 
     Exits 1 if an episode failed, and 4 if the driver did. Useful with --set: agent.look_rate,
-    agent.second_looks, driver.returns_state, driver.screenshots, driver.timeout_s, model.prefix_tokens.
+    agent.second_looks, driver.returns_state, driver.screenshots, driver.timeout_s, model.prefix_tokens,
+    task.budget_s, task.budget_turns.
 
     Example: costmodel replay demo --driver browser --wait none --wait arc --wait until --think 1
     """
@@ -62,6 +72,8 @@ def replay(
                 out=out,
                 overwrite=overwrite,
                 own_desktop=own_desktop,
+                monitor=monitor,
+                simulate_user=simulate_user,
                 steps=steps,
                 progress=progress,
             )

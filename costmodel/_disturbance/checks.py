@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from costmodel._disturbance.sightings import COUNTS, HARMS, OVERLAY, SCREEN_COUNTS, Report
+from costmodel._disturbance.sightings import COUNTS, HARMS, OVERLAY, SCREEN_HARMS, Report
 from costmodel._trace.records import Event, Span
 
 
@@ -40,7 +40,7 @@ class Checks:
         tally = Counter(each.kind for each in seen.sightings)
         tally["cursor_travel_px"] = sum(round(each.travel_px) for each in seen.sightings)
         counts = {key: tally[key] if key in seen.measured else None for key in COUNTS}
-        harms = [counts[key] for key in (HARMS if self.typing else SCREEN_COUNTS)]
+        harms = [counts[key] for key in (HARMS if self.typing else SCREEN_HARMS)]
         return {
             "gui_only": self.gui_only,
             "undisturbed": False if any(harms) else None if None in harms else True,

@@ -4,13 +4,19 @@ from typing import Literal
 
 from msgspec import Struct
 
-SCREEN_COUNTS = ("focus_switches", "windows_raised", "popups", "cursor_moves")
+WINDOW_COUNTS = ("focus_switches", "windows_raised", "popups")
+POINTER_COUNTS = ("cursor_moves", "cursor_travel_px")
 KEY_COUNTS = ("keys_typed", "keys_lost", "keys_misdirected")
-COUNTS = (*SCREEN_COUNTS, "cursor_travel_px", *KEY_COUNTS)
-HARMS = (*SCREEN_COUNTS, "keys_lost", "keys_misdirected")
+COUNTS = (*WINDOW_COUNTS, *POINTER_COUNTS, *KEY_COUNTS)
+SCREEN_HARMS = (*WINDOW_COUNTS, "cursor_moves")
+HARMS = (*SCREEN_HARMS, "keys_lost", "keys_misdirected")
 """The counts of which a single one disturbs the user."""
 OVERLAY = "overlay"
 """The kind of a sighting of the driver's own overlay, which is noted and not counted."""
+SHARED_DESKTOP = (
+    "on your own desktop the monitor has no self-check, and counts what you and your other programs do as well as "
+    "what the driver does"
+)
 
 
 class Sighting(Struct):
@@ -29,7 +35,7 @@ class Setup(Struct):
     """A pattern for the names of the driver's own windows."""
 
 
-Request = Literal["begin", "finish"]
+Request = Literal["prepare", "begin", "finish"]
 
 
 class Report(Struct):
@@ -39,3 +45,11 @@ class Report(Struct):
     """The counts that the sightings can be trusted for."""
     sightings: list[Sighting] = []
     warnings: list[str] = []
+
+
+def unmeasured(cause: str) -> str:
+    return f"{cause}, so disturbance is unmeasured"
+
+
+class Blind(Exception):
+    """There is no desktop that can be watched. The message says why."""

@@ -5,6 +5,7 @@ import secrets
 import shlex
 import shutil
 import site
+import socket
 import struct
 import subprocess
 import time
@@ -82,9 +83,14 @@ def start_desktop(family: Family) -> None:
 
 
 def _cookie() -> bytes:
-    """An Xauthority entry for any display, which keeps the machine's other users off the screen."""
-    fields = (b"", b"", b"MIT-MAGIC-COOKIE-1", secrets.token_bytes(16))
-    return b"\xff\xff" + b"".join(struct.pack(">H", len(field)) + field for field in fields)
+    """Xauthority entries for any display, which keep the machine's other users off the screen."""
+    secret = secrets.token_bytes(16)
+    # The first is for any host. python-xlib passes over that kind, so the second names this one.
+    hosts = {b"\xff\xff": b"", b"\x01\x00": socket.gethostname().encode()}
+    return b"".join(
+        kind + b"".join(struct.pack(">H", len(field)) + field for field in (host, b"", b"MIT-MAGIC-COOKIE-1", secret))
+        for kind, host in hosts.items()
+    )
 
 
 def _await(family: Family, process: "subprocess.Popen[bytes]", name: str, ready: Callable[[], bool]) -> None:

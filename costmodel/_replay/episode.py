@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import anyio
 
 from costmodel._disturbance.checks import Checks
+from costmodel._disturbance.monitor import Monitor
 from costmodel._drivers.base import Driver, Observation, Refused, Session
 from costmodel._drivers.processes import Family
 from costmodel._errors import DriverError
@@ -32,7 +33,7 @@ class EpisodeRunner:
     plan: Plan
     driver: Driver
     family: Family
-    private: bool
+    monitor: Monitor | None
     write: Callable[[Record], None]
     clock: Clock
     progress: Progress
@@ -43,7 +44,7 @@ class EpisodeRunner:
         title = f"[{number}/{self.plan.repeat * len(self.plan.policies)}] {variant}"
         self.place = f"{variant}, episode {number}, opening the app"
         self.progress(f"{title}: opening the app", False)
-        with start_app(self.plan.task, self.family, self.private) as app:
+        with start_app(self.plan.task, self.family, self.plan.desktop == "private") as app:
             try:
                 async with self.driver.open(app.running) as session:
                     first = await self._warm_up(session, app)
@@ -72,15 +73,15 @@ class EpisodeRunner:
                 as_frame(await session.screenshot())
             if self.plan.driver.can("windows"):
                 await session.windows()
+        if self.monitor:
+            self.monitor.prepare()
         await self.clock.sleep(_SETTLE_S)
         return await session.observe()
 
     async def _measure(
         self, number: int, variant: str, title: str, session: Session, app: App, first: Observation
     ) -> str:
-        task = self.plan.task
-        steps = task.steps
-        recorder = Recorder(self.write, self.clock, number, variant)
+        steps = self.plan.task.steps
 
         def at(step: int) -> str:
             return f"step {step} ({steps[step - 1]})"
@@ -89,39 +90,51 @@ class EpisodeRunner:
             self.place = f"{variant}, episode {number}, {at(step)}"
             self.progress(f"{title}: step {step} of {len(steps)}, {steps[step - 1].stored_label}", False)
 
+        def end(cause: str | None, completed: bool | None, timed_out: bool = False) -> float:
+            checks = Checks(completed, self._gui_only(recorder), timed_out, seen, self.plan.simulate_user)
+            return recorder.end(cause, min(recorder.step, len(steps)) if cause else None, checks).wall_s
+
+        if self.monitor:
+            self.monitor.begin()
+        recorder = Recorder(self.write, self.clock, number, variant)
         policy, tool_bytes = self.plan.policies[variant], self.driver.tool_definition_bytes or 0
         agent = Agent(self.plan, policy, session, recorder, self.clock, tool_bytes)
         failure = None
-        gui_only = True if self.plan.driver.file.transport == "playwright" else None
         try:
-            await agent.run(first, app.running.url, on_step)
-            if agent.unchecked:
-                await self._confirm(
-                    session, [agent.unchecked], "the expected state never came, and the agent did not look"
-                )
-            if task.check:
-                await self._confirm(session, task.check, "the task's check of the final state failed")
+            try:
+                await agent.run(first, app.running.url, on_step)
+            finally:
+                seen = self.monitor.finish() if self.monitor else None
+            await self._check_final_state(session, agent.unchecked)
         except StepFailed as error:
             failure = error
         except Refused as refusal:
             note = app.exit_note()
             failure = StepFailed("the app exited", note) if note else StepFailed("the driver refused", str(refusal))
-        except (DriverError, anyio.get_cancelled_exc_class()) as stop:
-            cause = str(stop).splitlines()[0] if isinstance(stop, DriverError) else "interrupted"
-            completed = False if isinstance(stop, DriverError) else None
-            recorder.end(cause, min(recorder.step, len(steps)), Checks(completed, gui_only))
+        except DriverError as stop:
+            end(str(stop).splitlines()[0], False)
+            raise
+        except anyio.get_cancelled_exc_class():
+            end("interrupted", None)
             raise
         for entry in await anyio.to_thread.run_sync(app.readiness):
             recorder.app_ready(entry.acted, entry.ready)
         if failure:
-            step = min(recorder.step, len(steps))
-            recorder.end(failure.cause, step, Checks(False, gui_only, isinstance(failure, OverBudget)))
-            return f"failed at {at(step)}: {failure}"
-        checks = Checks(True if task.check or steps[-1].expect else None, gui_only)
-        return f"{recorder.end(None, None, checks).wall_s:.1f} s"
+            end(failure.cause, False, isinstance(failure, OverBudget))
+            return f"failed at {at(min(recorder.step, len(steps)))}: {failure}"
+        return f"{end(None, True if self.plan.task.check or steps[-1].expect else None):.1f} s"
+
+    def _gui_only(self, recorder: Recorder) -> bool | None:
+        return True if self.plan.driver.file.transport == "playwright" else None
+
+    async def _check_final_state(self, session: Session, unseen: Expect | None) -> None:
+        """Off the clock. An agent that answers without looking must not pass for one that succeeded."""
+        if unseen:
+            await self._confirm(session, [unseen], "the expected state never came, and the agent did not look")
+        if check := self.plan.task.check:
+            await self._confirm(session, check, "the task's check of the final state failed")
 
     async def _confirm(self, session: Session, expects: Sequence[Expect], cause: str) -> None:
-        """Off the clock. An agent that answers without looking must not pass for one that succeeded."""
         deadline_s = self.clock.now() + _FINAL_CHECK_S
         while True:
             elements = (await session.tree()).elements

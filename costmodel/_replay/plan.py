@@ -1,8 +1,9 @@
 """Everything that a replay is asked to do, checked before anything starts."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from costmodel._drivers.base import Driver
 from costmodel._drivers.driver_file import DriverSpec
@@ -59,6 +60,24 @@ class Plan:
     settings: Settings
     billing: Billing
     own_desktop: bool
+    monitor: bool = False
+    simulate_user: bool = False
+
+    def __post_init__(self) -> None:
+        if self.simulate_user and (self.own_desktop or self.desktop == "own"):
+            remedy = "leave out --own-desktop" if self.own_desktop else "use --monitor"
+            raise InputError(
+                "--simulate-user presses real keys, so it works only on the private desktop that a program gets on "
+                f"Linux, and never on yours; {remedy}"
+            )
+
+    @property
+    def desktop(self) -> Literal["private", "own"] | None:
+        """Where the app is shown. A browser is taken to be headless unless something says that it is not."""
+        if self.task.app.command:
+            return "private" if sys.platform == "linux" and not self.own_desktop else "own"
+        headless = self.driver.file.options.get("headless", not self.own_desktop)
+        return None if headless else "own"
 
     @property
     def budget(self) -> Budget:
@@ -107,6 +126,7 @@ class Plan:
             **{key: value.value for key, value in flatten(given, _ORIGIN).items()},
             "change_signal": self.driver.change_signal,
             "own_desktop": self.own_desktop,
+            **{key: True for key in ("monitor", "simulate_user") if getattr(self, key)},
         }
         return Variant(
             name,

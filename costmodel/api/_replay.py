@@ -25,6 +25,8 @@ def replay(
     out: StrPath | None = None,
     overwrite: bool = False,
     own_desktop: bool = False,
+    monitor: bool = False,
+    simulate_user: bool = False,
     steps: bool = False,
     progress: Callable[[str, bool], None] | None = None,
 ) -> Profile:
@@ -44,6 +46,9 @@ def replay(
         out: Where to keep the run file. Without it, one is kept only if something fails.
         overwrite: Replace `out` if it exists.
         own_desktop: On Linux, use the current desktop and not a private one.
+        monitor: Count the focus switches, raised windows, pop-ups and pointer moves of each step.
+        simulate_user: Also type a character a second into another window, and count the keys that go astray.
+            It implies `monitor`, and is refused on any desktop but the private one.
         steps: Also print every step. The `steps` frame is there either way.
         progress: Called, from another thread, with a line of text and whether it outlasts the next line.
     """
@@ -59,7 +64,9 @@ def replay(
     loaded, spec = load_task(task), load_driver(driver)
     policies = read_policies(several(wait), loaded, spec)
     settings, billing, spec = read_settings(set or {}, model, spec)
-    plan = Plan(loaded, spec, policies, think_s, rounds, settings, billing, own_desktop)
+    plan = Plan(
+        loaded, spec, policies, think_s, rounds, settings, billing, own_desktop, monitor or simulate_user, simulate_user
+    )
     tell = progress or (lambda text, lasting: None)
     path = Path(out) if out else Path(tempfile.gettempdir(), f"costmodel-run-{secrets.token_hex(4)}.jsonl")
 
