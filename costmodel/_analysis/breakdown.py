@@ -78,19 +78,19 @@ def _by_tool(costs: Costs) -> list[dict[str, Any]]:
     for code, (kind, _, name) in enumerate(rounds.tool_keys):
         groups.setdefault((name, kind), []).append(code)
     answered = np.array([span.outcome != "unanswered" for span in rounds.tools], dtype=bool)
-    timed = answered & ~rounds.per_tool(rounds.apportioned)
-    stamped = len(rounds.episodes) - len(np.unique(rounds.episode[rounds.apportioned]))
+    untimed = rounds.per_tool(rounds.apportioned)
     rows = []
     usd = results.usd
     for (name, kind), codes in groups.items():
         own = np.isin(rounds.tool, codes)
-        seconds, sized = rounds.tool_s[own & timed], own & results.sized
+        seconds, sized = rounds.tool_s[own & answered & ~untimed], own & results.sized
+        all_timed = len(seconds) and not untimed[own].any()
         rows.append(
             {
                 "tool": name,
                 "kind": kind,
                 "calls": figure(own.sum() / len(rounds.episodes)),
-                "time_s": figure(seconds.sum() / stamped) if len(seconds) else None,
+                "time_s": figure(seconds.sum() / len(rounds.episodes)) if all_timed else None,
                 "median_s": figure(np.median(seconds)) if len(seconds) else None,
                 "result_tokens": figure(results.tokens[sized].mean()) if sized.any() else None,
                 "lifetime_usd": figure(rounds.mean_usd(usd[sized].sum())) if sized.any() else None,

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -66,8 +66,8 @@ class _Family:
                 continue
             agent = (line.agent_id or file.path.stem) if is_child or line.is_sidechain else None
             thread = threads.get(agent)
-            if line.timestamp:
-                at_s = seconds(line.timestamp)
+            if stamp := line.timestamp:
+                at_s = stamp.timestamp() if stamp.tzinfo is UTC else seconds(stamp)
             elif thread:
                 at_s = thread.now_s
                 file.leave_out("line(s) have no timestamp, so their time goes to the next")

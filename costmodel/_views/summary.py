@@ -32,12 +32,14 @@ def where_any(columns: Sequence[Column], rows: Sequence[Row]) -> list[Column]:
 
 
 def main_table(variants: Sequence[Row], first: Column = VARIANT) -> Table:
-    seldom = [Column("Human s", "human_s", SECONDS)]
-    if any(variant["other_s"] and variant["other_s"] >= 0.05 for variant in variants):
-        seldom.append(Column("Other s", "other_s", SECONDS))
+    seldom = [
+        Column(title, key, SECONDS)
+        for title, key in (("Human s", "human_s"), ("Other s", "other_s"))
+        if any((variant[key] or 0) >= 0.05 for variant in variants)
+    ]
     failed = where_any([Column("Failed", "failed", WHOLE)], variants)
     counts = [each for each in MAIN[3:] if each.key != "stale_looks" or not _none_has(each.key, variants)]
-    return Table([first, *MAIN[:3], *where_any(seldom, variants), *counts, *failed], variants)
+    return Table([first, *MAIN[:3], *seldom, *counts, *failed], variants)
 
 
 def _none_has(key: str, variants: Sequence[Row]) -> bool:

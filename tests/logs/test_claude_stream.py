@@ -9,6 +9,8 @@ from tests.logs.builders import (
     ending,
     figures,
     model_usage,
+    reply,
+    result,
     save,
     split,
     streamed,
@@ -91,6 +93,13 @@ def test_a_run_with_no_time_leaves_the_mean_time_to_the_others(tmp_path):
     save(tmp_path / "whole.jsonl", _CALLS, ending(10, 8, _USD, **_TOKENS))
     variant = figures(tmp_path)
     assert (variant["episodes"], split(variant)) == (2, (10, 8, 2, 0, 0))
+
+
+def test_a_tool_s_time_and_calls_are_means_over_the_same_episodes(tmp_path):
+    save(tmp_path / "stream.jsonl", _CALLS, ending(10, 8, _USD, **_TOKENS))
+    save(tmp_path / "talk.jsonl", reply(0, "x", "Bash", "click"), result(4, "x"), result(4, "x", tool=1))
+    tools = {row["tool"]: (row["calls"], row["time_s"]) for row in figures(tmp_path)["breakdown"]["by_tool"]}
+    assert tools == {"Bash": (0.5, 2), "click": (1, None)}
 
 
 def test_a_run_fails_when_its_result_says_so(log):
