@@ -8,17 +8,42 @@ from PIL import Image
 from costmodel._drivers.base import Observation, Session
 from costmodel._drivers.driver_file import DriverSpec
 from costmodel._replay.task import Expect
-from costmodel._trace.records import digest
 from costmodel._waits.base import Frame
+from costmodel._waits.stable_frames import changed_share
+
+
+def _grey(screenshot: bytes) -> Image.Image:
+    return Image.open(io.BytesIO(screenshot)).convert("L")
 
 
 def as_frame(screenshot: bytes) -> Frame:
-    return np.asarray(Image.open(io.BytesIO(screenshot)).convert("L").resize((64, 64), Image.Resampling.BOX))
+    return np.asarray(_grey(screenshot).resize((64, 64), Image.Resampling.BOX))
+
+
+class Repaints:
+    """Counts the visible changes in a series of screenshots. The last trace of a fading button is not one."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._latest = self._counted = b""
+
+    def count(self, screenshot: bytes) -> int:
+        if screenshot != self._latest and self._differs(screenshot):
+            self._count, self._counted = self._count + 1, screenshot
+        self._latest = screenshot
+        return self._count
+
+    def _differs(self, screenshot: bytes) -> bool:
+        if not self._counted:
+            return True
+        before, after = np.asarray(_grey(self._counted)), np.asarray(_grey(screenshot))
+        return before.shape != after.shape or changed_share(before, after) > 0
 
 
 class LiveScreen:
     def __init__(self, session: Session, spec: DriverSpec) -> None:
         self._session, self._spec = session, spec
+        self._repaints = Repaints()
         self.expect: Expect | None = None
         self.newer_tree: Observation | None = None
         """A probe's read of the tree, if there has been one since the agent last looked."""
@@ -35,7 +60,7 @@ class LiveScreen:
             case "events":
                 return len(self._session.change_times_s)
             case "screenshots":
-                return digest(await self.screenshot())
+                return self._repaints.count(await self.screenshot())
             case "tree":
                 return (await self.tree()).state
 

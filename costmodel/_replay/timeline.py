@@ -13,7 +13,6 @@ from costmodel._drivers.base import Observation, Refused, Session
 from costmodel._drivers.driver_file import DriverSpec
 from costmodel._replay.recorder import Recorder
 from costmodel._replay.screen import LiveScreen, as_frame
-from costmodel._trace.records import digest
 from costmodel._waits.clock import Clock
 from costmodel._waits.stable_frames import changed_share
 
@@ -92,8 +91,9 @@ class Timeline(LiveScreen):
     async def _note_pixels(self) -> None:
         at_s, image = await self._probe("screenshot", self.screenshot)
         start_s = self._recorder.now_s()
-        seen = (digest(image), as_frame(image))
+        frame = as_frame(image)
         self._probe_s["decode"].append(self._recorder.now_s() - start_s)
+        seen = (self._repaints.count(image), frame)
 
         def differs(before: Any) -> dict[str, Any] | None:
             return {"share": round(changed_share(before[1], seen[1]), 4)} if before[0] != seen[0] else None

@@ -22,7 +22,7 @@ _GREY_LEVELS = 12
 
 def changed_share(before: Frame, after: Frame) -> float:
     """The share of pixels that differ by more than 12 grey levels."""
-    return float(np.mean(np.abs(before.astype(int) - after) > _GREY_LEVELS))
+    return float(np.mean(np.abs(before.astype(np.int16) - after) > _GREY_LEVELS))
 
 
 class StableFrames(Policy):
