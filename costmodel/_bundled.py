@@ -9,7 +9,12 @@ _PACKAGE = Path(__file__).parent
 # An editable install runs from the checkout, which has no `_bundle`, so it never sees a stale copy.
 ROOT = _PACKAGE / "_bundle" if (_PACKAGE / "_bundle").is_dir() else _PACKAGE.parent
 DATA = ROOT / "data"
-_FOLDERS = {"scenario": ROOT / "scenarios", "task": ROOT / "scenarios" / "tasks", "driver": DATA / "drivers"}
+_FOLDERS = {
+    "scenario": ROOT / "scenarios",
+    "task": ROOT / "scenarios" / "tasks",
+    "driver": DATA / "drivers",
+    "board": DATA / "published" / "boards",
+}
 
 StrPath = str | PathLike[str]
 

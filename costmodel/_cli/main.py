@@ -17,6 +17,7 @@ from costmodel._cli.profile import profile
 from costmodel._cli.record import record
 from costmodel._cli.replay import replay
 from costmodel._cli.report import report
+from costmodel._cli.score import score
 from costmodel._errors import CostmodelError
 
 _INTERRUPTED = 130
@@ -24,6 +25,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "replay": replay,
     "record": record,
     "profile": profile,
+    "score": score,
     "report": report,
     "sweep": sweep,
     "tune": tune,

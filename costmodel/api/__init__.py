@@ -16,6 +16,7 @@ from costmodel.api._record import record
 from costmodel.api._replay import replay
 from costmodel.api._report import Report, report
 from costmodel.api._result import Result
+from costmodel.api._score import Scoreboard, score
 from costmodel.api._sweep import Sweep, sweep
 from costmodel.api._tune import Tuning, tune
 from costmodel.api._validate import Validation, validate
@@ -29,6 +30,7 @@ __all__ = [
     "Profile",
     "Report",
     "Result",
+    "Scoreboard",
     "Sweep",
     "Tuning",
     "Validation",
@@ -38,6 +40,7 @@ __all__ = [
     "record",
     "replay",
     "report",
+    "score",
     "sweep",
     "tune",
     "validate",

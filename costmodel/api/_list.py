@@ -6,10 +6,10 @@ from costmodel.api._result import Result
 
 
 def list() -> Result:
-    """What is bundled: scenarios, tasks, drivers and wait policies."""
+    """What is bundled: scenarios, tasks, drivers, published boards and wait policies."""
     items = [
         {"kind": kind, "name": name, "about": str(read_mapping(path)["title"])}
-        for kind in ("scenario", "task", "driver")
+        for kind in ("scenario", "task", "driver", "board")
         for name, path in bundled(kind).items()
     ]
     items += [{"kind": "wait", "name": name, "about": policy.about} for name, policy in POLICIES.items()]

@@ -1,0 +1,120 @@
+"""Finding the table in a CSV file as spreadsheets and people save it."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from costmodel._errors import InputError
+
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN_LINES = 50
+
+
+class Line(NamedTuple):
+    number: int
+    cells: dict[str, str]
+
+
+@dataclass
+class CsvTable:
+    path: Path
+    delimiter: str
+    lines: list[Line] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def problem(self, line: Line, column: str, remedy: str) -> InputError:
+        value = line.cells[column][:80] or "empty"
+        return InputError(f"{self.path}, line {line.number}: {column} is {value}; {remedy}")
+
+
+def _bare(title: str) -> str:
+    """So that `Time (s)`, `timeS` and `time_s` are one name."""
+    return re.sub(r"[\W_]", "", title).lower()
+
+
+def read_table(path: Path, required: Sequence[str], optional: Sequence[str]) -> CsvTable:
+    """The lines under the header, each with a cell for every known column that the header has."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as CSV UTF-8") from None
+    known = {_bare(column): column for column in (*required, *optional)}
+    start, delimiter = _find_header(path, text, known, required)
+    table = CsvTable(path, delimiter)
+    rows = _rows(path, text, delimiter, start)
+    number, titles = next(rows)
+    while not titles[-1]:
+        titles.pop()
+    columns = [known.get(_bare(title)) for title in titles]
+    for column in filter(None, columns):
+        if columns.count(column) > 1:
+            raise InputError(f"{path}, line {number}: the column {column} is given twice; keep one")
+    if unknown := [title for title, column in zip(titles, columns, strict=True) if title and not column]:
+        unused = [column for column in optional if column not in columns]
+        table.warnings.append(f"{path}: these columns are not read: {', '.join(_hinted(t, unused) for t in unknown)}")
+    short = []
+    for number, cells in rows:
+        remark = cells[0].startswith("#") and not any(cells[1:])
+        if remark or cells[: len(titles)] == titles:
+            continue
+        if any(cells[len(titles) :]):
+            raise InputError(
+                f"{path}, line {number}: has {len(cells)} cells under a header of {len(titles)}; "
+                f"put quotes round any value that holds {delimiter!r}, and give every column a title"
+            )
+        if len(cells) < len(titles):
+            short.append(number)
+            cells += [""] * (len(titles) - len(cells))
+        table.lines.append(Line(number, {name: cell for name, cell in zip(columns, cells, strict=False) if name}))
+    if short:
+        table.warnings.append(
+            f"{path}: {len(short)} line(s) end early, first line {short[0]}; their missing cells are unmeasured"
+        )
+    if not table.lines:
+        raise InputError(f"{path}: has a header and nothing under it; add a line for each trial")
+    return table
+
+
+def _hinted(title: str, unused: Collection[str]) -> str:
+    close = get_close_matches(title.lower(), unused, n=1, cutoff=0.65)
+    return f"{title} (did you mean {close[0]}?)" if close else title
+
+
+def _find_header(path: Path, text: str, known: dict[str, str], required: Sequence[str]) -> tuple[int, str]:
+    """The first line that names the required columns, and the delimiter under which it does."""
+    nearest, missing = 0, list(required)
+    for position, line in enumerate(islice(io.StringIO(text), _HEADER_WITHIN_LINES)):
+        for delimiter in _DELIMITERS:
+            named = {known.get(_bare(title)) for title in line.split(delimiter)}
+            absent = [column for column in required if column not in named]
+            if not absent:
+                return position, delimiter
+            if len(absent) < len(missing):
+                nearest, missing = position + 1, absent
+    needs = f"a trials CSV has the columns {', '.join(required)}"
+    if nearest:
+        raise InputError(f"{path}, line {nearest}: the header has no {' or '.join(missing)}; {needs}")
+    raise InputError(f"{path}: {'has no header' if text.strip() else 'is empty'}; {needs}")
+
+
+def _rows(path: Path, text: str, delimiter: str, start: int) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is not blank, with the line that it starts on."""
+    # Strict, because an unclosed quote would otherwise swallow the trials after it.
+    lines = (line.rstrip(" \n") + "\n" for line in islice(io.StringIO(text), start, None))
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    number = start + 1
+    try:
+        for row in reader:
+            if any(cells := [" ".join(cell.split()) for cell in row]):
+                yield number, cells
+            number = start + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{path}, line {number}: not valid CSV: {error}; check its quotes") from None

@@ -1,0 +1,274 @@
+"""The scoreboard."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from costmodel._views.document import COUNT, SECONDS, USD, WHOLE, Block, Column, Heading, Note, Row, Table
+from costmodel._views.summary import VARIANT, where_any
+
+_UNMEASURED = "unmeasured"
+_MOST_PAIRS_LISTED = 6
+_LONGEST_NAME_IN_A_PAIR = 13
+_RULES = {"completed": "completed", "gui_only": "GUI-only", "undisturbed": "undisturbed"}
+_SCREEN = {
+    "focus_switches": "Focus switches",
+    "windows_raised": "Windows raised",
+    "popups": "Pop-ups",
+    "cursor_moves": "Cursor moves",
+    "cursor_travel_px": "Travel px",
+}
+_KEYS = {"keys_typed": "Keys typed", "keys_lost": "Keys lost", "keys_misdirected": "Keys misdirected"}
+_VERDICTS = {
+    "significant": "significant",
+    "these_tasks_only": "these tasks only",
+    "not_significant": "not significant",
+}
+_LEADS = {"score": "Passes more than", "time": "Faster than", "cost": "Cheaper than"}
+_PLACE = Column("#", "place", WHOLE)
+
+
+def score_document(data: Row) -> list[Block]:
+    variants = [variant | {"place": place} for place, variant in enumerate(data["variants"], 1)]
+    board = data["board"]
+    blocks = [
+        *_ranking(data, variants),
+        *_rules(data, variants),
+        *_spending(data, variants),
+        *_disturbance(variants, _SCREEN, "Disturbance, summed over the trials"),
+        *_disturbance(variants, _KEYS, "The simulated user's typing, summed over the trials"),
+        *_differences(data, variants),
+        *_frontier(data["frontier"], variants),
+    ]
+    if board:
+        credit = f"Every count, time and cost is as reported by its source: {board['source']}."
+        return [Heading(board["title"]), *blocks, Note("\n".join([*board["notes"], credit]))]
+    return blocks
+
+
+def _joined(words: Sequence[str], last: str = "and") -> str:
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def _filled(columns: Sequence[Column], rows: Sequence[Row]) -> list[Column]:
+    return [column for column in columns if any(row[column.key] is not None for row in rows)]
+
+
+def _percent(share: float) -> str:
+    """With a decimal where rounding would claim all or none."""
+    whole = f"{share:.0%}"
+    return (f"{share:.1%}" if whole in ("0%", "100%") and share not in (0, 1) else whole).removesuffix("%")
+
+
+def _interval(count: Row) -> str | None:
+    return count["interval"] and f"{'–'.join(map(_percent, count['interval']))}%"
+
+
+def _fraction(count: Row) -> str:
+    return _UNMEASURED if count["passed"] is None else f"{count['passed']}/{count['trials']}"
+
+
+def _ranking(data: Row, variants: Sequence[Row]) -> list[Block]:
+    extras = [
+        *where_any([Column("Timed out", "timed_out", WHOLE)], variants),
+        *_filled([Column("Mean turns", "turns", COUNT)], variants),
+    ]
+    if data["ranked_by"] == "partial_credit":
+        return [
+            Table([_PLACE, VARIANT, Column("Score", "score", "{:.1%}"), *extras], variants, "Partial credit"),
+            Note("These scores are not counts of passes, so they get no Wilson interval and no test."),
+        ]
+    full = data["ranked_by"] == "full_pass"
+    counts = [variant if full else variant["completed"] for variant in variants]
+    rows = [
+        {**variant, "fraction": _fraction(count), "range": _interval(count)}
+        for variant, count in zip(variants, counts, strict=True)
+    ]
+    columns = [
+        Column("Passed", "fraction", "{}"),
+        Column("Rate", "score", "{:.1%}"),
+        Column("95% Wilson", "range", "{}"),
+    ]
+    rules = [_RULES[rule] for rule in data["rules"]]
+    title = f"Full pass: {_joined(rules)}" if full and len(rules) > 1 else "Completed"
+    return [Table([_PLACE, VARIANT, *columns, *extras], rows, title)]
+
+
+def _rule_cell(count: Row, with_interval: bool) -> str:
+    lines = [_fraction(count)]
+    if count["trials"] and with_interval:
+        lines.append(f"({_interval(count)})")
+    if count["trials"] and count["unmeasured"]:
+        lines.append(f"+{count['unmeasured']} {_UNMEASURED}")
+    return "\n".join(lines)
+
+
+def _rules(data: Row, variants: Sequence[Row]) -> list[Block]:
+    unmeasured = [rule for rule in data["rules"] if any(each[rule] and each[rule]["unmeasured"] for each in variants)]
+    if data["board"] or (len(data["rules"]) == 1 and not unmeasured):
+        return []
+    rows = [
+        {"name": variant["name"], "full": _full_pass_cell(variant, data)}
+        | {rule: _rule_cell(variant[rule], rule != data["ranked_by"]) for rule in data["rules"]}
+        for variant in variants
+    ]
+    columns = [Column(_RULES[rule][0].upper() + _RULES[rule][1:], rule, "{}") for rule in data["rules"]]
+    blocks: list[Block] = [Table([VARIANT, *columns, Column("Full pass", "full", "{}")], rows, "Each rule")]
+    if unmeasured:
+        ranked = " The ranking, and every success below, is by completion." if data["ranked_by"] == "completed" else ""
+        blocks.append(Note(f"A check that was not measured fails the full pass.{ranked}"))
+    return blocks
+
+
+def _full_pass_cell(variant: Row, data: Row) -> str:
+    """Without an interval where the ranking has it, or where no trial could have passed."""
+    if data["ranked_by"] != "full_pass" and all(variant[rule]["trials"] for rule in data["rules"]):
+        return f"{_fraction(variant)}\n({_interval(variant)})"
+    return _fraction(variant)
+
+
+def _at_least(pattern: str, value: float | None, floor: bool) -> str | None:
+    return None if value is None else ("≥" if floor else "") + pattern.format(value)
+
+
+def _times(ratio: float | None, floors: bool) -> str | None:
+    return None if ratio is None else f"{ratio:.{1 if ratio >= 2 else 2}f}×{'*' if floors else ''}"
+
+
+def _spending(data: Row, variants: Sequence[Row]) -> list[Block]:
+    per_success = any(each["time_per_success_s"] or each["cost_per_success_usd"] for each in variants)
+    time, cost = ("time_per_success_s", "cost_per_success_usd") if per_success else ("time_s", "cost_usd")
+    total_pattern = "{:,.2f}" if all((each["total_cost_usd"] or 1) >= 1 for each in variants) else USD
+    rows = [
+        {
+            "name": each["name"],
+            "time": _at_least(SECONDS, each[time], per_success and each["time_is_floor"]),
+            "cost": _at_least(USD, each[cost], per_success and each["cost_is_floor"]),
+            "total": _at_least(total_pattern, each["total_cost_usd"], each["cost_is_floor"]),
+            "ratio": _times(each["cost_ratio"], each["ratio_rests_on_floors"]),
+        }
+        for each in variants
+    ]
+    per = "a success" if per_success else "a trial"
+    titles = {"time": f"Seconds {per}", "cost": f"USD {per}", "total": "Total USD", "ratio": "Total over #1"}
+    columns = _filled([Column(title, key, "{}") for key, title in titles.items() if key != "ratio" or rows[1:]], rows)
+    if not columns:
+        return []
+    notes = ["A success also carries what the failures spent."] if per_success else []
+    if not data["board"]:
+        for key, what in (("time_s", "Time"), ("cost_usd", "Cost")):
+            if bases := dict.fromkeys(each["basis"][key] for each in variants if each[key] is not None):
+                notes.append(f"{what} is {'; or '.join(bases)}.")
+    if any(each["time_is_floor"] or each["cost_is_floor"] for each in variants):
+        notes.append("≥ marks a floor: what some trials spent is missing.")
+    if any(each["ratio_rests_on_floors"] for each in variants):
+        notes.append("* marks a ratio that rests on floors.")
+    return [Table([VARIANT, *columns], rows, "Time and cost"), *([Note(" ".join(notes))] if notes else [])]
+
+
+def _disturbance(variants: Sequence[Row], titles: dict[str, str], title: str) -> list[Block]:
+    totals = [each["disturbance"] for each in variants]
+    columns = _filled([Column(name, key, "{}") for key, name in titles.items()], totals)
+    rows = [
+        {"name": each["name"]}
+        | {key: _at_least(WHOLE, own[key], key in each["disturbance_floors"]) or _UNMEASURED for key in titles}
+        for each, own in zip(variants, totals, strict=True)
+    ]
+    return [Table([VARIANT, *columns], rows, title)] if columns else []
+
+
+def _differences(data: Row, variants: Sequence[Row]) -> list[Block]:
+    tested = [pair for pair in data["differences"] if pair["verdict"] != "untested"]
+    groups = {of: list(rows) for of, rows in groupby(tested, lambda row: row["of"])}
+    if not groups:
+        return (
+            [Note("No difference can be tested, for lack of trials of a shared task.")] if data["differences"] else []
+        )
+    places = {variant["name"]: variant["place"] for variant in variants}
+    if max(map(len, groups.values())) <= _MOST_PAIRS_LISTED:
+        short = all(len(name) <= _LONGEST_NAME_IN_A_PAIR for name in places)
+        labels = {name: name if short else f"#{place}" for name, place in places.items()}
+        blocks: list[Block] = [_pair_table(of, rows, labels) for of, rows in groups.items()]
+    else:
+        blocks = _leads(groups, places)
+    return [*blocks, Note(_method(data))]
+
+
+def _p(value: float | None) -> str | None:
+    return None if value is None else "<.001" if value < 0.001 else f"{value:.3f}"
+
+
+def _pair_table(of: str, pairs: Sequence[Row], labels: dict[str, str]) -> Table:
+    rows = [
+        {
+            **pair,
+            "ahead": labels[pair["ahead"]],
+            "behind": labels[pair["behind"]],
+            "across": _p(pair["p_across_tasks"]),
+            "within": _p(pair["p_within_tasks"]),
+            "overlap": {True: "overlap", False: "apart", None: None}[pair["intervals_overlap"]],
+            "verdict": _VERDICTS[pair["verdict"]],
+        }
+        for pair in pairs
+    ]
+    figures = [
+        Column("Gap", "gap", "{:.1%}"),
+        Column("By", "ratio", "{:.2f}×"),
+        Column("95% ranges", "overlap", "{}"),
+        Column("p across", "across", "{}"),
+        Column("p within", "within", "{}"),
+    ]
+    first, second = {"score": ("Ahead", "Behind"), "time": ("Faster", "Slower"), "cost": ("Cheaper", "Dearer")}[of]
+    columns = [Column(first, "ahead"), Column(second, "behind"), *_filled(figures, rows), Column("Verdict", "verdict")]
+    return Table(columns, rows, "Differences in score" if of == "score" else f"Differences in a passing trial's {of}")
+
+
+def _leads(groups: dict[str, list[Row]], places: dict[str, int]) -> list[Block]:
+    def led(name: str, pairs: Sequence[Row]) -> str:
+        marks = {"significant": "{}", "these_tasks_only": "({})"}
+        behind = sorted((places[pair["behind"]], pair["verdict"]) for pair in pairs if pair["ahead"] == name)
+        return " ".join(marks[verdict].format(place) for place, verdict in behind if verdict in marks)
+
+    rows = [{"place": place, **{of: led(name, groups[of]) for of in groups}} for name, place in places.items()]
+    if not any(row[of] for row in rows for of in groups):
+        return [Note(f"No difference in {_joined(list(groups), 'or')} is significant.")]
+    return [
+        Table([_PLACE, *(Column(_LEADS[of], of) for of in groups)], rows, "Significant differences, by place"),
+        Note("A place in brackets is behind on these tasks only. No other difference is significant."),
+    ]
+
+
+def _method(data: Row) -> str:
+    pairs = data["differences"]
+    correction = "at 5%, after Holm's correction for the number of pairs"
+    if data["board"]:
+        text = f"Fisher's exact test on the published counts, {correction}."
+        if any(pair["p_across_tasks"] is None for pair in pairs):
+            text += " Tasks were repeated and counts cannot be paired, so a lead is shown for these tasks only."
+        return text
+    lines = [
+        f"Paired by task, each weighing the same, {correction}. Significant means across tasks (a "
+        "sign-flip test), so it should hold on similar tasks. These tasks only means within them (Fisher's or the "
+        "rank-sum test, stratified). Not significant does not mean equal."
+    ]
+    shared, needed = max(pair["shared_tasks"] for pair in pairs), data["tasks_needed"]
+    if needed and shared < needed:
+        lines.append(f"Significance across tasks takes {needed} shared tasks or more, and these share {shared}.")
+    if untested := sum(pair["verdict"] == "untested" for pair in pairs):
+        lines.append(f"{untested} of {len(pairs)} comparisons are untested, as no task has the figure for both.")
+    return "\n".join(lines)
+
+
+def _frontier(frontier: Row | None, variants: Sequence[Row]) -> list[Block]:
+    if not frontier or not frontier["variants"]:
+        return []
+    cut = any(variant["tasks"] > frontier["tasks"] for variant in variants)
+    shared = f", on the {frontier['tasks']} task(s) that all ran" if cut else ""
+    text = (
+        f"The frontier of {_joined(frontier['of'])}{shared}: {_joined(frontier['variants'])}. "
+        "It holds the variants that no other beats outright, whether or not the differences are significant."
+    )
+    if frontier["rests_on_floors"]:
+        text += " It rests on floors."
+    if frontier["unplaced"]:
+        text += f" Left out for lack of a figure: {_joined(frontier['unplaced'])}."
+    return [Note(text)]

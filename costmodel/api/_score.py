@@ -1,0 +1,72 @@
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from costmodel._bundled import StrPath
+from costmodel._errors import InputError, suggest
+from costmodel._input.model import plain_key
+from costmodel._views.document import Row
+from costmodel.api._result import Result, frame
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MEASURES = ("full_pass", "completed")
+
+
+class Scoreboard(Result):
+    """Success and disturbance beside time and cost."""
+
+    @property
+    def variants(self) -> "pd.DataFrame":
+        """A row for each variant, best first, indexed by its name."""
+        return frame(self._rows(), "name")
+
+    @property
+    def differences(self) -> "pd.DataFrame":
+        """A row for each pair of variants and each of score, time and cost, with its verdict."""
+        return frame(self._data["differences"])
+
+    def _rows(self) -> Sequence[Row]:
+        frontier = self._data["frontier"]
+        return [
+            _in_cells(variant)
+            | {f"{key}_is_floor": True for key in variant["disturbance_floors"]}
+            | {"on_frontier": _on(frontier, variant["name"])}
+            for variant in self._data["variants"]
+        ]
+
+
+def _on(frontier: Row | None, name: str) -> bool | None:
+    return None if not frontier or name in frontier["unplaced"] else name in frontier["variants"]
+
+
+def _in_cells(figures: Row) -> dict[str, Any]:
+    """An interval is a list, which does not fit a cell."""
+    cells: dict[str, Any] = {}
+    for key, value in figures.items():
+        if key == "interval":
+            cells["interval_low"], cells["interval_high"] = value or (None, None)
+        else:
+            cells[key] = _in_cells(value) if isinstance(value, dict) else value
+    return cells
+
+
+def score(*trials: StrPath, by: str | None = None) -> Scoreboard:
+    """Scores trials: who passed, at what time and cost, and which differences are more than chance.
+
+    Args:
+        trials: Run files, CSV files of trials, or folders of either; or the name of one published board.
+        by: What a success is: `full_pass` or `completed`. By default a full pass, unless some variant has a rule
+            that was never measured.
+    """
+    from costmodel._analysis.scoring.boards import Board
+    from costmodel._analysis.scoring.reading import read_sources
+    from costmodel._analysis.scoring.scoreboard import score_board, score_entries
+    from costmodel._views.score import score_document
+
+    measure = None if by is None else plain_key(by)
+    if measure is not None and measure not in _MEASURES:
+        raise InputError(f"by is {by}; {suggest(measure, _MEASURES)}")
+    read = read_sources(trials)
+    data = score_board(read, measure) if isinstance(read, Board) else score_entries(read, measure)
+    return Scoreboard(data, score_document, "variants")
