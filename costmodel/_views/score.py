@@ -168,12 +168,15 @@ def _spending(data: Row, variants: Sequence[Row]) -> list[Block]:
 def _disturbance(variants: Sequence[Row], titles: dict[str, str], title: str) -> list[Block]:
     totals = [each["disturbance"] for each in variants]
     columns = _filled([Column(name, key, "{}") for key, name in titles.items()], totals)
+    blind = [each["name"] for each in variants if all(each["disturbance"][key] is None for key in titles)]
     rows = [
         {"name": each["name"]}
         | {key: _at_least(WHOLE, own[key], key in each["disturbance_floors"]) or _UNMEASURED for key in titles}
         for each, own in zip(variants, totals, strict=True)
+        if each["name"] not in blind
     ]
-    return [Table([VARIANT, *columns], rows, title)] if columns else []
+    notes = [Note(f"Unmeasured for {_joined(blind)}.")] if blind else []
+    return [Table([VARIANT, *columns], rows, title), *notes] if columns else []
 
 
 def _differences(data: Row, variants: Sequence[Row]) -> list[Block]:

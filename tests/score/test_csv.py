@@ -118,6 +118,11 @@ def test_a_misspelt_rule_and_a_short_line_are_not_passed_over_in_silence(write):
     assert warned(data, "the driver A is taken to be a")
 
 
+def test_what_cannot_be_seen_does_not_make_another_driver(write):
+    lines = [f"{name},x,{number},1,," for number, name in enumerate(["a", "a\x00", "\x1b[32ma\x1b[0m", "\uff41"])]
+    assert scored(write("t.csv", HEADER + "\n".join(lines)))["variants"]["a"]["trials"] == 4
+
+
 def test_the_real_browser_trials_agree_with_pandas():
     import pandas as pd
 

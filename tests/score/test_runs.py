@@ -44,6 +44,12 @@ def test_a_monitor_that_saw_nothing_is_not_blamed_on_the_flag(tmp_path):
     assert not warned(data, "--monitor")
 
 
+def test_a_driver_that_nothing_guards_is_not_gui_only(tmp_path):
+    data = scored(run_file(tmp_path / "r.jsonl", [(CALM | {"gui_only": None}, "passed")]))
+    assert (data["variants"]["arc"]["passed"], data["ranked_by"]) == (0, "completed")
+    assert warned(data, "GUI-only is unmeasured")
+
+
 def test_an_unfinished_episode_is_not_completed_and_what_it_spent_is_a_floor(tmp_path):
     arc = scored(run_file(tmp_path / "r.jsonl", [PASSED, (CALM, "unfinished")]))["variants"]["arc"]
     assert (arc["completed"]["passed"], arc["cost_is_floor"], arc["time_is_floor"]) == (1, True, True)

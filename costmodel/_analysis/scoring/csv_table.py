@@ -14,6 +14,8 @@ from costmodel._errors import InputError
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
+_UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\x00\u200b\ufeff]")
+"""Colour codes and padding, which would make two names of one."""
 
 
 class Line(NamedTuple):
@@ -113,7 +115,7 @@ def _rows(path: Path, text: str, delimiter: str, start: int) -> Iterator[tuple[i
     number = start + 1
     try:
         for row in reader:
-            if any(cells := [" ".join(cell.split()) for cell in row]):
+            if any(cells := [" ".join(_UNSEEN.sub("", cell).split()) for cell in row]):
                 yield number, cells
             number = start + reader.line_num + 1
     except csv.Error as error:

@@ -71,8 +71,8 @@ class _Reader:
         return Entries(list(self._entrants.values()), self._warnings)
 
     def _name(self, line: Line, column: str) -> str:
-        typed = unicodedata.normalize("NFC", line.cells.get(column, ""))
-        first = self._spellings.setdefault((column, typed.casefold()), typed)
+        typed = line.cells.get(column, "")
+        first = self._spellings.setdefault((column, unicodedata.normalize("NFKC", typed).casefold()), typed)
         if first != typed:
             self._warnings.append(f"the {column} {typed} is taken to be {first}")
         return first

@@ -141,6 +141,8 @@ def _warnings(traces: Sequence[Trace], pools: Sequence[_Pool], variants: Sequenc
         warnings.append(f"disturbance was not measured in {unwatched} of {len(checks)} episodes; replay with --monitor")
     if blind := len(unmeasured) - unwatched:
         warnings.append(f"the monitor was asked for in {blind} episode(s), and could not measure disturbance there")
+    if unguarded := sum(_truth(each.get("gui_only")) is None for each in checks if each):
+        warnings.append(f"GUI-only is unmeasured in {unguarded} episode(s); give the driver file a bypasses_gui list")
     if any(variant.task is None for variant in variants):
         warnings.append("a recording does not name its task, so all recordings are taken to be of the same one")
     for task, thinks in _by_task(variants, lambda variant: str(variant.settings.get("think_s"))).items():
