@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from costmodel._analysis.disturbance import disturbance_of
 from costmodel._analysis.steps import audit, policy_waits
 from costmodel._trace.records import Episode, Span, Trace, Variant
 from costmodel._trace.summary import figure, summarize
@@ -54,6 +55,7 @@ def _summarize(variant: Variant, episodes: list[Episode]) -> dict[str, Any]:
         "calls_per_action": figure(calls / actions) if calls is not None and actions else None,
         "wait_outcomes": {key: figure(outcomes[key] / len(passed)) if waited else None for key in OUTCOMES},
         "failures": [_failure(episode) for episode in episodes if episode.failed],
+        "disturbance": disturbance_of(variant, episodes),
         "basis": {
             "agent_s": _basis(episodes, ["model"], "reported"),
             "device_s": _basis(episodes, ["act", "observe"], "inferred"),

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from typing import Any
 
+from costmodel._analysis.disturbance import step_disturbance
 from costmodel._pricing.rates import Rates
 from costmodel._trace.records import Episode, Span, Trace
 from costmodel._trace.summary import figure
@@ -49,7 +50,7 @@ def step_rows(trace: Trace) -> list[dict[str, Any]]:
     rows = []
     for variant in trace.variants.values():
         for episode in trace.episodes_of(variant.name):
-            ready_s = app_ready_s(episode)
+            ready_s, disturbance = app_ready_s(episode), step_disturbance(variant, episode)
             for step, spans in by_step(episode).items():
                 label = variant.steps[step - 1] if 0 < step <= len(variant.steps) else _tools(spans)
                 unknown = [*episode.start.unknown, *(_SECONDS.values() if spans[0].basis == "apportioned" else ())]
@@ -61,6 +62,7 @@ def step_rows(trace: Trace) -> list[dict[str, Any]]:
                         "step": step,
                         "label": "answer" if spans[0].purpose == "answer" else label,
                         **{key: None if key in unknown else value for key, value in figures.items()},
+                        **disturbance[step],
                     }
                 )
     return rows

@@ -5,7 +5,7 @@ from typer import Argument, Exit, Option
 
 from costmodel import api
 from costmodel._cli.common import SetOption, settings
-from costmodel._cli.replay import ModelOption
+from costmodel._cli.replay import ModelOption, MonitorOption
 
 
 def record(
@@ -29,6 +29,8 @@ def record(
     close_apps: Annotated[
         bool, Option("--close-apps", help="At the end, close the apps that the driver started.")
     ] = False,
+    monitor: MonitorOption = False,
+    simulate_user: Annotated[bool, Option("--simulate-user", hidden=True)] = False,
 ) -> None:
     """Measure a live agent. Put this in its MCP configuration, in place of the driver's command.
 
@@ -37,6 +39,8 @@ def record(
 
     Example: costmodel record --out run.jsonl -- cua-driver mcp
     """
+    if simulate_user:
+        raise api.InputError("--simulate-user presses real keys, so it works only in a replay; use --monitor")
     # Closing the agent's terminal is a usual way to end a session.
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
         signal.signal(signal.SIGHUP, signal.default_int_handler)
@@ -51,5 +55,6 @@ def record(
         set=settings(set),
         overwrite=overwrite,
         close_apps=close_apps,
+        monitor=monitor,
     )
     raise Exit(recording.exit_code)

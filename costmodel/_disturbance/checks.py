@@ -1,7 +1,7 @@
 """The events that close an episode: each disturbance under its step, and the verdict on every rule."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,8 @@ from costmodel._trace.records import Event, Span
 @dataclass(frozen=True)
 class Checks:
     completed: bool | None
-    gui_only: bool | None
+    bypasses: Mapping[str, bool | None]
+    """For each tool that was called, whether it ever bypassed the GUI. None if nothing says."""
     timed_out: bool = False
     seen: Report | None = None
     """None if the monitor was not asked for."""
@@ -32,7 +33,8 @@ class Checks:
             elif sighting.kind in HARMS and sighting.kind in seen.measured:
                 travel = {"travel_px": round(sighting.travel_px)} if sighting.kind == "cursor_moves" else {}
                 yield Event(episode, step, "disturbance", at_s, {"kind": sighting.kind, **travel})
-        for text in seen.warnings:
+        used = [tool for tool, bypassed in self.bypasses.items() if bypassed]
+        for text in [*seen.warnings, *(f"{tool} bypassed the GUI, which fails the GUI-only rule" for tool in used)]:
             yield Event(episode, last_step, "warning", end_s, {"text": text})
         yield Event(episode, last_step, "checks", end_s, self._detail(seen))
 
@@ -42,10 +44,15 @@ class Checks:
         counts = {key: tally[key] if key in seen.measured else None for key in COUNTS}
         harms = [counts[key] for key in (HARMS if self.typing else SCREEN_HARMS)]
         return {
-            "gui_only": self.gui_only,
-            "undisturbed": False if any(harms) else None if None in harms else True,
+            "gui_only": _none_of(list(self.bypasses.values())),
+            "undisturbed": _none_of(harms),
             "timed_out": self.timed_out,
             "monitored": self.seen is not None,
             "completed": self.completed,
             **counts,
         }
+
+
+def _none_of(faults: Sequence[object]) -> bool | None:
+    """One fault settles it. Without one, anything unknown leaves it open."""
+    return False if any(faults) else None if None in faults else True

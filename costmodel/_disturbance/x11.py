@@ -116,7 +116,7 @@ class X11Watcher:
     def begin(self) -> None:
         self.prepare()
         self.take()
-        if self._setup.typing:
+        if "keys_typed" in self._measured:
             self._next_key_s = time.perf_counter()
 
     def finish(self) -> Report:

@@ -20,6 +20,7 @@ _THERE_AND_BACK_PX = 100
 def self_check(watcher: "X11Watcher", user: User, typing: bool) -> list[str]:
     """Gives the counts that showed what was done."""
     passed: list[str] = []
+    has_input = user.display.has_extension("XTEST")
 
     def expect(kind: str, cause: Callable[[], object]) -> None:
         watcher.take()
@@ -42,12 +43,15 @@ def self_check(watcher: "X11Watcher", user: User, typing: bool) -> list[str]:
     expect("popups", flash)
     rival = user.open_window()
     watcher.wait_for(lambda: user.activate(rival))
-    astray = type_one() if typing else None
+    astray = type_one() if typing and has_input else None
     expect("windows_raised", lambda: watcher.wait_for(lambda: user.activate(user.window)))
     if astray == list(KEY_COUNTS) and type_one() == ["keys_typed"]:
         passed += KEY_COUNTS
     expect("focus_switches", lambda: watcher.wait_for(lambda: user.activate(rival)))
     rival.destroy()
+    user.display.sync()
+    if not has_input:
+        return passed
 
     # A program can move the pointer in two ways, and each must be seen.
     user.display.warp_pointer(*_NUDGE)

@@ -118,6 +118,21 @@ class Refusals(Model):
     refused: Pattern | None = None
 
 
+class Bypass(Model):
+    """A way of getting something done without the GUI."""
+
+    tool: str
+    args: Pattern = ""
+    """Matched against a call's arguments, as compact JSON, for a tool that has innocent uses too."""
+
+    @classmethod
+    def _from_shorthand(cls, data: Any) -> Any:
+        return {"tool": data} if isinstance(data, str) else data
+
+    def matches(self, tool: str, arguments: Mapping[str, Any]) -> bool:
+        return tool == self.tool and bool(re.search(self.args, json.dumps(arguments, separators=(",", ":"))))
+
+
 class DriverFile(Model):
     title: str | None = None
     server_name: str | None = None
@@ -134,6 +149,10 @@ class DriverFile(Model):
     calls: Calls = Calls.model_construct()
     tools: dict[str, ToolKind] = Field(default_factory=dict)
     """The kind of span for each tool that a live agent may call, besides those in `calls`."""
+    bypasses_gui: tuple[Bypass, ...] | None = None
+    """None if the file does not say, which is not the same as there being none."""
+    overlay: Pattern | None = None
+    """Matched against a window's name, to tell the driver's own from a pop-up."""
     snapshot: Snapshot = Snapshot.model_construct()
     refusals: Refusals = Refusals.model_construct()
     roles: dict[str, str] = Field(default_factory=dict)
@@ -159,6 +178,12 @@ class DriverSpec:
 
     def tool(self, call: str) -> str:
         return described.tool if (described := getattr(self.file.calls, call)) else call
+
+    def bypasses_gui(self, tool: str, arguments: Mapping[str, Any]) -> bool | None:
+        """None if the file does not say."""
+        if self.file.bypasses_gui is None:
+            return False if self.file.transport == "playwright" else None
+        return any(each.matches(tool, arguments) for each in self.file.bypasses_gui)
 
     def with_options(self, options: Mapping[str, Any]) -> "DriverSpec":
         """`options` holds only names that the file has."""

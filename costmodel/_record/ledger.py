@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from costmodel._disturbance.checks import Checks
 from costmodel._drivers.mcp_results import text_of
 from costmodel._logs.content import Part, measure
 from costmodel._pricing.context import Context
@@ -24,6 +25,8 @@ from costmodel._trace.run_file import RunWriter
 _EPISODE = 1
 _UNKNOWN = ("stale_looks", "forced_looks")
 """Only a replay knows what a look should have shown."""
+_AFTERMATH_S = 1.0
+"""How long after the last result a disturbance is still put down to the agent. A session may stay open for hours."""
 
 
 class Ledger:
@@ -42,6 +45,7 @@ class Ledger:
         self._zero_s: float | None = None
         self._idle_s = self._wall_s = 0.0
         self._actions = 0
+        self._acts: list[Span] = []
         self._thinks_s: list[float] = []
         self._pauses_s: list[float] = []
         self._counts: Counter[str] = Counter()
@@ -136,7 +140,10 @@ class Ledger:
         start_s, end_s = self._since_start(start_s), self._since_start(end_s)
         self._wall_s = max(self._wall_s, end_s)
         basis = fields.pop("basis", "measured")
-        self._write(Span(_EPISODE, step, kind, start_s, round(end_s - start_s, 6), basis, **fields))
+        span = Span(_EPISODE, step, kind, start_s, round(end_s - start_s, 6), basis, **fields)
+        self._write(span)
+        if kind == "act":
+            self._acts.append(span)
 
     def event(self, name: str, step: int, **detail: Any) -> None:
         self._write(Event(_EPISODE, step, name, self._since_start(time.perf_counter()), detail))
@@ -169,7 +176,7 @@ class Ledger:
         self.path = path
         say(f"recording to {path}" + (f", because {self._options.out.name} exists" if self.number > 1 else ""))
 
-    def end(self, cause: str | None) -> None:
+    def end(self, cause: str | None, checks: Checks) -> None:
         gaps, counts = self._options.gaps, self._counts
         notes = {
             f"{len(self._pauses_s)} pause(s) over {gaps.max_think_s:g} s are taken for a person's: "
@@ -186,6 +193,11 @@ class Ledger:
         for text, applies in notes.items():
             if applies:
                 self.note(text)
+        zero_s = self._zero_s or 0.0
+        if seen := checks.seen:
+            seen.sightings = [each for each in seen.sightings if 0 <= each.at_s - zero_s <= self._wall_s + _AFTERMATH_S]
+        for event in checks.events(_EPISODE, self._acts, zero_s, self._wall_s):
+            self._write(event)
         self._write(EpisodeEnd(_EPISODE, self._wall_s, cause is not None, cause, self.step if cause else None))
         if self._writer:
             self._writer.close()

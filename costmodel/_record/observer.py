@@ -6,6 +6,8 @@ import time
 from pathlib import Path
 from typing import Any
 
+from costmodel._disturbance.checks import Checks
+from costmodel._disturbance.monitor import Monitor
 from costmodel._logs.tools import Role
 from costmodel._record.cua_reader import reader_for
 from costmodel._record.late_check import LateCheck
@@ -22,7 +24,7 @@ _SAVE_TASK_S = 0.2
 
 
 class Observer:
-    def __init__(self, options: Options, warnings: Warnings, probes: Probes) -> None:
+    def __init__(self, options: Options, warnings: Warnings, probes: Probes, monitor: Monitor | None) -> None:
         self._options, self._warnings, self._probes = options, warnings, probes
         self.ledger = Ledger(options, warnings, self._variant)
         self.pending: dict[Id, ToolCall] = {}
@@ -37,6 +39,10 @@ class Observer:
         self._task = TaskDraft() if options.task_out else None
         self._saving: asyncio.TimerHandle | None = None
         self.task_path: Path | None = None
+        self._monitor = monitor
+        self._bypasses: dict[str, bool | None] = {}
+        for warning in monitor.warnings if monitor else ():
+            warnings.warn(warning)
         self._adopt(None)
 
     def _adopt(self, name: str | None) -> None:
@@ -134,6 +140,7 @@ class Observer:
 
     def record(self, call: ToolCall, at_s: float) -> None:
         self._identified = True
+        self._note_bypass(call)
         deeds, look = [], None
         with self._warnings.guard("reading a result"):
             deeds = self.reader.deeds(call) if call.kind == "act" else []
@@ -151,6 +158,13 @@ class Observer:
             self._task.add(call, deeds, look.tree if look else None, self.reader)
             # Saved as it grows, because some agents kill their servers without notice.
             self._saving = self._saving or asyncio.get_running_loop().call_later(_SAVE_TASK_S, self._save_task)
+
+    def _note_bypass(self, call: ToolCall) -> None:
+        """A tool that the driver file has never heard of may be anything."""
+        bypassed = self.reader.spec.bypasses_gui(call.tool, call.arguments)
+        named = (each.tool for each in self.reader.spec.file.bypasses_gui or ())
+        known = self.reader.kinds.is_listed(call.tool) or call.tool in named
+        self._bypasses[call.tool] = self._bypasses.get(call.tool) or (bypassed if known else None)
 
     def give_up(self, id: Id, outcome: str, at_s: float) -> None:
         """Ends a call that has no result. One that still comes is passed on, but the agent is not waiting for it."""
@@ -177,7 +191,7 @@ class Observer:
             if self._late:
                 self._late.end()
             self._note_guesses()
-        self.ledger.end(cause)
+        self.ledger.end(cause, Checks(None, self._bypasses, seen=self._monitor.finish() if self._monitor else None))
         if self._saving:
             self._saving.cancel()
             self._save_task()

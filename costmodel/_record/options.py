@@ -69,6 +69,7 @@ class Options:
     task_out: Path | None
     overwrite: bool
     close_apps: bool
+    monitor: bool
     driver: DriverSpec | None
     bundled: dict[str, DriverSpec]
     """By the name that each server gives itself."""
@@ -78,6 +79,12 @@ class Options:
     gaps: Gaps
     settings: Settings
     billing: Billing
+
+    @property
+    def overlay(self) -> str | None:
+        """The monitor starts before the server has said who it is, so any bundled driver's overlay is exempt."""
+        specs = [self.driver] if self.driver else self.bundled.values()
+        return "|".join(spec.file.overlay for spec in specs if spec.file.overlay) or None
 
     def fit(self, spec: DriverSpec) -> Fit:
         policy, late_check, problems = self.policy, self.late_check, []
@@ -106,6 +113,7 @@ class Options:
             "model": given | {key: getattr(model, key) for key in _STORED_KEYS},
             "agent": dict(self.gaps),
             "driver": {"tools_in_prefix": self.settings.driver.tools_in_prefix},
+            **({"monitor": True} if self.monitor else {}),
         }
         signals = {"quiet": spec.change_signal, "window-poll": "windows", "stable-frames": "screenshots"}
         signal = signals.get(fit.policy.kind if fit.policy else "", spec.change_signal if fit.late_check else None)

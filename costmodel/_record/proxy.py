@@ -5,9 +5,12 @@ import io
 import os
 import subprocess
 import time
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from costmodel._disturbance.monitor import Monitor, monitoring
+from costmodel._disturbance.sightings import Setup
 from costmodel._record.driver_process import running
 from costmodel._record.messages import Id, Message, ToolCall, dig, read_messages
 from costmodel._record.observer import Observer
@@ -29,7 +32,7 @@ def _stdio(number: int, mode: str) -> Any:
 
 
 class Proxy:
-    def __init__(self, options: Options, driver: "subprocess.Popen[bytes]") -> None:
+    def __init__(self, options: Options, driver: "subprocess.Popen[bytes]", monitor: Monitor | None) -> None:
         assert driver.stdin
         self._options, self._driver, self._warnings = options, driver, Warnings()
         self._relay = Relay(self._on_line, self._keeps)
@@ -37,7 +40,7 @@ class Proxy:
         self._to_agent = Outlet(_stdio(1, "wb"), lambda: self._relay.soon(self._on_agent_gone))
         self._probes = Probes(self._to_driver.post)
         self._mark = self._probes.mark.encode()
-        self.observer = Observer(options, self._warnings, self._probes)
+        self.observer = Observer(options, self._warnings, self._probes, monitor)
         self._ledger = self.observer.ledger
         self._waiter = None
         if options.policy:
@@ -193,6 +196,8 @@ class Proxy:
 
 async def serve(options: Options) -> tuple[int, Path | None, Path | None]:
     """Gives the exit code, and the run and task files that were written."""
-    with running(options.command, options.close_apps) as driver:
-        proxy = Proxy(options, driver)
+    setup = Setup(private=False, typing=False, overlay=options.overlay)
+    watching = monitoring(setup, os.environ) if options.monitor else nullcontext()
+    with watching as monitor, running(options.command, options.close_apps) as driver:
+        proxy = Proxy(options, driver, monitor)
         return await proxy.run(), proxy.observer.ledger.path, proxy.observer.task_path

@@ -1,5 +1,6 @@
 """`--task-out`: what the agent did, as a task that `replay` can run."""
 
+import math
 import statistics
 import tempfile
 from collections import Counter
@@ -16,10 +17,13 @@ from costmodel._errors import InputError
 from costmodel._record.expects import choose_expect
 from costmodel._record.messages import ToolCall
 from costmodel._record.reader import Deed, Reader, Tree
-from costmodel._replay.task import Expect
+from costmodel._replay.task import Budget, Expect
 
 _HEAD = "# Recorded from a live agent. It holds names from the screen, typed text, and the app's command or address.\n"
 _NO_APP = "# The app is not known. Add a line such as  app: {command: [galculator]}  or  app: {url: ...}\n"
+_TURNS_A_STEP = 4
+"""An action, a look, and two more looks."""
+_DEVICE_S_A_STEP = 15
 
 
 @dataclass
@@ -88,7 +92,8 @@ class TaskDraft:
 
     def as_yaml(self) -> str:
         self._choose_expect(None)
-        content = ({"app": self._app} if self._app else {}) | {"steps": [_spelt(step) for step in self._steps]}
+        steps = [_spelt(step) for step in self._steps]
+        content = ({"app": self._app} if self._app else {}) | _budget(steps) | {"steps": steps}
         dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
         body = yaml.dump(content, Dumper=dumper, sort_keys=False, allow_unicode=True, default_flow_style=None)
         return _HEAD + ("" if self._app else _NO_APP) + body
@@ -110,6 +115,15 @@ class TaskDraft:
         elif not self._fresh_app:
             warnings.append("the app was already open, and a replay starts it afresh; check that the steps fit")
         return warnings
+
+
+def _budget(steps: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """Only what the defaults leave too little room for."""
+    needs = {
+        "budget_s": math.ceil(sum(_TURNS_A_STEP * step["think_s"] + _DEVICE_S_A_STEP for step in steps)),
+        "budget_turns": _TURNS_A_STEP * len(steps) + 1,
+    }
+    return {key: need for key, need in needs.items() if need > Budget.model_fields[key].default}
 
 
 def _spelt(step: _Draft) -> dict[str, Any]:

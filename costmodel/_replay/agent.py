@@ -49,6 +49,8 @@ class Agent:
         self._seen = self._seen_before_act = Observation("")
         self._warned_of_images = False
         self._budget, self._turns = plan.budget, 0
+        self.calls = {("observe", "")}
+        """Which of the driver file's calls it has used, and with what text."""
         self.unchecked: Expect | None = None
         """The latest `expect`, while no look has confirmed it."""
 
@@ -158,6 +160,7 @@ class Agent:
             with recorder.span("wait", purpose="baseline", tool=self._policy.kind):
                 baseline = await self._policy.baseline(self._screen)
         self._screen.expect = step.expect
+        self.calls.add((action.verb, action.text))
         if self._timeline:
             self._timeline.begin_step(recorder.step)
         with recorder.span("act", tool=self._plan.driver.tool(action.verb)) as span:

@@ -91,7 +91,7 @@ class EpisodeRunner:
             self.progress(f"{title}: step {step} of {len(steps)}, {steps[step - 1].stored_label}", False)
 
         def end(cause: str | None, completed: bool | None, timed_out: bool = False) -> float:
-            checks = Checks(completed, self._gui_only(recorder), timed_out, seen, self.plan.simulate_user)
+            checks = Checks(completed, self.plan.bypasses(agent.calls), timed_out, seen, self.plan.simulate_user)
             return recorder.end(cause, min(recorder.step, len(steps)) if cause else None, checks).wall_s
 
         if self.monitor:
@@ -123,9 +123,6 @@ class EpisodeRunner:
             end(failure.cause, False, isinstance(failure, OverBudget))
             return f"failed at {at(min(recorder.step, len(steps)))}: {failure}"
         return f"{end(None, True if self.plan.task.check or steps[-1].expect else None):.1f} s"
-
-    def _gui_only(self, recorder: Recorder) -> bool | None:
-        return True if self.plan.driver.file.transport == "playwright" else None
 
     async def _check_final_state(self, session: Session, unseen: Expect | None) -> None:
         """Off the clock. An agent that answers without looking must not pass for one that succeeded."""

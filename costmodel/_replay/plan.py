@@ -1,7 +1,7 @@
 """Everything that a replay is asked to do, checked before anything starts."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -102,6 +102,15 @@ class Plan:
             for key, (need, unit) in needs.items()
             if need > getattr(budget, key)
         ]
+
+    def bypasses(self, calls: Iterable[tuple[str, str]]) -> dict[str, bool | None]:
+        """Whether each tool behind those of the driver file's calls, made with those texts, bypassed the GUI."""
+        file, found = self.driver.file, dict[str, bool | None]()
+        for name, text in sorted(calls):
+            call, tool = getattr(file.calls, name), self.driver.tool(name)
+            arguments = call.arguments(file.options | dict.fromkeys(("text", "key", "url"), text)) if call else {}
+            found[tool] = found.get(tool) or self.driver.bypasses_gui(tool, arguments)
+        return found
 
     def variant(self, name: str, driver: Driver) -> Variant:
         model, policy = self.settings.model, self.policies[name]

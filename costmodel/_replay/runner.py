@@ -35,7 +35,7 @@ def _monitor(plan: Plan, processes: Family) -> AbstractContextManager[Monitor | 
         return nullcontext()
     if not plan.desktop:
         return nullcontext(Monitor(blind="a headless browser has no desktop to watch"))
-    return monitoring(Setup(plan.desktop == "private", plan.simulate_user, None), processes.env)
+    return monitoring(Setup(plan.desktop == "private", plan.simulate_user, plan.driver.file.overlay), processes.env)
 
 
 class Replay:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from costmodel._views.breakdown import advice_blocks, breakdown_blocks
+from costmodel._views.disturbance import disturbance_blocks
 from costmodel._views.document import COUNT, SECONDS, Block, Column, Heading, Note, Row, Table
 from costmodel._views.summary import VARIANT, failure_table, main_table, spread_table, step_table, where_any
 from costmodel._waits.policies import parse_policy
@@ -26,6 +27,7 @@ def run_document(data: Row, detail: bool = False) -> list[Block]:
     if failures:
         columns = [Column("Episode", "episode", "{}"), Column("Step", "step", "{}"), Column("Cause", "cause")]
         blocks.append(Table([first, *columns, *where_any([Column("Log", "source")], failures)], failures))
+    blocks += disturbance_blocks(variants, first)
     blocks += spread_table(variants, first)
     if waited := [variant for variant in variants if variant["policy"]]:
         blocks.append(_wait_table(waited, first))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from costmodel._views.disturbance import step_note
 from costmodel._views.document import (
     COUNT,
     FINE_SECONDS,
@@ -120,6 +121,9 @@ def step_table(steps: Sequence[Row]) -> list[Block]:
         ),
         Column("Cost USD", "cost_usd", USD),
     ]
+    if any("focus_switches" in step for step in steps):
+        columns.append(Column("Disturbance", "disturbance"))
+        steps = [{**step, "disturbance": step_note(step)} for step in steps]
     episodes: dict[str, list[Row]] = {}
     for row in steps:
         episodes.setdefault(f"{row['variant']}, episode {row['episode']}", []).append(row)

@@ -27,6 +27,7 @@ def record(
     set: Mapping[str, Any] | None = None,
     overwrite: bool = False,
     close_apps: bool = False,
+    monitor: bool = False,
 ) -> Recording:
     """Stands between a live agent and its MCP driver, and measures both, until either one ends.
 
@@ -44,13 +45,14 @@ def record(
         set: Settings to change, such as `{"model.prefix_tokens": 30_000}`.
         overwrite: Replace `out` and `task_out` if they exist.
         close_apps: At the end, also end the apps that the driver started, with any unsaved work.
+        monitor: Count the focus switches, raised windows, pop-ups and pointer moves on the current desktop.
     """
     # Imported here so that the commands that start no driver do not pay for them.
     from costmodel._record.options import read_options
     from costmodel._record.proxy import serve
     from costmodel._replay.worker import run_on_worker
 
-    switches = {"late_check": late_check, "overwrite": overwrite, "close_apps": close_apps}
+    switches = {"late_check": late_check, "overwrite": overwrite, "close_apps": close_apps, "monitor": monitor}
     options = read_options(command, out, task_out, driver, wait, model, set or {}, **switches)
     recordings = []
 

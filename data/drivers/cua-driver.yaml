@@ -97,6 +97,21 @@ tools:
   set_agent_cursor_enabled: other
   set_agent_cursor_motion: other
   set_agent_cursor_theme: other
+bypasses_gui:
+  - kill_app
+  - browser_set_input_files
+  - browser_download
+  - install_extension
+  - install_ffmpeg
+  - replay_trajectory
+  - {tool: page, args: '"javascript":'}
+  # A shell or a terminal.
+  - tool: launch_app
+    args: '(?i)"(name|launch_path|bundle_id)":"([^"]*[/\\])?((ba|z|da|fi)?sh|cmd|powershell|pwsh|osascript|konsole|kitty|alacritty|[^" ]*(term|terminal)\d*)(\.exe|\.app)?[" ]'
+  # These two call other tools.
+  - {tool: run_steps, args: '"(kill_app|browser_set_input_files|browser_download)"'}
+  - {tool: run_script, args: '(?i)kill_?app|set_?input_?files|browser_?download'}
+overlay: '^Cua\.AgentCursorOverlay'
 snapshot:
   elements: {path: elements, ref: element_token, name: label}
   # Static text and the window itself are only in the Markdown tree, where quotes are not escaped.
