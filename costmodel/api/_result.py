@@ -17,6 +17,8 @@ def frame(rows: Sequence[Row], index: str | None = None) -> "pd.DataFrame":
     import pandas as pd
 
     table = pd.DataFrame([formats.flat(row) for row in rows])
+    # A figure that is unknown in every row is still a number, so that arithmetic on it gives NaN.
+    table = table.astype({name: float for name in table if table[name].isna().all()})
     return table.set_index(index, drop=False).rename_axis(None) if index and rows else table
 
 

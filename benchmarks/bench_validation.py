@@ -1,0 +1,17 @@
+"""The largest errors of prediction in each real run under `data/runs/`. Nothing is replayed."""
+
+from collections.abc import Iterator
+
+from benchmarks.figures import Figure
+from costmodel import api
+from costmodel._bundled import DATA
+
+
+def run() -> Iterator[Figure]:
+    for path in sorted((DATA / "runs").glob("*.jsonl")):
+        result = api.validate(path)
+        worst = result.variants.filter(like="error.").abs().max()
+        shares = {"time": "time_s", "calls": "model_calls", "cost": "cost_usd", "device": "device_s"}
+        errors = [f"{name} {worst[f'error.{key}.share']:.1%}" for name, key in shares.items()]
+        errors.append(f"stale looks {worst['error.stale_looks.difference']:.2f}")
+        yield Figure(path.stem, ", ".join(errors), "validate's tolerance", result.within)

@@ -1,0 +1,115 @@
+import pytest
+
+from costmodel import api
+from costmodel._analysis.reaction_times import recorded_reaction
+from costmodel._bundled import DATA
+from costmodel._trace.records import Event
+
+RUNS = DATA / "runs"
+
+
+def change(of, at_s, after_s=None, **detail):
+    return Event(1, 1, "change", at_s, {"of": of, **detail} | ({} if after_s is None else {"after_s": after_s}))
+
+
+def ready(after_s, at_s):
+    return Event(1, 1, "ready", at_s, {"after_s": after_s})
+
+
+def watched(at_s):
+    return Event(1, 1, "watched", at_s)
+
+
+def test_what_polling_found_is_moved_to_the_change_event_that_explains_it():
+    events = [
+        change("events", 9.98),
+        change("pixels", 10.05, 9.8, share=0.1),
+        change("events", 10.31),
+        ready(10.26, 10.35),
+        change("pixels", 10.4, 10.29, share=0.5),
+        change("windows", 10.43, 10.3),
+        watched(12),
+    ]
+    assert recorded_reaction(events, 10, "events") == {
+        "ready_s": 0.31,
+        "window_s": 0.31,
+        "changes_s": [0, 0.31],
+        "repaints": [[0, 0.1], [0.31, 0.5]],
+    }
+
+
+def test_without_events_readiness_is_the_middle_of_what_all_the_probes_allow():
+    events = [ready(10.4, 10.6), change("pixels", 10.65, 10.5, share=0.2), watched(12)]
+    assert recorded_reaction(events, 10, "screenshots") == {
+        "ready_s": 0.55,
+        "changes_s": [0.55],
+        "repaints": [[0.55, 0.2]],
+    }
+
+
+def test_changes_that_outlast_the_watch_are_churn_and_those_that_stop_are_not():
+    ticks = [change("events", 10.05 + tick * 0.05) for tick in range(20)]
+    assert recorded_reaction([*ticks, watched(11.02)], 10, "events") == {
+        "churn_from_s": 0.05,
+        "churn_every_s": 0.05,
+        "churn_share": 0,
+    }
+    assert len(recorded_reaction([*ticks, watched(13)], 10, "events")["changes_s"]) == 20
+
+
+def test_calibration_keeps_each_steps_own_reaction_time(cli, tmp_path):
+    cli("calibrate", RUNS / "reactions-browser.jsonl", "--out", "mine.yaml")
+    inputs = api.report(tmp_path / "mine.yaml", episodes=10).inputs.set_index("key")
+    for step, delay_s in {2: 0, 3: 0.3, 4: 0.8, 5: 1.5}.items():
+        recorded = inputs.loc[f"task.steps.{step}.recorded"]
+        assert [each["ready_s"] for each in recorded["value"]] == pytest.approx(
+            [delay_s] * len(recorded["value"]), abs=0.03
+        )
+        assert recorded["basis"] == "measured"
+    assert inputs["basis"].notna().all()
+    assert "--overwrite" in cli("calibrate", RUNS / "reactions-browser.jsonl", "--out", "mine.yaml", expect=2).stderr
+
+
+def test_calibration_never_sees_the_policies_that_it_is_judged_on(tmp_path):
+    run = RUNS / "reactions-browser.jsonl"
+    kept = {f'"episode":{number},' for number in api.profile(run).episodes.query("variant == 'until'")["episode"]}
+    lines = [line for line in run.read_text().splitlines() if '"episode":' not in line or any(k in line for k in kept)]
+    (tmp_path / "until.jsonl").write_text("\n".join(lines))
+    assert api.calibrate(tmp_path / "until.jsonl").scenario == api.calibrate(run).scenario
+
+
+def test_without_an_until_run_calibration_says_that_it_knows_little(tmp_path):
+    run = (RUNS / "reactions-browser.jsonl").read_text()
+    (tmp_path / "blind.jsonl").write_text(run.replace('"policy":"until:every_s=0.02,cap_s=10"', '"policy":"none"'))
+    result = api.calibrate(tmp_path / "blind.jsonl")
+    assert "--wait until" in result.warnings[0]
+    low, high = result.scenario["task"]["steps"][4]["ready_s"]["uniform"]
+    assert low < 1.5 < high
+    with pytest.raises(api.InputError, match="needs an until run"):
+        api.validate(tmp_path / "blind.jsonl")
+
+
+@pytest.mark.parametrize("run", sorted(RUNS.glob("*.jsonl")), ids=lambda path: path.stem)
+def test_predictions_for_the_stored_real_runs_are_within_the_tolerance(run):
+    result = api.validate(run)
+    assert len(result.variants) >= 4
+    assert result.within, result
+
+
+def test_a_wrong_prediction_fails_the_validation(cli, write):
+    run = (RUNS / "reactions-browser.jsonl").read_text()
+    done = cli("validate", write("wrong.jsonl", run.replace('"policy":"fixed:1"', '"policy":"fixed:0.1"')), expect=1)
+    assert "Outside the tolerance (marked !), or failed: fixed:1." in done.stdout
+
+
+@pytest.mark.live
+def test_predictions_hold_live_on_a_page_that_logs_nothing():
+    result = api.validate("orders", wait=["none", "arc", "cua"], think=1)
+    assert result.within, result
+    assert list(result.variants["measured.stale_looks"]) == [5, 3, 1]
+
+
+@pytest.mark.live
+def test_predictions_hold_live_on_cua_driver():
+    result = api.validate("calculator", driver="cua-driver", wait=["fixed:0.5", "arc"], think=1)
+    assert result.within, result
