@@ -3,7 +3,7 @@ from costmodel._cli.common import FormatOption, show
 
 
 def listing(format: FormatOption = "table") -> None:
-    """Show the bundled scenarios, tasks, drivers and wait policies.
+    """Show the bundled scenarios, tasks, drivers, published boards and wait policies.
 
     Example: costmodel list
     """

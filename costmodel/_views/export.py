@@ -83,5 +83,5 @@ def encoder_for(path: Path) -> Callable[[Sequence[Row]], bytes]:
     if suffix not in _ENCODERS:
         raise InputError(f"{path}: end the name in .csv, .parquet, or .json for a Chrome trace")
     if suffix == ".parquet" and find_spec("pyarrow") is None:
-        raise InputError(f"{path}: Parquet needs pyarrow; install it with: pip install 'costmodel[parquet]'")
+        raise InputError(f"{path}: Parquet needs pyarrow; in costmodel's folder: pip install '.[parquet]'")
     return _ENCODERS[suffix]

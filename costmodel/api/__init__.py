@@ -12,7 +12,7 @@ from costmodel.api._calibrate import Calibration, calibrate
 from costmodel.api._list import list as list
 from costmodel.api._profile import Profile, profile
 from costmodel.api._published import published
-from costmodel.api._record import record
+from costmodel.api._record import Recording, record
 from costmodel.api._replay import replay
 from costmodel.api._report import Report, report
 from costmodel.api._result import Result
@@ -28,6 +28,7 @@ __all__ = [
     "DriverError",
     "InputError",
     "Profile",
+    "Recording",
     "Report",
     "Result",
     "Scoreboard",

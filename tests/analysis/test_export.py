@@ -65,6 +65,6 @@ def test_a_wrong_ending_or_a_missing_extra_names_the_remedy(log, tmp_path, monke
     with pytest.raises(api.InputError, match=r"end the name in \.csv"):
         profile.export(tmp_path / "spans.xlsx")
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(api.InputError, match=r"pip install 'costmodel\[parquet\]'"):
+    with pytest.raises(api.InputError, match=r"pip install '\.\[parquet\]'"):
         profile.export(tmp_path / "spans.parquet")
     assert not (tmp_path / "spans.parquet").exists()
