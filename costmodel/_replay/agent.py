@@ -51,8 +51,10 @@ class Agent:
         self._budget, self._turns = plan.budget, 0
         self.calls = {("observe", "")}
         """Which of the driver file's calls it has used, and with what text."""
-        self.unchecked: Expect | None = None
-        """The latest `expect`, while no look has confirmed it."""
+        self._awaited: Expect | None = None
+        """This step's `expect`, until a look shows it."""
+        self.unconfirmed: Expect | None = None
+        """The latest `expect` of any step, until it is seen to hold."""
 
     async def run(self, first: Observation, url: str | None, on_step: Callable[[int], None]) -> None:
         self._seen = self._seen_before_act = first
@@ -76,7 +78,7 @@ class Agent:
     async def _take(self, step: Step, number: int, address: str) -> None:
         returns_state, agent = self._plan.settings.driver.returns_state, self._plan.settings.agent
         baseline = await self._act_when_possible(step, step.type.text if step.type else step.key or address)
-        self.unchecked = step.expect
+        self._awaited, self.unconfirmed = step.expect, step.expect or self.unconfirmed
         with self._recorder.span("wait", tool=self._policy.kind) as span:
             span.outcome = await self._policy.wait(self._screen, self._clock, baseline)
         if not returns_state:
@@ -85,11 +87,11 @@ class Agent:
             await self._think("look")
         await self._observe("look")
         for _ in range(agent.second_looks):
-            if not self.unchecked:
+            if not self._awaited:
                 break
             await self._think("second_look")
             await self._observe("second_look")
-        if self.unchecked:
+        if self._awaited:
             raise StepFailed(
                 f"the expected state was not seen in {agent.second_looks + 1} looks (agent.second_looks)",
                 f"expected {step.expect}",
@@ -103,7 +105,7 @@ class Agent:
             element = self._find(step.target, self._seen) if step.target else None
             if element or not step.target:
                 self._check_step(step)
-                await self._think("action")
+                await self._think("action", audit=step.expect is None)
                 try:
                     return await self._act(step, Action(step.verb, self._live_ref(step.target, element), text))
                 except Expired:
@@ -138,8 +140,11 @@ class Agent:
             )
             self._recorder.event("warning", now_s, text=text)
 
-    async def _think(self, purpose: str) -> None:
-        """Starts where the last span ended: reading a result is part of thinking about it."""
+    async def _think(self, purpose: str, audit: bool = False) -> None:
+        """Starts where the last span ended: reading a result is part of thinking about it.
+
+        With `audit`, a result that the agent skipped is checked behind its back, as the next action may undo it.
+        """
         self._check_time()
         if self._turns == self._budget.budget_turns:
             raise OverBudget(f"timed out: over the budget of {self._turns} model call(s) (task.budget_turns)")
@@ -150,6 +155,8 @@ class Agent:
         with recorder.span("model", start_s, **fields) as span:
             buckets = self._context.call(start_s, self._model.output_tokens)
             span.tokens = Tokens(*(round(float(np.sum(bucket))) for bucket in buckets))
+            if audit and self.unconfirmed:
+                self._confirm(await self._screen.tree())
             if self._timeline:
                 await self._timeline.watch(start_s + self._think_s)
             await self._clock.sleep(start_s + self._think_s - recorder.now_s())
@@ -184,9 +191,13 @@ class Agent:
             self._recorder.stop(span)
             self._screen.newer_tree = None
             span.returned = self._receive(self._seen)
-            if self.unchecked and self.unchecked.holds(self._seen.elements):
-                self.unchecked = None
-            span.outcome = "stale" if self.unchecked else "fresh"
+            self._confirm(self._seen)
+            self._awaited = self._awaited and self.unconfirmed
+            span.outcome = "stale" if self._awaited else "fresh"
+
+    def _confirm(self, observation: Observation) -> None:
+        if self.unconfirmed and self.unconfirmed.holds(observation.elements):
+            self.unconfirmed = None
 
     def _receive(self, observation: Observation) -> Returned:
         size, billing = observation.size(), self._plan.billing

@@ -105,7 +105,7 @@ class EpisodeRunner:
                 await agent.run(first, app.running.url, on_step)
             finally:
                 seen = self.monitor.finish() if self.monitor else None
-            await self._check_final_state(session, agent.unchecked)
+            await self._check_final_state(session, agent.unconfirmed)
         except StepFailed as error:
             failure = error
         except Refused as refusal:

@@ -1,6 +1,7 @@
 """A task file: the app to open, and the steps to take in it."""
 
 import shlex
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,13 +15,14 @@ from costmodel._errors import InputError
 from costmodel._input.model import Model
 from costmodel._input.quantities import Interval, Natural, Seconds
 from costmodel._input.yaml_file import read_mapping
+from costmodel._scenario.inputs import DEFAULT_BUDGETS
 from costmodel._trace.records import digest
 
 _VERBS: tuple[Verb, ...] = ("click", "type", "key", "navigate")
 
 
 def _tidy(text: str) -> str:
-    return " ".join(text.split())
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def _folded(text: str) -> str:
@@ -117,6 +119,8 @@ class Step(Model):
     def _has_one_action(self) -> Self:
         if sum(bool(getattr(self, verb)) for verb in _VERBS) != 1:
             raise ValueError("give exactly one of click, type, key and navigate; start each step with a dash")
+        if self.expect is None and "expect" in self.model_fields_set:
+            raise ValueError("expect is empty; give the text to expect, or remove the key")
         return self
 
     @property
@@ -157,8 +161,8 @@ class App(Model):
 class Budget(Model):
     """An episode that needs more has timed out. The defaults are Cua Driver Bench's."""
 
-    budget_s: Interval = 360
-    budget_turns: Natural = 45
+    budget_s: Interval = DEFAULT_BUDGETS["budget_s"]
+    budget_turns: Natural = DEFAULT_BUDGETS["budget_turns"]
 
 
 def _as_list(data: Any) -> Any:
@@ -191,5 +195,6 @@ def load_task(source: StrPath) -> Task:
     if file.app.page and not (folder / file.app.page).is_file():
         raise InputError(f"{source}: app.page is {file.app.page}; there is no such file beside the task")
     content = file.model_dump_json(exclude={"title", *Budget.model_fields}, exclude_defaults=True)
+    page = (folder / file.app.page).read_bytes() if file.app.page else b""
     budget = Budget(budget_s=file.budget_s, budget_turns=file.budget_turns)
-    return Task(path.stem, folder, file.app, file.steps, file.check, budget, digest(content.encode()))
+    return Task(path.stem, folder, file.app, file.steps, file.check, budget, digest(content.encode() + page))

@@ -7,6 +7,7 @@ import statistics
 from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from itertools import count
 from typing import Any, NamedTuple, TypeVar
 
 from costmodel._drivers.base import Observation, Refused, Session
@@ -113,8 +114,11 @@ class Timeline(LiveScreen):
             await note()
 
     async def watch(self, until_s: float) -> None:
-        """Keeps looking while the agent thinks, but starts no probe that might outlast the think."""
-        while True:
+        """Keeps looking while the agent thinks, and starts no probe that might outlast the think.
+
+        The first round is the exception: without it a very short think would leave a step unwatched.
+        """
+        for rounds_done in count():
             probes = self._surveys()
             last_tree = self._last.get("tree")
             due = last_tree is None or self._recorder.now_s() - last_tree.at_s >= _TREE_EVERY_S
@@ -122,7 +126,7 @@ class Timeline(LiveScreen):
                 probes["tree"] = self.tree
             for name, probe in probes.items():
                 allow_s = 1.5 * max([_LEAST_PROBE_S, *list(self._recent_s[name])[-1:]])
-                if self._recorder.now_s() + allow_s > until_s:
+                if rounds_done and self._recorder.now_s() + allow_s > until_s:
                     return
                 # The last action may have closed the app, and nobody waits on this look.
                 with suppress(Refused):

@@ -27,6 +27,8 @@ _BATCH = Quantity("give the actions in a batch, 1 or more", least=1, most=MAX_AC
 _RETRY = Quantity("give a share from 0 to 0.95, such as 0.2 or 20%", {"%": "0.01"}, most=0.95)
 SecondLooks = Annotated[int, PlainValidator(Quantity("give a whole number, 0 or more", most=1000, whole=True))]
 SECOND_LOOKS = 10
+DEFAULT_BUDGETS = {"budget_s": 360, "budget_turns": 45}
+"""Of a replay. A scenario has none unless it gives them."""
 
 
 def _size(value: object) -> tuple[int, int] | Literal[False]:
@@ -72,11 +74,20 @@ class Step(App):
     label: str | None = None
     recorded: tuple[Recorded, ...] = ()
     needs_look: bool = False
+    think_s: VaryingSeconds | None = None
     act_s: VaryingSeconds | None = None
     observe_s: VaryingSeconds | None = None
     observation_tokens: VaryingTokens | None = None
     ack_tokens: VaryingTokens | None = None
     screenshot: Screenshot | None = None
+
+    @model_validator(mode="after")
+    def _has_one_reaction(self) -> Self:
+        if self.recorded and (clash := sorted(self.model_fields_set & App.model_fields.keys())):
+            raise ValueError(
+                f"{clash[0]} cannot change a recorded reaction; set this step's ready_s too, to replace it"
+            )
+        return self
 
 
 class Task(Model):

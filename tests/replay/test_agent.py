@@ -58,6 +58,20 @@ def test_an_agent_that_never_looks_does_not_pass_for_one_that_succeeded(replay):
     assert [replay(ADD | {"expect": text}, set=blind).failed for text in ("Count 1", "Count 9")] == [0, 1]
 
 
+def test_a_skipped_result_is_checked_even_if_a_step_without_an_expect_follows(replay):
+    blind = {"driver.returns_state": False, "agent.look_rate": 0}
+    assert [replay(ADD | {"expect": text}, ADD, set=blind).failed for text in ("Count 1", "Count 9")] == [0, 1]
+
+
+def test_calibration_keeps_a_steps_own_think_time_and_a_budget_that_was_set(replay, tmp_path):
+    steps = (ADD | {"think_s": 0.3}, ADD | {"think_s": 0})
+    replay(*steps, wait="until", think=None, out=tmp_path / "run.jsonl", set={"task.budget_turns": 3})
+    scenario = api.calibrate(tmp_path / "run.jsonl").scenario
+    first, second = (step["think_s"] for step in scenario["task"]["steps"])
+    assert first >= 0.3 > second
+    assert api.report(scenario, set={"task.actions": 3}).variants["success_rate"].item() == 0
+
+
 def test_an_expect_that_already_holds_is_warned_of(replay):
     assert [warning[:22] for warning in replay(ADD | {"expect": "Count 1"}, ADD | {"expect": "Count"}).warnings] == [
         "step 2's expect alread"

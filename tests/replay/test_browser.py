@@ -93,7 +93,7 @@ def task(write):
     return lambda steps: write("task.yaml", f"app: {{page: page.html}}\nsteps:\n{steps}")
 
 
-def test_keys_navigation_script_dialogs_and_new_pages(task):
+def test_keys_navigation_script_dialogs_and_new_pages(task, tmp_path):
     steps = """
   - type: {role: textbox, name: Search, text: Zoë}
     expect: {role: textbox, value: Zoë}
@@ -108,10 +108,11 @@ def test_keys_navigation_script_dialogs_and_new_pages(task):
   - {click: Onward, expect: Second page}
   - {navigate: page.html, expect: {name: Onward}}
 """
-    result = api.replay(task(steps), wait=["window-poll:cap_s=0.7", "until"], think=0.2)
+    result = api.replay(task(steps), wait=["window-poll:cap_s=0.7", "until"], think=0.2, out=tmp_path / "run.jsonl")
     assert result.failed == 0
     polled = result.steps.query("variant != 'until' and wait_outcome == 'ready'")
     assert list(polled["step"]) == [3, 6, 8]
+    assert "window_s" in api.calibrate(tmp_path / "run.jsonl").scenario["task"]["steps"][7]["recorded"][0]
     assert result.variants["over_waited_s"].isna().all()
 
 

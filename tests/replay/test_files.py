@@ -61,6 +61,7 @@ def test_yamls_surprises_do_not_rename_a_button(write):
         ("app: {command: [x]}\nsteps: [{key: a}, {key: a, click: Go}]", "steps.2: give exactly one of"),
         ("app: {command: [x]}\nsteps: [{type: {name: N}}]", "steps.1.type.text is missing"),
         ("app: {command: [x]}\nsteps: []", "steps: give at least one"),
+        ("app: {command: [x]}\nsteps: [{key: a, expect: }]", "steps.1: expect is empty"),
         ("", "is empty"),
     ],
 )
