@@ -4,9 +4,9 @@
 
 caches:
   # platform.claude.com/docs/en/build-with-claude/prompt-caching
-  - {models: 'claude-(opus-5|[a-z]+-5-5)', min_tokens: 512, lifetime_s: 300}
-  - {models: 'claude-opus-4-7', min_tokens: 2048, lifetime_s: 300}
-  - {models: 'claude-(haiku-4-5|opus-4-[56])', min_tokens: 4096, lifetime_s: 300}
+  - {models: 'claude-(opus-5|[a-z]+-5[-.]5)', min_tokens: 512, lifetime_s: 300}
+  - {models: 'claude-opus-4[-.]7', min_tokens: 2048, lifetime_s: 300}
+  - {models: 'claude-(haiku-4[-.]5|opus-4[-.][56])', min_tokens: 4096, lifetime_s: 300}
   - {models: 'claude-(sonnet-[45]|4-sonnet)', min_tokens: 1024, lifetime_s: 300}
   - {models: 'claude', min_tokens: null, lifetime_s: 300}
   # developers.openai.com/api/docs/guides/prompt-caching. Lifetimes are the shortest that the vendor names.
@@ -21,7 +21,7 @@ caches:
 
 images:
   # platform.claude.com/docs/en/build-with-claude/vision
-  claude-4.7: {models: 'claude-[a-z]+-(4-[7-9]|[5-9])', kind: patches, patch_px: 28, max_edge_px: 2576, max_patches: 4784}
+  claude-4.7: {models: 'claude-[a-z]+-(4[-.][7-9]|[5-9])', kind: patches, patch_px: 28, max_edge_px: 2576, max_patches: 4784}
   claude: {models: 'claude', kind: patches, patch_px: 28, max_edge_px: 1568, max_patches: 1568}
   # developers.openai.com/api/docs/guides/images-vision, at high detail. The patch rule is from a transcription of that page.
   openai-patches: {models: 'gpt-(5\.[2-6]|6(\.\d)?-astra)', kind: patches, patch_px: 32, max_patches: 2500, tokens_per_patch: 1.2}

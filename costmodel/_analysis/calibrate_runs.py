@@ -8,6 +8,7 @@ import numpy as np
 
 from costmodel._analysis.reaction_times import recorded_reaction
 from costmodel._errors import InputError
+from costmodel._scenario.inputs import DEFAULT_BUDGETS
 from costmodel._scenario.layers import Given, nest
 from costmodel._trace.records import Episode, Span, Trace, Variant
 
@@ -57,7 +58,12 @@ def fit_replayed(trace: Trace, group: Sequence[Variant]) -> Fit:
     if not episodes:
         raise InputError(f"no episode of {', '.join(each.name for each in used)} succeeded, so there is nothing to fit")
     fitter = _Fitter(used[0], episodes, bool(timed))
-    return Fit(fitter.content(), fitter.warnings())
+    content, warnings = fitter.content(), fitter.warnings()
+    tried = sum(len(trace.episodes_of(variant.name)) for variant in used)
+    if len(episodes) < tried:
+        content["task"]["success_rate"] = round(len(episodes) / tried, 3)
+        warnings.append(f"{tried - len(episodes)} of {tried} episodes failed; they count only in task.success_rate")
+    return Fit(content, warnings)
 
 
 class _Fitter:
@@ -74,12 +80,18 @@ class _Fitter:
         steps = [self._step(number, label) for number, label in enumerate(self._variant.steps, 1)]
         as_run = {"basis": "assumed", "source": "as the replay was set"}
         agent = {key: self._settings[f"agent.{key}"] for key in ("look_rate", "second_looks")}
+        # A replay's default budgets only stop a runaway, and would fail every longer what-if.
+        budgets = {
+            name: {"value": given, **as_run}
+            for name, default in DEFAULT_BUDGETS.items()
+            if (given := self._settings.get(f"task.{name}", default)) != default
+        }
         return {
             "wait": {"value": self._variant.policy, **as_run},
             "model": as_run | self._model(),
             "agent": as_run | agent,
             "driver": self._measured | self._driver(),
-            "task": self._measured | {"steps": steps},
+            "task": self._measured | budgets | {"steps": steps},
         }
 
     def warnings(self) -> list[str]:
@@ -146,6 +158,8 @@ class _Fitter:
         # What a step's forced look returns is the state that the step before left.
         looks += [span for span in self._spans if span.step == number + 1 and span.purpose == "forced_look"]
         step: dict[str, Any] = {"label": label, "act_s": _spread((act.duration_s for act in acts), 4)}
+        if self._settings["think_s"] is None:
+            step["think_s"] = round(median(span.duration_s for span in spans if span.kind == "model"), 3)
         if acks := [act.returned.text_bytes for act in acts if act.returned]:
             step["ack_tokens"] = self._tokens(acks)
         if sizes := [look.returned for look in looks if look.returned]:

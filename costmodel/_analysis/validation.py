@@ -29,13 +29,16 @@ def validate_trace(trace: Trace) -> dict[str, Any]:
             fit = fit_replayed(trace, group)
             warnings += fit.warnings
             rows += [_compare(trace, variant, fit.content) for variant in unseen]
+        elif unseen:
+            warnings.append(f"not judged, for want of an until run: {', '.join(each.name for each in unseen)}")
     if not rows:
         raise InputError("validation needs an until run and a run of another policy, with the same task and settings")
     return {"variants": rows, "within": all(row["within"] for row in rows), "warnings": warnings}
 
 
 def _compare(trace: Trace, variant: Variant, scenario: dict[str, Any]) -> dict[str, Any]:
-    (modelled,) = load_scenario(scenario, {"wait": variant.policy}).variants
+    budgets = {key: value for key, value in variant.settings.items() if key.startswith("task.budget")}
+    (modelled,) = load_scenario(scenario, {"wait": variant.policy, **budgets}).variants
     predicted = summarize(variant.name, predict(modelled).totals)
     measured = summarize(variant.name, totals_of(trace.episodes_of(variant.name), variant.rates))
     errors: dict[str, Any] = {}

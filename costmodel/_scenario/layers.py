@@ -17,8 +17,8 @@ _MAX_DEPTH = 8
 # A key in a later layer would change nothing if these, from an earlier one, stayed and outranked it.
 _SUPERSEDES = {
     "model.name": ("model.prices.*",),
-    "model.latency_s": ("model.first_token_s", "model.tokens_per_s"),
-    "model.first_token_s": ("model.latency_s",),
+    "model.latency_s": ("model.first_token_s", "model.tokens_per_s", f"{_STEPS}.*.think_s"),
+    "model.first_token_s": ("model.latency_s", f"{_STEPS}.*.think_s"),
     "model.tokens_per_s": ("model.latency_s",),
     "driver.observation_tokens": ("driver.first_observation_tokens",),
 }
@@ -88,10 +88,8 @@ def _outranked_by(key: str) -> list[str]:
     patterns = [f"{key}.*", *_SUPERSEDES.get(key, ())]
     if section in ("app", "driver"):
         patterns.append(f"{_STEPS}.*.{name}")
-    if section == "app":
-        patterns.append(f"{_STEPS}.*.recorded")
-    elif key.startswith(f"{_STEPS}.") and key.endswith(("ready_s", "first_change_s", "reacts")):
-        patterns.append(f"{key.rpartition('.')[0]}.recorded")
+    if key.endswith((".ready_s", ".reacts")):
+        patterns.append(f"{_STEPS}.*.recorded" if section == "app" else f"{key.rpartition('.')[0]}.recorded")
     return patterns
 
 

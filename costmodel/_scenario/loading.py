@@ -49,6 +49,8 @@ class ScenarioVariant:
             for key, given in self.layer.items()
             if given.value is None and given.source != _SET and key.endswith(("_s", "_tokens", "_rate"))
         ]
+        if any(step.recorded for step in inputs.task.steps) and any(key.startswith("app.") for key in self.layer):
+            warnings.append("the keys of app do not change recorded reactions; set app.ready_s too, to replace those")
         own = inputs.driver.own_wait
         if own and own.kind == inputs.wait.kind != "none":
             warnings.append(f"{self.name}: the driver has a {own.kind} wait of its own, which this wait doubles")
@@ -85,8 +87,9 @@ def load_scenario(
     variants = [variant.changed(settings or {}) for variant in variants]
     if waits:
         check_waits(waits)
+        parameters = {key: value for key, value in (settings or {}).items() if plain_key(key).startswith("wait.")}
         variants = [
-            variant.changed({"wait": wait}, f"{variant.name}/{wait}" if len(variants) > 1 else wait)
+            variant.changed({"wait": wait}, f"{variant.name}/{wait}" if len(variants) > 1 else wait).changed(parameters)
             for variant in variants
             for wait in waits
         ]

@@ -14,7 +14,7 @@ from costmodel._pricing.rates import Rates, Tier, list_price
 from costmodel._pricing.vendors import CacheRule, cache_rule, image_rule, image_rules
 from costmodel._scenario.distributions import VaryingPositive, VaryingSeconds, VaryingShare, VaryingTokens
 
-_STANDARD_LIFETIME_S = 300
+_STANDARD_LIFETIME_S, _ONE_HOUR_S = 300, 3600
 
 
 class TokenPrices(Model):
@@ -142,6 +142,9 @@ def _caching(cache: CacheInputs, model_id: str | None, rates: Rates | None) -> t
         rates is not None and rates.cache_write_1h is not None
     )
     one_hour = sells_one_hour and (cache.lifetime_s or 0) > _STANDARD_LIFETIME_S
+    longest_s = _ONE_HOUR_S if sells_one_hour else vendor and vendor.lifetime_s
+    if longest_s and (cache.lifetime_s or 0) > longest_s:
+        warnings.append(f"no rate is known for a cache that lasts over {longest_s:g} s, so the cost may be too low")
     return Caching(rule, cache.enabled, one_hour, cache.keep_screenshots, cache.prune_every), warnings
 
 

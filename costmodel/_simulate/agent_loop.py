@@ -50,6 +50,8 @@ class AgentLoop:
         self._budget_s = None if inputs.task.budget_s is None else draws.value(inputs.task.budget_s, "budget")
         self._probes = {name: draws.value(value, "probe", name) for name, value in driver.probes}
 
+        self._latency_s: Varying | None = None
+        """The current step's own, if it has one."""
         self._alive = np.ones(draws.episodes, dtype=bool)
         self._has_looked = self._alive.copy()
         self._misled = ~self._alive
@@ -77,7 +79,10 @@ class AgentLoop:
             self.ledger.step = done + 1
             # Each action belongs to the batch in which it starts, so a size of 2.5 gives batches of 3 and 2.
             before, this, after = (np.floor((done + offset) / batch_size + TIE_S) for offset in (-1, 0, 1))
-            self._step(steps[done % len(steps)], on, this > before, (after > this) | (done + 1 == actions), done)
+            step, following = steps[done % len(steps)], steps[(done + 1) % len(steps)]
+            # A target that is not there yet cannot be part of the batch before it.
+            closes_batch = (after > this) | (done + 1 == actions) | following.needs_look
+            self._step(step, on, (this > before) | step.needs_look, closes_batch, done)
         if self.ledger.spans:
             self.ledger.step = self.ledger.spans[-1].step + 1
         answered = self._think(self._alive, "answer", ())
@@ -91,10 +96,9 @@ class AgentLoop:
 
     def _step(self, step: Step, on: Any, opens_batch: Any, closes_batch: Any, number: int) -> None:
         key: Key = (number,)
+        self._latency_s = step.think_s
         if step.needs_look:
-            forced = self._think(on & opens_batch & ~self._has_looked, "forced_look", key)
-            self.ledger.count("forced_looks", forced)
-            self._observe(forced, "forced_look", key)
+            self._look_for_target(on & ~self._has_looked, number)
         wrong = on & opens_batch
         for attempt in count():
             wrong = wrong & self._draws.happens(self._retry_rate, "retry", number, attempt)
@@ -122,6 +126,15 @@ class AgentLoop:
         if stale.any():
             self._misled = stale & ~self._draws.happens(self._notice_rate, "notice", number)
             self._look_until_fresh(step, stale & ~self._misled, number, 0)
+
+    def _look_for_target(self, missing: Any, number: int) -> None:
+        for attempt in range(max(1, self._inputs.agent.second_looks)):
+            missing = self._think(missing, "forced_look", (number, attempt))
+            self.ledger.count("forced_looks", missing)
+            missing = self._observe(missing, "forced_look", (number, attempt))
+            if not missing.any():
+                return
+        self._alive &= ~missing
 
     def _look_until_fresh(self, step: Step, stale: Any, number: int, looks_taken: int) -> None:
         for attempt in range(looks_taken, self._inputs.agent.second_looks):
@@ -175,7 +188,9 @@ class AgentLoop:
         output = draws.value(model.output_tokens, "output", *key)
         if model.reasoning_tokens:
             output = output + draws.value(model.reasoning_tokens, "reasoning", *key)
-        if model.latency_s is None:
+        if self._latency_s is not None:
+            latency_s = draws.value(self._latency_s, "latency", *key)
+        elif model.latency_s is None:
             speed = draws.value(model.tokens_per_s or 0, "speed", *key)
             latency_s = draws.value(model.first_token_s or 0, "latency", *key) + output / speed
         else:

@@ -1,5 +1,6 @@
 """Where, along each axis of a grid, one variant overtakes another."""
 
+import math
 from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
@@ -65,4 +66,6 @@ def _bisect(
         point = [*held[:position], value, *held[position + 1 :]]
         leader, follower = score_all([at_point(variant, axes, point) for variant in (below, above)])
         low, high = (value, high) if leader[key] < follower[key] else (low, value)
-    return figure(high if whole else float(f"{(low + high) / 2:.{4 if exact else 2}g}"))
+    # A sampled crossing is given no more finely than a hundredth of the stretch that it lies in.
+    digits = (4 if exact else 2) - math.ceil(math.log10(bounds[1] - bounds[0]))
+    return figure(high if whole else round((low + high) / 2, digits))

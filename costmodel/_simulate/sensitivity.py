@@ -49,6 +49,7 @@ def _inputs(variant: ScenarioVariant) -> dict[str, dict[str, Any]]:
             group = (
                 f"driver.{name}" if name in _OF_THE_DRIVER else "app.ready_s" if name == "recorded" else f"app.{name}"
             )
+            group = "model.latency_s" if name == "think_s" else group
         groups.setdefault(group, {})[key] = value
     return groups
 
@@ -63,6 +64,14 @@ def _nudged(variant: ScenarioVariant, values: dict[str, Any], factor: float) -> 
     return nudged
 
 
+def _stretch(name: str, values: dict[str, Any]) -> float:
+    """A rate near 1 cannot rise by the whole nudge, so its swing is scaled up to the others' range."""
+    value = values.get(name)
+    if name.endswith(("_rate", "_share")) and isinstance(value, float):
+        return 2 * NUDGE / (NUDGE + min(NUDGE, 1 / value - 1))
+    return 1
+
+
 def rank_inputs(variant: ScenarioVariant, score_all: ScoreAll) -> list[dict[str, Any]]:
     """The change from each input at 20% below its value to 20% above, as a share of the unchanged result."""
     groups = _inputs(variant)
@@ -71,7 +80,9 @@ def rank_inputs(variant: ScenarioVariant, score_all: ScoreAll) -> list[dict[str,
     rows: list[dict[str, Any]] = [
         {"variant": variant.name, "input": name}
         | {
-            f"{measure}_swing": figure((high[key] - low[key]) / base[key]) if base[key] else None
+            f"{measure}_swing": figure((high[key] - low[key]) / base[key] * _stretch(name, groups[name]))
+            if base[key]
+            else None
             for measure, key in _MEASURES.items()
         }
         for name, low, high in zip(groups, scores[::2], scores[1::2], strict=True)

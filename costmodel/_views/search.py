@@ -33,8 +33,9 @@ def tune_document(data: Row) -> list[Block]:
         now = variant["current"] | {"policy": f"{variant['current']['policy']} (as it is now)"}
         rows = [*variant["policies"], now]
         columns = [Column("Wait", "policy"), *_score_columns(rows)]
+        advice = f"for {goal}, use --wait {variant['best']['policy']}"
         blocks += [
-            Heading(f"{variant['name']}: for {goal}, use --wait {variant['best']['policy']}"),
+            Heading(f"{variant['name']}: {advice if variant['best']['success_rate'] else 'no wait succeeds'}"),
             Table(columns, rows, f"The best of each kind, from {variant['tried']} tried"),
         ]
         if len(variant["frontier"]) > 1:

@@ -58,6 +58,7 @@ def test_a_bill_equals_that_of_genai_prices(model, tokens):
             for model, tokens in zip(("claude-sonnet-4-5", "claude-sonnet-5-5"), pair, strict=True)
         ),
         ("claude-opus-4-7", (1080, 1920), 2691),
+        ("anthropic/claude-opus-4.7", (1920, 1080), 2691),
         ("claude-3-5-sonnet", (1920, 1080), 1560),
         ("gpt-6-astra", (1024, 1024), 1229),
         ("gpt-6-astra", (2048, 2048), 3000),
@@ -104,6 +105,11 @@ def test_a_scenario_without_rates_has_an_unknown_cost_not_a_zero_one():
 def test_sizes_that_are_not_given_do_not_pass_for_zero_in_silence():
     result = api.report({"task": {"actions": 1}, "model": {"latency_s": 1, "name": "claude-sonnet-5-5"}})
     assert "model.output_tokens, model.prefix_tokens, driver.observation_tokens" in result.warnings[0]
+
+
+def test_a_cache_lifetime_that_no_vendor_prices_is_warned_of():
+    result = api.report("slow-app", set={"model.cache.lifetime_s": "24h"}, episodes=5)
+    assert "lasts over 3600 s" in result.warnings[0]
 
 
 def test_an_unknown_model_is_an_error_with_a_suggestion():

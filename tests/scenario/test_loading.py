@@ -104,6 +104,25 @@ def test_one_parameter_of_a_wait_or_a_distribution_can_be_set():
     assert (variant.inputs.app.ready_s.median, variant.inputs.app.ready_s.p95) == (0.25, 4)
 
 
+def test_a_waits_parameter_can_be_set_on_top_of_the_wait_flag():
+    assert (
+        api.report("slow-app", wait="cua", set={"wait.cap_s": 0.2}, episodes=5)
+        .variants["policy"]
+        .item()
+        .endswith("cap_s=0.2")
+    )
+
+
+def test_a_recorded_reaction_is_replaced_whole_or_not_at_all():
+    scenario = {"task": {"steps": [{"recorded": [{"ready_s": 1}]}]}, "model": {"latency_s": 2}}
+    assert api.report(scenario, set={"app.ready_s": 0}).variants["stale_looks"].item() == 0
+    partial = api.report(scenario, set={"app.opens_window": True})
+    assert partial.variants["stale_looks"].item() == 1
+    assert "do not change recorded reactions" in partial.warnings[-1]
+    with pytest.raises(api.InputError, match="opens_window cannot change a recorded reaction"):
+        api.report(scenario, set={"task.steps.1.opens_window": True})
+
+
 def test_waits_make_variants_named_as_typed(write):
     assert list(api.report("slow-app", wait=["Arc", "fixed:1s"], episodes=5).variants.index) == ["Arc", "fixed:1s"]
     assert list(api.report(write("s.yaml", PLAIN), wait="none").variants.index) == ["arc/none", "cua/none"]

@@ -52,6 +52,14 @@ def near(mean, variant, key):
         ({"model.first_token_s": 0.5, "model.tokens_per_s": 100, "model.reasoning_tokens": 200}, 5, 0, 17.9),
         ({"task.steps": [{"ready_s": 0.8}, {}]}, 7, 2, 14.4),
         ({"task.steps": [{"needs_look": True}], "driver.returns_state": False, "agent.look_rate": 0}, 8, 0, 16.4),
+        (
+            {"task.steps": [{"ready_s": 5}, {"needs_look": True}], "driver.returns_state": False, "agent.look_rate": 0},
+            11,
+            4,
+            22.4,
+        ),
+        ({"task.steps": [{}, {"needs_look": True}], "agent.batch_size": 4}, 4, 0, 8.4),
+        ({"task.steps": [{"think_s": 5}, {}]}, 5, 0, 16.4),
     ],
 )
 def test_the_wait_and_the_agent_decide_the_number_of_turns(changes, calls, stale, time_s):
