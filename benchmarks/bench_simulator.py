@@ -19,11 +19,12 @@ from benchmarks.simpy_agent import CASES, MEASURES, Case, run_episodes
 from costmodel import api
 from costmodel._simulate.draws import Draws
 
+# A child's own getrusage starts from its parent's peak, so the measuring is done one generation down.
 _PEAK = """
-import json, resource, sys
-from costmodel import api
-api.report(json.loads(sys.argv[1]), episodes=1_000_000)
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+import resource, subprocess, sys
+work = "import json, sys; from costmodel import api; api.report(json.loads(sys.argv[1]), episodes=1_000_000)"
+subprocess.run([sys.executable, "-c", work, sys.argv[1]], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
 """
 
 

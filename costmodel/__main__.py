@@ -1,3 +1,20 @@
-from costmodel._cli.main import main
+"""Starts the command line."""
 
-main()
+import atexit
+import gc
+
+
+def start() -> None:
+    # Imports make many objects that live to the end. Searching them for garbage, as they are made and again
+    # on exit, would be a good part of a quick command's time.
+    gc.disable()
+    from costmodel._cli.main import main
+
+    gc.freeze()
+    gc.enable()
+    atexit.register(gc.freeze)
+    main()
+
+
+if __name__ == "__main__":
+    start()
