@@ -86,8 +86,8 @@ def failure_table(variants: Sequence[Row], first: Column = VARIANT) -> list[Bloc
     columns = [
         first,
         Column("Episodes", "episodes", WHOLE),
-        Column("Success rate", "success_rate", "{:.1%}"),
-        Column("Failures' USD", "failed_cost_usd", USD),
+        Column("Success rate", "success_rate", "{:.2%}"),
+        Column("Failures' USD in all", "failed_cost_usd", USD),
         Column("Seconds a success", "time_per_success_s", SECONDS),
         Column("USD a success", "cost_per_success_usd", USD),
     ]

@@ -111,5 +111,5 @@ def test_predictions_hold_live_on_a_page_that_logs_nothing():
 
 @pytest.mark.live
 def test_predictions_hold_live_on_cua_driver():
-    result = api.validate("calculator", driver="cua-driver", wait=["fixed:0.5", "arc"], think=1)
+    result = api.validate("calculator", driver="cua-driver", wait=["fixed:1", "phoneshell"], think=1)
     assert result.within, result

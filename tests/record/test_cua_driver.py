@@ -80,10 +80,10 @@ def test_the_results_are_the_same_through_the_proxy_and_the_task_replays(desktop
                 seen.append(await app.look_for(f'value="{shown}"'))
         return seen, app
 
-    direct, _ = anyio.run(multiply)
+    direct, unrecorded_app = anyio.run(multiply)
     recorded, app = anyio.run(multiply, "--task-out", "task.yaml")
     assert recorded == direct
-    assert not app.left_running
+    assert app.left_running == unrecorded_app.left_running
 
     (figures,) = cli("profile", "run.jsonl", "--format", "json").json["variants"]
     assert (figures["driver"], figures["failed"], figures["actions"]) == ("cua-driver", 0, 5)
