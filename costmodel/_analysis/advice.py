@@ -14,10 +14,10 @@ from costmodel._analysis.context_costs import CAUSES, Costs, life_price
 from costmodel._analysis.rounds import Rounds, after, before, rule_of, unit_prices
 from costmodel._analysis.steps import app_ready_s
 from costmodel._pricing.rates import Buckets, Listing, list_price
+from costmodel._pricing.vendors import FIVE_MINUTES_S, ONE_HOUR_S
 from costmodel._trace.summary import figure
 from costmodel._waits.policies import parse_policy
 
-_FIVE_MINUTES_S, _ONE_HOUR_S = 300, 3600
 _WORTH_SAYING = 0.01
 """The least share of the time or of the cost."""
 # The same vendor's next model down. The first match wins.
@@ -192,11 +192,11 @@ def _cache_lifetime(costs: Costs) -> _Saving | None:
     tokens, prices = rounds.bills.tokens, rounds.bills.prices
     premium = prices.cache_write_1h - prices.cache_write
     sold = (premium > 0) & losses.known & rounds.timed
-    idle = sold & ~rounds.first & (losses.idle_s > _FIVE_MINUTES_S)
+    idle = sold & ~rounds.first & (losses.idle_s > FIVE_MINUTES_S)
 
     expiring = tokens.cache_read * idle
     shorter = (tokens.cache_write_1h * premium * sold - expiring * (prices.cache_write - prices.cache_read)).sum()
-    expired = idle & (losses.idle_s <= _ONE_HOUR_S) & (losses.cause == CAUSES.index("expired"))
+    expired = idle & (losses.idle_s <= ONE_HOUR_S) & (losses.cause == CAUSES.index("expired"))
     kept = np.minimum(losses.tokens, tokens.cache_write) * expired
     longer = (kept * (prices.cache_write - prices.cache_read) - (tokens.cache_write - kept) * premium * sold).sum()
     if max(shorter, longer) <= 0:

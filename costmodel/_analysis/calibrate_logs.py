@@ -15,6 +15,7 @@ from costmodel._analysis.context_costs import Costs, restarts
 from costmodel._analysis.rounds import Bills, Rounds, after, before, image_tokens
 from costmodel._errors import InputError
 from costmodel._pricing.rates import Rates, list_price
+from costmodel._scenario.distributions import few_samples
 from costmodel._scenario.inputs import MAX_ACTIONS
 from costmodel._scenario.loading import load_scenario
 from costmodel._simulate.predict import predict
@@ -58,13 +59,9 @@ def _mean(values: Any) -> float:
 
 
 def _seconds(values: Any, spread: bool) -> Any:
-    """Equally likely samples that keep the mean: each is the mean of one slice of the sorted values."""
     if not spread or len(values) < 2 or np.ptp(values) < 1e-4:
         return round(_mean(values), 4)
-    count = min(len(values), _SAMPLES)
-    sums = np.concatenate([[0], np.cumsum(np.sort(values))])
-    edges = np.interp(np.linspace(0, len(values), count + 1), np.arange(len(values) + 1), sums)
-    return {"samples": [round(float(each), 4) for each in np.diff(edges) * count / len(values)]}
+    return {"samples": [round(each, 4) for each in few_samples(values)]}
 
 
 def recurring(values: Any, episode: Any) -> float:

@@ -4,15 +4,12 @@ from collections.abc import Iterable, Sequence
 from statistics import median, mode
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from costmodel._analysis.reaction_times import recorded_reaction
 from costmodel._errors import InputError
+from costmodel._scenario.distributions import few_samples
 from costmodel._scenario.inputs import DEFAULT_BUDGETS
 from costmodel._scenario.layers import Given, nest
 from costmodel._trace.records import Episode, Span, Trace, Variant
-
-_MOST_SAMPLES = 20
 
 
 class Fit(NamedTuple):
@@ -38,11 +35,8 @@ def same_setup(variants: Iterable[Variant]) -> list[list[Variant]]:
 
 
 def _spread(values: Iterable[float], digits: int) -> Any:
-    """One number if they agree, and otherwise samples: at most 20, each the mean of an equal part."""
-    ordered = np.sort(list(values))
-    if len(ordered) > _MOST_SAMPLES:
-        ordered = np.repeat(ordered, _MOST_SAMPLES).reshape(_MOST_SAMPLES, -1).mean(axis=1)
-    samples = [round(float(value), digits) if digits else round(value) for value in ordered]
+    """One number if they agree, and otherwise samples."""
+    samples = [round(value, digits) if digits else round(value) for value in few_samples(list(values))]
     return samples[0] if len(set(samples)) == 1 else {"samples": samples}
 
 

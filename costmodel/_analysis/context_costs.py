@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from costmodel._analysis.rounds import Rounds, after, before, image_tokens
+from costmodel._pricing.vendors import BYTES_PER_TOKEN
 
-BYTES_PER_TOKEN = 3.5
 CAUSES = ("compaction", "model changed", "expired", "history shortened", "prefix changed or missed")
 # A prompt this much shorter than the last is a new context, and not the old one with a little dropped.
 _NEW_CONTEXT_SHARE = 0.7

@@ -9,6 +9,11 @@ from msgspec import Struct
 from costmodel._bundled import DATA
 from costmodel._pricing.images import ImageRule
 
+FIVE_MINUTES_S, ONE_HOUR_S = 300, 3600
+"""The two cache lifetimes that have a write rate of their own."""
+BYTES_PER_TOKEN = 3.5
+"""For estimating the tokens of a text from its size."""
+
 
 class CacheRule(Struct, frozen=True):
     models: str = ""

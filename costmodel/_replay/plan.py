@@ -10,6 +10,7 @@ from costmodel._drivers.driver_file import DriverSpec
 from costmodel._errors import InputError, suggest
 from costmodel._input.model import Model
 from costmodel._input.quantities import Interval, Positive, Share, TokenCount
+from costmodel._pricing.vendors import BYTES_PER_TOKEN
 from costmodel._replay.task import Budget, Step, Task
 from costmodel._scenario.inputs import SECOND_LOOKS, SecondLooks, looks_by
 from costmodel._scenario.layers import Given, flatten, nest, overlay
@@ -28,7 +29,7 @@ _SIMULATED_ONLY = ("latency_s", "first_token_s", "tokens_per_s", "reasoning_toke
 class _Model(ModelInputs):
     output_tokens: TokenCount = 150
     prefix_tokens: TokenCount = 15_000
-    bytes_per_token: Positive = 3.5
+    bytes_per_token: Positive = BYTES_PER_TOKEN
 
 
 class _Agent(Model):

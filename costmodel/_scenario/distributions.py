@@ -67,6 +67,13 @@ def typical(value: Varying) -> float:
     return value
 
 
+def few_samples(values: Any, most: int = 20) -> list[float]:
+    """Equally likely samples that keep the mean: each is the mean of one slice of the sorted values."""
+    count = min(len(values), most)
+    samples: list[float] = np.repeat(np.sort(values), count).reshape(count, -1).mean(axis=1).tolist()
+    return samples
+
+
 def _distribution(fields: dict[str, Any], quantity: Quantity) -> Distribution:
     def number(value: object) -> float:
         try:

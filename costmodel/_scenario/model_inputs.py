@@ -11,10 +11,8 @@ from costmodel._input.quantities import Amount, Natural, Seconds, TokenCount, Wh
 from costmodel._pricing.context import Caching
 from costmodel._pricing.images import ImageRule
 from costmodel._pricing.rates import Rates, Tier, list_price
-from costmodel._pricing.vendors import CacheRule, cache_rule, image_rule, image_rules
+from costmodel._pricing.vendors import FIVE_MINUTES_S, ONE_HOUR_S, CacheRule, cache_rule, image_rule, image_rules
 from costmodel._scenario.distributions import VaryingPositive, VaryingSeconds, VaryingShare, VaryingTokens
-
-_STANDARD_LIFETIME_S, _ONE_HOUR_S = 300, 3600
 
 
 class TokenPrices(Model):
@@ -138,11 +136,11 @@ def _caching(cache: CacheInputs, model_id: str | None, rates: Rates | None) -> t
             for key, what in assumed.items()
             if getattr(rule, key) is None
         ]
-    sells_one_hour = (vendor is not None and vendor.lifetime_s == _STANDARD_LIFETIME_S) or (
+    sells_one_hour = (vendor is not None and vendor.lifetime_s == FIVE_MINUTES_S) or (
         rates is not None and rates.cache_write_1h is not None
     )
-    one_hour = sells_one_hour and (cache.lifetime_s or 0) > _STANDARD_LIFETIME_S
-    longest_s = _ONE_HOUR_S if sells_one_hour else vendor and vendor.lifetime_s
+    one_hour = sells_one_hour and (cache.lifetime_s or 0) > FIVE_MINUTES_S
+    longest_s = ONE_HOUR_S if sells_one_hour else vendor and vendor.lifetime_s
     if longest_s and (cache.lifetime_s or 0) > longest_s:
         warnings.append(f"no rate is known for a cache that lasts over {longest_s:g} s, so the cost may be too low")
     return Caching(rule, cache.enabled, one_hour, cache.keep_screenshots, cache.prune_every), warnings

@@ -91,10 +91,6 @@ def _stamp(line: bytes) -> _Stamp | None:
     return stamp if stamp.format == FORMAT else None
 
 
-def is_run_header(line: bytes) -> bool:
-    return _stamp(line) is not None
-
-
 def read_run(path: Path) -> Trace:
     try:
         with path.open("rb") as file:
