@@ -22,7 +22,7 @@ def _has_browser() -> bool:
         return Path(playwright.chromium.executable_path).is_file()
 
 
-def _apt_install(packages: list[str]) -> None:
+def apt_install(packages: list[str]) -> None:
     listed = " ".join(packages)
     if not shutil.which("apt-get") or not (is_root() or shutil.which("sudo")):
         sys.exit(f"Install these first (the names are Debian's): {listed}")
@@ -37,7 +37,7 @@ def install_browser() -> None:
         return
     # Ubuntu's package is only a snap, which does not start in a container.
     if shutil.which("apt-get") and platform.freedesktop_os_release().get("ID") == "debian":
-        _apt_install(["chromium", "fonts-dejavu-core"])
+        apt_install(["chromium", "fonts-dejavu-core"])
         return
     libraries = ["--with-deps"] if shutil.which("apt-get") else []
     extra = ", and the system libraries that it needs with apt-get" if libraries else ""
@@ -53,7 +53,7 @@ def install_desktop() -> None:
     if not os.access(python, os.X_OK) or subprocess.run([python, "-c", _IMPORT_GTK], capture_output=True).returncode:
         packages += ["python3-gi", "gir1.2-gtk-3.0"]
     if packages:
-        _apt_install([*packages, "fonts-dejavu-core"])
+        apt_install([*packages, "fonts-dejavu-core"])
 
 
 if __name__ == "__main__":
