@@ -87,7 +87,7 @@ def calibrate(
 
 def validate(
     task: Annotated[str, Argument(metavar="TASK", help="A bundled name or a path; or a stored run, to judge that.")],
-    driver: DriverOption = "browser",
+    driver: DriverOption = None,
     wait: WaitOption = None,
     think: ThinkOption = None,
     repeat: RepeatOption = "1",
@@ -107,7 +107,7 @@ def validate(
     with progress_lines() as progress:
         result = api.validate(
             task,
-            driver=driver,
+            driver=driver or "browser",
             wait=wait or (),
             think=think,
             repeat=repeat,

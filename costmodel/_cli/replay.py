@@ -15,11 +15,14 @@ from costmodel._cli.common import (
     show,
 )
 
-DriverOption = Annotated[str, Option(metavar="D", help="A bundled driver, or the path of a driver file.")]
+DriverOption = Annotated[
+    list[str] | None,
+    Option(metavar="D", help="A bundled driver, or the path of a driver file. Repeatable.  [default: browser]"),
+]
 ThinkOption = Annotated[
     str | None, Option(metavar="SECONDS", help="How long each model call takes, really slept.  [default: 3]")
 ]
-RepeatOption = Annotated[str, Option(metavar="N", help="Episodes for each policy. The policies take turns.")]
+RepeatOption = Annotated[str, Option(metavar="N", help="Episodes for each driver and policy, which take turns.")]
 ModelOption = Annotated[
     str | None, Option(metavar="M", help="Whose rates to price with.  [default: claude-sonnet-5-5]")
 ]
@@ -37,7 +40,7 @@ SimulateUserOption = Annotated[
 
 def replay(
     task: TaskArgument,
-    driver: DriverOption = "browser",
+    driver: DriverOption = None,
     wait: WaitOption = None,
     think: ThinkOption = None,
     repeat: RepeatOption = "1",
@@ -51,7 +54,7 @@ def replay(
     steps: StepsOption = False,
     format: FormatOption = "table",
 ) -> None:
-    """Drive a real driver through a task under each wait policy, and price the loop.
+    """Drive real drivers through a task under each wait policy, and price the loop.
 
     Exits 1 if an episode failed, and 4 if the driver did. Useful with --set: agent.look_rate,
     agent.second_looks, driver.returns_state, driver.screenshots, driver.timeout_s, model.prefix_tokens,
@@ -63,7 +66,7 @@ def replay(
         with progress_lines() as progress:
             result = api.replay(
                 task,
-                driver=driver,
+                driver=driver or "browser",
                 wait=wait or "none",
                 think=think,
                 repeat=repeat,

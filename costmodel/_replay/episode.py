@@ -14,7 +14,7 @@ from costmodel._errors import DriverError
 from costmodel._replay.agent import Agent, OverBudget, StepFailed
 from costmodel._replay.apps import App, start_app
 from costmodel._replay.plan import Plan
-from costmodel._replay.recorder import Recorder
+from costmodel._replay.recorder import EpisodeStart, Recorder
 from costmodel._replay.screen import as_frame
 from costmodel._replay.task import Expect
 from costmodel._trace.records import Record
@@ -26,6 +26,10 @@ Progress = Callable[[str, bool], None]
 _OPEN_S = 20
 _SETTLE_S = 0.25
 _FINAL_CHECK_S = 3
+
+
+def _episode(start: EpisodeStart) -> str:
+    return f"{start.variant}, {f'episode {start.episode}' if start.episode else 'warm-up'}"
 
 
 @dataclass
@@ -40,15 +44,14 @@ class EpisodeRunner:
     place: str = "start-up"
     """Where the run is, for a message about what stopped it."""
 
-    async def run(self, number: int, variant: str) -> None:
-        title = f"[{number}/{self.plan.repeat * len(self.plan.policies)}] {variant}"
-        self.place = f"{variant}, episode {number}, opening the app"
+    async def run(self, start: EpisodeStart, title: str) -> None:
+        self.place = f"{_episode(start)}, opening the app"
         self.progress(f"{title}: opening the app", False)
         with start_app(self.plan.task, self.family, self.plan.desktop == "private") as app:
             try:
                 async with self.driver.open(app.running) as session:
                     first = await self._warm_up(session, app)
-                    ending = await self._measure(number, variant, title, session, app, first)
+                    ending = await self._measure(start, title, session, app, first)
             except Refused as refusal:
                 raise DriverError(f"the driver could not open the app\n{refusal}") from None
         self.progress(f"{title}: {ending}", True)
@@ -78,16 +81,14 @@ class EpisodeRunner:
         await self.clock.sleep(_SETTLE_S)
         return await session.observe()
 
-    async def _measure(
-        self, number: int, variant: str, title: str, session: Session, app: App, first: Observation
-    ) -> str:
+    async def _measure(self, start: EpisodeStart, title: str, session: Session, app: App, first: Observation) -> str:
         steps = self.plan.task.steps
 
         def at(step: int) -> str:
             return f"step {step} ({steps[step - 1]})"
 
         def on_step(step: int) -> None:
-            self.place = f"{variant}, episode {number}, {at(step)}"
+            self.place = f"{_episode(start)}, {at(step)}"
             self.progress(f"{title}: step {step} of {len(steps)}, {steps[step - 1].stored_label}", False)
 
         def end(cause: str | None, completed: bool | None, timed_out: bool = False) -> float:
@@ -96,8 +97,8 @@ class EpisodeRunner:
 
         if self.monitor:
             self.monitor.begin()
-        recorder = Recorder(self.write, self.clock, number, variant)
-        policy, tool_bytes = self.plan.policies[variant], self.driver.tool_definition_bytes or 0
+        recorder = Recorder(self.write, self.clock, start)
+        policy, tool_bytes = self.plan.policies[start.variant], self.driver.tool_definition_bytes or 0
         agent = Agent(self.plan, policy, session, recorder, self.clock, tool_bytes)
         failure = None
         try:
@@ -112,6 +113,7 @@ class EpisodeRunner:
             note = app.exit_note()
             failure = StepFailed("the app exited", note) if note else StepFailed("the driver refused", str(refusal))
         except DriverError as stop:
+            recorder.event("driver_fault", recorder.last_end_s)
             end(str(stop).splitlines()[0], False)
             raise
         except anyio.get_cancelled_exc_class():

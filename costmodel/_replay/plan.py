@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from costmodel._drivers.base import Driver
@@ -55,14 +55,17 @@ class Plan:
     task: Task
     driver: DriverSpec
     policies: dict[str, Policy]
+    """By the name of the variant that each makes."""
     think_s: float | None
     """None leaves it to each step, and then to the default."""
-    repeat: int
     settings: Settings
     billing: Billing
     own_desktop: bool
     monitor: bool = False
     simulate_user: bool = False
+    warnings: Sequence[str] = ()
+    noted: Mapping[str, Any] = field(default_factory=dict)
+    """Further settings for the run file to keep."""
 
     def __post_init__(self) -> None:
         if self.simulate_user and (self.own_desktop or self.desktop == "own"):
@@ -115,7 +118,7 @@ class Plan:
 
     def variant(self, name: str, driver: Driver) -> Variant:
         model, policy = self.settings.model, self.policies[name]
-        warnings = [*self.billing.warnings, *self.budget_warnings()]
+        warnings = [*self.warnings, *self.billing.warnings, *self.budget_warnings()]
         own = self.driver.file.own_wait
         if own and own.kind == policy.kind:
             warnings.append(f"{self.driver.name} has a {own.kind} wait of its own, which {name} doubles")
@@ -137,6 +140,7 @@ class Plan:
             "change_signal": self.driver.change_signal,
             "own_desktop": self.own_desktop,
             **{key: True for key in ("monitor", "simulate_user") if getattr(self, key)},
+            **self.noted,
         }
         return Variant(
             name,

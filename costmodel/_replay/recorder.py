@@ -6,15 +6,17 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
+from msgspec.structs import replace
+
 from costmodel._disturbance.checks import Checks
 from costmodel._trace.records import EpisodeEnd, EpisodeStart, Event, Kind, Record, Span
 from costmodel._waits.clock import Clock
 
 
 class Recorder:
-    def __init__(self, write: Callable[[Record], None], clock: Clock, episode: int, variant: str) -> None:
-        self._write, self._clock, self._episode = write, clock, episode
-        write(EpisodeStart(episode, variant, launch=1, date=datetime.now(UTC)))
+    def __init__(self, write: Callable[[Record], None], clock: Clock, start: EpisodeStart) -> None:
+        self._write, self._clock, self._episode = write, clock, start.episode
+        write(replace(start, date=datetime.now(UTC)))
         self.step = 1
         self.last_end_s = 0.0
         self._acts: list[Span] = []

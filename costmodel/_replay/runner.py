@@ -1,7 +1,7 @@
-"""A whole replay: the desktop, the driver, and the policies taking turns."""
+"""A whole replay: the desktop, and the launches of its drivers one after another."""
 
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager, AbstractContextManager, ExitStack, nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, nullcontext
 
 from costmodel._disturbance.monitor import Monitor, monitoring
 from costmodel._disturbance.sightings import Setup
@@ -9,14 +9,10 @@ from costmodel._drivers.base import Driver
 from costmodel._drivers.processes import Family, family
 from costmodel._replay.desktop import start_desktop
 from costmodel._replay.episode import EpisodeRunner, Progress
+from costmodel._replay.lineup import Launch
 from costmodel._replay.plan import Plan
-from costmodel._trace.records import Record
+from costmodel._trace.records import EpisodeStart, Record
 from costmodel._waits.clock import Clock, RealClock
-
-
-def turns(names: list[str], repeat: int) -> list[str]:
-    """Each round starts one policy further on, so that a drift in the machine's speed favours none."""
-    return [names[(first + offset) % len(names)] for first in range(repeat) for offset in range(len(names))]
 
 
 def _launch(plan: Plan, processes: Family, clock: Clock) -> AbstractAsyncContextManager[Driver]:
@@ -39,27 +35,49 @@ def _monitor(plan: Plan, processes: Family) -> AbstractContextManager[Monitor | 
 
 
 class Replay:
-    def __init__(self, plan: Plan, write: Callable[[Record], None], progress: Progress) -> None:
-        self._plan, self._write, self._progress = plan, write, progress
-        self._episodes: EpisodeRunner | None = None
+    def __init__(self, launches: Sequence[Launch], write: Callable[[Record], None], progress: Progress) -> None:
+        self._launches, self._write, self._progress = launches, write, progress
+        self._clock = RealClock()
+        self._introduced: set[str] = set()
+        self._launched = self._episodes = 0
+        self._total = sum(len(launch.variants) for launch in launches if not launch.warm_up)
+        self._starting = "start-up"
+        self._running: EpisodeRunner | None = None
 
     @property
     def place(self) -> str:
-        return self._episodes.place if self._episodes else "start-up"
+        return self._running.place if self._running else self._starting
 
     async def run(self) -> None:
-        plan, clock = self._plan, RealClock()
-        private = plan.desktop == "private"
-        for warning in plan.budget_warnings():
+        plans = list({id(launch.plan): launch.plan for launch in self._launches}.values())
+        private = plans[0].desktop == "private"
+        for warning in dict.fromkeys(warning for plan in plans for warning in plan.budget_warnings()):
             self._progress(f"warning: {warning}", True)
-        self._progress(f"Starting {plan.driver.name}{' on a private desktop' if private else ''}", True)
-        with family() as processes, ExitStack() as stack:
+        names = ", ".join(dict.fromkeys(plan.driver.name for plan in plans))
+        self._progress(f"Starting {names}{' on a private desktop' if private else ''}", True)
+        with family() as everyone:
             if private:
-                start_desktop(processes)
-            monitor = stack.enter_context(_monitor(plan, processes))
-            async with _launch(plan, processes, clock) as driver:
-                for name in plan.policies:
-                    self._write(plan.variant(name, driver))
-                self._episodes = EpisodeRunner(plan, driver, processes, monitor, self._write, clock, self._progress)
-                for number, name in enumerate(turns(list(plan.policies), plan.repeat), 1):
-                    await self._episodes.run(number, name)
+                start_desktop(everyone)
+            for launch in self._launches:
+                self._running = None
+                if len(plans) > 1:
+                    self._starting = f"{launch.variants[0]}, start-up"
+                with everyone.branch() as processes, _monitor(launch.plan, processes) as monitor:
+                    async with _launch(launch.plan, processes, self._clock) as driver:
+                        await self._serve(launch, driver, processes, monitor)
+
+    async def _serve(self, launch: Launch, driver: Driver, processes: Family, monitor: Monitor | None) -> None:
+        for name in launch.plan.policies:
+            if name not in self._introduced:
+                self._introduced.add(name)
+                self._write(launch.plan.variant(name, driver))
+        write = (lambda record: None) if launch.warm_up else self._write
+        self._running = EpisodeRunner(launch.plan, driver, processes, monitor, write, self._clock, self._progress)
+        self._launched += not launch.warm_up
+        for name in launch.variants:
+            if launch.warm_up:
+                await self._running.run(EpisodeStart(0, name), f"[warm-up] {name}")
+            else:
+                self._episodes += 1
+                start = EpisodeStart(self._episodes, name, self._launched, launch.pair)
+                await self._running.run(start, f"[{self._episodes}/{self._total}] {name}")

@@ -33,7 +33,7 @@ class Validation(Result):
 def validate(
     task: StrPath,
     *,
-    driver: StrPath = "browser",
+    driver: StrPath | Sequence[StrPath] = "browser",
     wait: str | Sequence[str] = (),
     think: float | str | None = None,
     repeat: int | str = 1,

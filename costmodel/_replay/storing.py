@@ -1,0 +1,46 @@
+"""Running a replay into a run file, and saying where it was if it stops."""
+
+import secrets
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from costmodel._bundled import StrPath
+from costmodel._errors import DriverError, Interrupted
+from costmodel._replay.episode import Progress
+from costmodel._replay.lineup import Launch
+from costmodel._replay.runner import Replay
+from costmodel._replay.worker import run_on_worker
+from costmodel._trace.records import Trace
+from costmodel._trace.run_file import RunWriter
+
+
+def run_launches(
+    launches: Sequence[Launch],
+    out: StrPath | None,
+    overwrite: bool,
+    progress: Progress | None,
+    partial: Callable[[Trace], object] = lambda trace: None,
+) -> Trace:
+    """Without `out`, the file is kept only if something fails. `partial` makes the result that an error carries."""
+    tell = progress or (lambda text, lasting: None)
+    path = Path(out) if out else Path(tempfile.gettempdir(), f"costmodel-run-{secrets.token_hex(4)}.jsonl")
+    with RunWriter(path, overwrite) as writer:
+        running = Replay(launches, writer.add, tell)
+        try:
+            run_on_worker(running.run)
+        except (DriverError, KeyboardInterrupt) as error:
+            measured = bool(writer.trace.episodes)
+            kept = f"\nEvery finished span is in {path}" if measured and not writer.broken else ""
+            stop: DriverError | Interrupted = (
+                DriverError(f"{running.place}: {error}{kept}")
+                if isinstance(error, DriverError)
+                else Interrupted(f"interrupted at {running.place}{kept}")
+            )
+            stop.partial = partial(writer.trace) if measured else None
+            raise stop from None
+    if out or any(episode.failed for episode in writer.trace.episodes.values()):
+        tell(f"The run is in {path}", True)
+    else:
+        path.unlink()
+    return writer.trace
