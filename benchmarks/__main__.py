@@ -2,18 +2,54 @@
 
 import importlib
 import sys
+import traceback
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-known = sorted(path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py"))
-if unknown := set(sys.argv[1:]) - set(known):
-    sys.exit(f"no benchmark is named {', '.join(unknown)}; use any of: {', '.join(known)}")
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
 
-missed = 0
-for name in sys.argv[1:] or known:
-    print(name, flush=True)
-    for figure in importlib.import_module(f"benchmarks.bench_{name}").run():
-        verdict = {True: "met", False: "MISSED", None: ""}[figure.met]
-        target = f"  (target: {figure.target})" if figure.target else ""
-        print(f"  {verdict:7}{figure.what}: {figure.measured}{target}", flush=True)
-        missed += verdict == "MISSED"
-sys.exit(1 if missed else 0)
+from benchmarks.figures import Figure
+
+_VERDICTS = {True: "met", False: "MISSED", None: ""}
+_PIPED_WIDTH = 160
+
+
+def _rows(name: str) -> Iterator[tuple[str, ...]]:
+    try:
+        figure: Figure
+        for figure in importlib.import_module(f"benchmarks.bench_{name}").run():
+            print(f"{name}: {figure.what}: {figure.measured}", file=sys.stderr)
+            yield figure.what, figure.measured, figure.target, _VERDICTS[figure.met]
+    except (Exception, SystemExit) as error:
+        traceback.print_exc()
+        yield "did not finish", f"{type(error).__name__}: {error}".splitlines()[0], "", "FAILED"
+
+
+def main(asked: Sequence[str]) -> int:
+    known = sorted(path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py"))
+    names = " ".join(asked).replace(",", " ").split() or known
+    if unknown := [name for name in names if name not in known]:
+        sys.exit(f"no benchmark is named {', '.join(unknown)}; use any of: {', '.join(known)}")
+
+    table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False)
+    for heading in ("Benchmark", "Figure", "Measured", "Target", "Verdict"):
+        table.add_column(heading, overflow="fold", no_wrap=heading in ("Benchmark", "Verdict"))
+    verdicts = []
+    for name in names:
+        print(f"{name}: starting", file=sys.stderr)
+        for number, row in enumerate(_rows(name)):
+            table.add_row("" if number else name, *map(Text, row))
+            verdicts.append(row[-1])
+        table.add_section()
+
+    Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH).print(table)
+    met, missed, failed = map(verdicts.count, ("met", "MISSED", "FAILED"))
+    print(f"\n{met} target(s) met, {missed} missed; {failed} benchmark(s) failed")
+    return 1 if missed or failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
