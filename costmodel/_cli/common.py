@@ -1,13 +1,16 @@
 """The flags and the printing that commands share."""
 
+import os
 import shutil
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Annotated, Any
+from contextlib import contextmanager, suppress
+from typing import Annotated, Any, TextIO
 
 from typer import Argument, Option
 
+from costmodel._errors import DriverError, InputError
+from costmodel._input.model import plain_key
 from costmodel._input.yaml_file import parse_assignment
 from costmodel._views.formats import Format, printable
 from costmodel.api import Result
@@ -27,17 +30,40 @@ OverwriteOption = Annotated[bool, Option("--overwrite", help="Replace the output
 
 
 def settings(assignments: list[str] | None) -> dict[str, Any]:
-    return dict(map(parse_assignment, assignments or []))
+    found: dict[str, Any] = {}
+    for key, value in map(parse_assignment, assignments or []):
+        if plain_key(key) in map(plain_key, found):
+            raise InputError(f"--set {key} is given twice; keep one")
+        found[key] = value
+    return found
+
+
+def _abandon(stream: TextIO) -> None:
+    """Or Python would try to write the same text again on exit, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def say(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    """A remark that cannot be shown is no reason to stop the work."""
+    try:
+        print(printable(text), file=sys.stderr, flush=True)
+    except OSError:
+        _abandon(sys.stderr)
+
+
+def put(text: str) -> None:
+    """To stdout. A reader that has had enough, such as `head`, is no failure, and changes no exit code."""
+    try:
+        print(text, end="", flush=True)
+    except OSError as error:
+        _abandon(sys.stdout)
+        if not isinstance(error, BrokenPipeError):
+            raise DriverError(f"the result cannot be written: {error.strerror}") from None
 
 
 def show(result: Result, format: Format) -> None:
-    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
-    sys.stdout.write(result._render(format, width))
-    sys.stdout.flush()
+    width = shutil.get_terminal_size().columns if sys.stdout and sys.stdout.isatty() else None
+    put(result._render(format, width))
     for warning in result.warnings:
         say(f"warning: {warning}")
 
@@ -45,7 +71,7 @@ def show(result: Result, format: Format) -> None:
 @contextmanager
 def progress_lines() -> Iterator[Callable[[str, bool], None]]:
     """A terminal also sees passing lines, each drawn over the last. Nothing runs between lines."""
-    terminal = sys.stderr.isatty()
+    terminal = sys.stderr and sys.stderr.isatty()
 
     def clear() -> None:
         if terminal:
@@ -57,9 +83,24 @@ def progress_lines() -> Iterator[Callable[[str, bool], None]]:
             say(text)
         elif terminal:
             sys.stderr.write(printable(text)[: shutil.get_terminal_size().columns - 1])
-        sys.stderr.flush()
+            sys.stderr.flush()
 
     try:
         yield progress
     finally:
         clear()
+
+
+@contextmanager
+def machine_failures_reported() -> Iterator[None]:
+    """Around the whole command line, since a disk or the memory can run out anywhere, even under `--help`."""
+    try:
+        yield
+    except (OSError, MemoryError) as error:
+        if isinstance(error, MemoryError):
+            say("error: out of memory; give less input at once, or ask for fewer episodes or points")
+        else:
+            say(f"error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")
+        with suppress(DriverError):
+            put("")
+        sys.exit(DriverError.exit_code)

@@ -1,35 +1,21 @@
 """The run file: a trace as JSON Lines, each record flushed as soon as it is known."""
 
-import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from types import TracebackType
-from typing import IO, Self
+from typing import Self
 
 import msgspec
 
 from costmodel._errors import DriverError, InputError
+from costmodel._files import check_writable as check_writable
 from costmodel._trace.records import FORMAT, FORMAT_VERSION, Header, Record, Trace
+from costmodel._trace.run_output import RunOutput
 
 _ENCODER = msgspec.json.Encoder()
 _DECODER: msgspec.json.Decoder[Record] = msgspec.json.Decoder(Record)
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
-
-
-def check_writable(path: Path, overwrite: bool) -> None:
-    """Refuses a path before any time is spent on what would go there."""
-    try:
-        if path.is_dir():
-            raise InputError(f"{path} is a folder; give the name of a file")
-        if path.exists() and not overwrite:
-            raise InputError(f"{path} exists; give another name, or --overwrite to replace it")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if not path.exists():
-            tempfile.TemporaryFile(dir=path.parent).close()
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
 
 
 class RunWriter:
@@ -39,12 +25,10 @@ class RunWriter:
     """
 
     def __init__(self, path: Path, overwrite: bool = False) -> None:
-        check_writable(path, overwrite)
+        self._output = RunOutput(path, overwrite)
         self.trace = Trace()
         self.broken = False
         """A write failed, so later records are in memory only."""
-        self._path, self._mode = path, "wb" if overwrite else "xb"
-        self._file: IO[bytes] | None = None
         self._unwritten = bytearray()
         self.add(Header.now())
 
@@ -56,20 +40,14 @@ class RunWriter:
         if not self.trace.episodes:
             return
         try:
-            self._file = self._file or self._path.open(self._mode)
-            self._file.write(self._unwritten)
-            self._file.flush()
-        except OSError as error:
+            self._output.write(self._unwritten)
+        except DriverError:
             self.broken = True
-            raise DriverError(f"{self._path}: cannot be written: {error.strerror}") from None
+            raise
         self._unwritten.clear()
 
     def close(self) -> None:
-        file, self._file = self._file, None
-        if file:
-            # Every record was flushed, so all that is left to fail is the write that was already reported.
-            with suppress(OSError):
-                file.close()
+        self._output.close()
 
     def __enter__(self) -> Self:
         return self
