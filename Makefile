@@ -1,35 +1,71 @@
 PYTHON ?= python3
+# Tests that drive a real program are often asleep, so two cores can carry three at a time.
+JOBS ?= 3
 BIN := .venv/bin
+LOCK := requirements-lock.txt
+LOWEST := .venv/lowest
+INSTALL := $(BIN)/uv pip install --quiet
+TOGETHER := --numprocesses $(JOBS) --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test lint bench
+# Without bytecode, each process that a test or a benchmark starts would compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
+# As pip does, trust the machine's certificates.
+export UV_SYSTEM_CERTS ?= true
+
+.PHONY: demo test lint bench setup programs lock test-offline test-lowest
 
 demo: .venv/.base
 	@$(BIN)/python -m costmodel._install browser
 	$(BIN)/costmodel replay demo --driver browser --think 1.25 --wait none --wait fixed:2 --wait arc --wait cua --wait until
 
-test: .venv/.dev
-	@$(BIN)/python -m costmodel._install browser desktop
-	$(BIN)/pytest
+test: setup
+	$(BIN)/pytest -m "not timing" $(TOGETHER)
+	$(BIN)/pytest -m timing
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: .venv/.dev
-	@$(BIN)/python -m costmodel._install browser desktop
+bench: setup
 	$(BIN)/python -m benchmarks $(ONLY)
 
-$(BIN)/pip:
+setup: programs .venv/.compiled
+
+programs: .venv/.dev
+	@$(BIN)/python -m costmodel._install browser desktop
+	@$(BIN)/python tools/install_drivers.py
+
+lock: | $(BIN)/uv
+	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 --no-annotate \
+		--custom-compile-command "make lock" --output-file $(LOCK) $(if $(UPGRADE),--upgrade)
+
+test-offline: setup
+	unshare --map-root-user --net sh -c 'ip link set lo up && $(MAKE) test'
+
+test-lowest: programs
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(INSTALL) --python $(LOWEST) --resolution lowest-direct --all-extras --requirements pyproject.toml --editable .
+	$(LOWEST)/bin/pytest -m "not live and not timing" $(TOGETHER)
+	$(LOWEST)/bin/costmodel replay demo --wait arc --wait until --think 0.5
+
+$(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "costmodel needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
+	@$(BIN)/pip install --quiet --disable-pip-version-check --constraint $(LOCK) uv
 
-.venv/.base: pyproject.toml | $(BIN)/pip
+.venv/.base: pyproject.toml $(LOCK) | $(BIN)/uv
 	@echo "Installing costmodel and its Python dependencies in .venv"
-	@$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@$(INSTALL) --python .venv --constraints $(LOCK) --editable .
 	@touch $@
 
-.venv/.dev: pyproject.toml | $(BIN)/pip
-	@echo "Installing costmodel, cua-driver and the test tools in .venv"
-	@$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+.venv/.dev: pyproject.toml $(LOCK) | $(BIN)/uv
+	@echo "Installing costmodel, its extras and the test tools in .venv"
+	@$(INSTALL) --python .venv --constraints $(LOCK) --editable '.[dev]'
 	@touch $@ .venv/.base
+
+# So that no test or benchmark pays for being the first to import a package. Some packages hold files that do not
+# compile and are never imported, which is no failure.
+.venv/.compiled: .venv/.dev
+	@$(BIN)/python -m compileall -qq -x '/(tests|mypyc?|jedi|pip|setuptools)/' costmodel .venv/lib || true
+	@touch $@
