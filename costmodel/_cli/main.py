@@ -15,6 +15,7 @@ from costmodel._cli.listing import listing
 from costmodel._cli.predicting import calibrate, published, sweep, tune, validate
 from costmodel._cli.profile import profile
 from costmodel._cli.record import record
+from costmodel._cli.regress import compare, regress
 from costmodel._cli.replay import replay
 from costmodel._cli.report import report
 from costmodel._cli.score import score
@@ -25,6 +26,8 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "replay": replay,
     "record": record,
     "profile": profile,
+    "regress": regress,
+    "compare": compare,
     "score": score,
     "report": report,
     "sweep": sweep,

@@ -17,7 +17,7 @@ from costmodel._cli.common import (
     settings,
     show,
 )
-from costmodel._cli.replay import DriverOption, ModelOption, OwnDesktopOption, RepeatOption, ThinkOption
+from costmodel._cli.replay import DriverOption, ModelOption, OutOption, OwnDesktopOption, RepeatOption, ThinkOption
 from costmodel.api._tune import Objective
 
 
@@ -93,7 +93,7 @@ def validate(
     repeat: RepeatOption = "1",
     model: ModelOption = None,
     set: SetOption = None,
-    out: Annotated[str | None, Option(metavar="RUN", help="Keep the run in this file.")] = None,
+    out: OutOption = None,
     overwrite: OverwriteOption = False,
     own_desktop: OwnDesktopOption = False,
     format: FormatOption = "table",

@@ -26,6 +26,7 @@ RepeatOption = Annotated[str, Option(metavar="N", help="Episodes for each driver
 ModelOption = Annotated[
     str | None, Option(metavar="M", help="Whose rates to price with.  [default: claude-sonnet-5-5]")
 ]
+OutOption = Annotated[str | None, Option(metavar="RUN", help="Keep the run in this file.")]
 OwnDesktopOption = Annotated[
     bool, Option("--own-desktop", help="On Linux, use your desktop and not a private one. It may take focus.")
 ]
@@ -46,7 +47,7 @@ def replay(
     repeat: RepeatOption = "1",
     model: ModelOption = None,
     set: SetOption = None,
-    out: Annotated[str | None, Option(metavar="RUN", help="Keep the run in this file.")] = None,
+    out: OutOption = None,
     overwrite: OverwriteOption = False,
     own_desktop: OwnDesktopOption = False,
     monitor: MonitorOption = False,

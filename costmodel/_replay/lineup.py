@@ -34,7 +34,16 @@ def in_rounds(plans: Sequence[Plan], rounds: int) -> list[Launch]:
 
     It also launches each driver afresh, since one process can be slower than the next for as long as it lives.
     """
-    return [Launch(plan, _rotated(plan.policies, done)) for done in range(rounds) for plan in _rotated(plans, done)]
+    turns = [(plan, _rotated(plan.policies, done)) for done in range(rounds) for plan in _rotated(plans, done)]
+    return [Launch(plan, variants) for plan, names in turns for variants in _sharing_a_launch(plan, names)]
+
+
+def _sharing_a_launch(plan: Plan, names: list[str]) -> list[list[str]]:
+    """A launch has a private desktop to itself, and an episode leaves that changed.
+
+    After cua-driver's foreground clicks, the window manager never makes the next app's window the active one.
+    """
+    return [[name] for name in names] if plan.desktop == "private" else [names]
 
 
 def in_pairs(baseline: Plan, candidate: Plan, pairs: int, rng: random.Random) -> list[Launch]:

@@ -1,4 +1,4 @@
-"""A whole replay: the desktop, and the launches of its drivers one after another."""
+"""A whole replay: the launches of its drivers, one after another."""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, nullcontext
@@ -56,15 +56,19 @@ class Replay:
         names = ", ".join(dict.fromkeys(plan.driver.name for plan in plans))
         self._progress(f"Starting {names}{' on a private desktop' if private else ''}", True)
         with family() as everyone:
-            if private:
-                start_desktop(everyone)
             for launch in self._launches:
                 self._running = None
                 if len(plans) > 1:
                     self._starting = f"{launch.variants[0]}, start-up"
-                with everyone.branch() as processes, _monitor(launch.plan, processes) as monitor:
-                    async with _launch(launch.plan, processes, self._clock) as driver:
-                        await self._serve(launch, driver, processes, monitor)
+                with everyone.branch() as processes:
+                    await self._start(launch, processes)
+
+    async def _start(self, launch: Launch, processes: Family) -> None:
+        if launch.plan.desktop == "private":
+            start_desktop(processes)
+        with _monitor(launch.plan, processes) as monitor:
+            async with _launch(launch.plan, processes, self._clock) as driver:
+                await self._serve(launch, driver, processes, monitor)
 
     async def _serve(self, launch: Launch, driver: Driver, processes: Family, monitor: Monitor | None) -> None:
         for name in launch.plan.policies:

@@ -13,6 +13,7 @@ from costmodel.api._list import list as list
 from costmodel.api._profile import Profile, profile
 from costmodel.api._published import published
 from costmodel.api._record import Recording, record
+from costmodel.api._regress import Comparison, compare, regress
 from costmodel.api._replay import replay
 from costmodel.api._report import Report, report
 from costmodel.api._result import Result
@@ -24,6 +25,7 @@ from costmodel.api._validate import Validation, validate
 # `list` is public too. It is left out so that a star import does not hide the built-in.
 __all__ = [
     "Calibration",
+    "Comparison",
     "CostmodelError",
     "DriverError",
     "InputError",
@@ -36,9 +38,11 @@ __all__ = [
     "Tuning",
     "Validation",
     "calibrate",
+    "compare",
     "profile",
     "published",
     "record",
+    "regress",
     "replay",
     "report",
     "score",

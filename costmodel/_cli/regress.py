@@ -1,0 +1,78 @@
+"""The regression gate, live and from stored runs."""
+
+import sys
+from typing import Annotated, Literal
+
+from typer import Argument, Exit, Option
+
+from costmodel import api
+from costmodel._cli.common import OverwriteOption, SetOption, TaskArgument, progress_lines, settings, show
+from costmodel._cli.replay import OutOption, OwnDesktopOption
+
+GateFormat = Literal["table", "json", "csv", "markdown", "html", "junit"]
+GateFormatOption = Annotated[GateFormat, Option("--format", case_sensitive=False, help="How to print the result.")]
+_EXIT_CODES = {"pass": 0, "slower": 1, "inconclusive": 3}
+
+
+def _conclude(result: api.Comparison, format: GateFormat) -> None:
+    if format == "junit":
+        sys.stdout.write(result.render(format))
+    else:
+        show(result, format)
+    raise Exit(_EXIT_CODES[result.verdict])
+
+
+def regress(
+    task: TaskArgument,
+    baseline: Annotated[str, Option(metavar="D", help="A bundled driver, or the path of a driver file.")],
+    candidate: Annotated[str, Option(metavar="D", help="The driver on trial.")],
+    wait: Annotated[str, Option(metavar="POLICY", help="The wait policy of both.")] = "none",
+    pairs: Annotated[str, Option(metavar="N", help="How often to launch each driver, after a warm-up.")] = "8",
+    margin: Annotated[str, Option(metavar="SHARE", help="The slowdown to tolerate.")] = "5%",
+    think: Annotated[str, Option(metavar="SECONDS", help="How long each model call takes.")] = "0.1",
+    set: SetOption = None,
+    out: OutOption = None,
+    overwrite: OverwriteOption = False,
+    own_desktop: OwnDesktopOption = False,
+    format: GateFormatOption = "table",
+) -> None:
+    """Time two drivers in turn, and say whether the candidate is slower, and in which call.
+
+    Exits 0 for pass, 1 for slower, 3 for inconclusive, and 4 if a driver broke down. --set changes both
+    drivers, or one of them, as in candidate.driver.overlay=true.
+
+    Example: costmodel regress calculator --baseline cua-driver-0.34 --candidate cua-driver --set driver.overlay=true
+    """
+    with progress_lines() as progress:
+        result = api.regress(
+            task,
+            baseline=baseline,
+            candidate=candidate,
+            wait=wait,
+            pairs=pairs,
+            margin=margin,
+            think=think,
+            set=settings(set),
+            out=out,
+            overwrite=overwrite,
+            own_desktop=own_desktop,
+            progress=progress,
+        )
+    _conclude(result, format)
+
+
+def compare(
+    run: Annotated[str, Argument(metavar="RUN", help="The baseline's run or folder; or, alone, a run of both.")],
+    other: Annotated[str | None, Argument(metavar="[RUN]", help="The candidate's.")] = None,
+    baseline: Annotated[str | None, Option(metavar="VARIANT", help="The baseline, where there is a choice.")] = None,
+    candidate: Annotated[str | None, Option(metavar="VARIANT", help="The candidate, where there is a choice.")] = None,
+    margin: Annotated[
+        str | None, Option(metavar="SHARE", help="The slowdown to tolerate.  [default: the run's, or 5%]")
+    ] = None,
+    format: GateFormatOption = "table",
+) -> None:
+    """Give the verdict of regress from stored runs, with the same exit codes.
+
+    Example: costmodel compare before.jsonl after.jsonl
+    """
+    _conclude(api.compare(run, other, baseline=baseline, candidate=candidate, margin=margin), format)
