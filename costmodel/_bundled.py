@@ -1,6 +1,6 @@
 """Where the bundled scenarios, tasks and data are, and how a name becomes a path."""
 
-from os import PathLike
+import os
 from pathlib import Path
 
 from costmodel._errors import InputError, suggest
@@ -16,7 +16,7 @@ _FOLDERS = {
     "board": DATA / "published" / "boards",
 }
 
-StrPath = str | PathLike[str]
+StrPath = str | os.PathLike[str]
 
 
 def bundled(kind: str) -> dict[str, Path]:
@@ -25,10 +25,13 @@ def bundled(kind: str) -> dict[str, Path]:
 
 def locate(kind: str, name_or_path: StrPath, beside: Path = Path()) -> Path:
     """A file of the user's if there is one, else the bundled one of that name."""
-    path = beside / Path(name_or_path).expanduser()
-    if path.is_file():
+    path = beside / os.path.expanduser(name_or_path)
+    if os.path.exists(path) and not os.path.isdir(path):
         return path
     name, known = str(name_or_path), bundled(kind)
     if name.lower() in known:
         return known[name.lower()]
-    raise InputError(f"{name}: no such file, and no bundled {kind} has that name; {suggest(name, known)}")
+    found = "a folder" if name and os.path.isdir(path) else "no such file"
+    nearby = [f"{name}{ending}" for ending in (".yaml", ".yml") if os.path.isfile(f"{path}{ending}")]
+    remedy = f"did you mean {nearby[0]}?" if nearby else suggest(name, known)
+    raise InputError(f"{name}: {found}, and no bundled {kind} has that name; {remedy}")

@@ -24,6 +24,7 @@ class Limit(NamedTuple):
 
 YAML_BYTES = Limit(10 * _MB, "bytes of YAML", "check that it is the right file, or split it")
 YAML_VALUES = Limit(500_000, "values, with each alias written out", "use fewer aliases, or split the file")
+PAGE_BYTES = Limit(100 * _MB, "bytes in a task's page", "move its scripts and images to files beside it")
 CSV_BYTES = Limit(50 * _MB, "bytes of CSV", "leave out the columns that are not read")
 RUN_BYTES = Limit(200 * _MB, "bytes in a run file", "measure in several shorter runs")
 LOG_BYTES = Limit(4000 * _MB, "bytes in a log", "split it between lines")

@@ -14,9 +14,9 @@ from msgspec.structs import asdict
 from costmodel._analysis.context_costs import Costs, restarts
 from costmodel._analysis.rounds import Bills, Rounds, after, before, image_tokens
 from costmodel._errors import InputError
+from costmodel._limits import ACTIONS
 from costmodel._pricing.rates import Rates, list_price
 from costmodel._scenario.distributions import few_samples
-from costmodel._scenario.inputs import MAX_ACTIONS
 from costmodel._scenario.loading import load_scenario
 from costmodel._simulate.predict import predict
 from costmodel._trace.records import Trace
@@ -123,7 +123,7 @@ class _Fit:
         counts = np.bincount(rounds.episode[self._main], self._counted[self._main])[
             np.unique(rounds.episode[self._main])
         ]
-        counts = np.sort(np.minimum(counts, MAX_ACTIONS))
+        counts = np.sort(np.minimum(counts, ACTIONS.most))
         if len(counts) > 10 * _SAMPLES:
             counts = np.rint([part.mean() for part in np.array_split(counts, 10 * _SAMPLES)])
         actions = {"samples": [int(each) for each in counts]} if np.ptp(counts) else int(counts[0])

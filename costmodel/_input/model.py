@@ -1,9 +1,10 @@
 """The base of every typed-in structure, and errors that give the file, field, value and remedy."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, Self, TypeVar
+import inspect
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, Self, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from costmodel._errors import InputError, suggest
@@ -17,6 +18,8 @@ _REMEDIES = {
     "dict_type": "give keys with values",
     "list_type": "give a list",
     "tuple_type": "give a list",
+    "date_from_datetime_parsing": "give a date such as 2026-05-31",
+    "date_from_datetime_inexact": "give a date such as 2026-05-31",
     "too_short": "give at least one",
 }
 
@@ -24,6 +27,10 @@ _REMEDIES = {
 def plain_key(key: object) -> str:
     """A key without the differences that nobody means: case, and hyphen or space for underscore."""
     return str(key).strip().lower().replace("-", "_").replace(" ", "_")
+
+
+AnyCase = BeforeValidator(plain_key)
+"""For a field that takes one of a few words."""
 
 
 class BadKey(ValueError):
@@ -52,8 +59,35 @@ class Model(BaseModel):
         plain = plain_keys(data)
         for key in plain:
             if key not in cls.model_fields:
-                raise BadKey(key, f"is not a known key; {suggest(key, cls.model_fields)}")
+                raise cls._unknown(key)
         return plain
+
+    @classmethod
+    def _unknown(cls, key: str, also: Iterable[str] = ()) -> BadKey:
+        remedy = suggest(key, [*cls.model_fields, *also])
+        if homes := [f"{name}.{key}" for name in cls.model_fields for each in cls._under(name) if key in each.model_fields]:
+            remedy = f"did you mean {' or '.join(homes)}?"
+        elif not remedy.endswith("?"):
+            remedy += "; or upgrade costmodel, if it is from a newer release"
+        return BadKey(key[:80], f"is not a known key; {remedy}")
+
+    @classmethod
+    def _under(cls, name: str) -> list[type["Model"]]:
+        return list(_models_in(cls.model_fields[name].annotation))
+
+    @classmethod
+    def check_path(cls, dotted: str, origin: str, also: Iterable[str] = ()) -> None:
+        """For a key with no value, which validation never sees. `also` are top-level keys that are read elsewhere."""
+        model, parts = cls, dotted.split(".")
+        for depth, part in enumerate(parts):
+            if depth and part.isdigit():
+                continue
+            if part not in model.model_fields:
+                unknown = model._unknown(part, () if depth else also)
+                raise InputError(f"{origin}: {'.'.join([*parts[:depth], str(unknown)])}")
+            if not (inner := model._under(part)) or inspect.isabstract(inner[0]):
+                return
+            model = inner[0]  # type: ignore[assignment]
 
     @classmethod
     def _from_shorthand(cls, data: Any) -> Any:
@@ -68,12 +102,20 @@ class Model(BaseModel):
             raise InputError("\n".join(f"{origin}: {_explain(e)}" for e in error.errors()[:5])) from None
 
 
+def _models_in(annotation: Any) -> Iterator[type[Model]]:
+    if inner := get_args(annotation):
+        for each in inner:
+            yield from _models_in(each)
+    elif isinstance(annotation, type) and issubclass(annotation, Model):
+        yield annotation
+
+
 def checked(name: str, value: object, read: Callable[[object], _T]) -> _T:
     """One flag or argument, held to the same rules as a field in a file."""
     try:
         return read(value)
     except ValueError as error:
-        raise InputError(f"{name} is {value}; {error}") from None
+        raise InputError(f"{name} is {str(value)[:80] or 'empty'}; {error}") from None
 
 
 def _explain(error: ErrorDetails) -> str:

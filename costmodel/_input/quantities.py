@@ -1,6 +1,5 @@
 """Numbers as people type them: `300ms`, `15k`, `15,000`, `50%`."""
 
-import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from pydantic import PlainValidator
 _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?)\s*([a-z%]*)")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,_ \u00a0\u202f]\d{3})+")
 _GROUPED_OR_DECIMAL = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_BEYOND = 1e300
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +31,8 @@ class Quantity:
         number = self._from_text(value) if isinstance(value, str) else value
         if isinstance(number, bool) or not isinstance(number, Real):
             raise ValueError(self.remedy)
-        number = float(number)
-        if not math.isfinite(number) or number < self.least or (self.whole and not number.is_integer()):
+        number = float(min(max(number, -_BEYOND), _BEYOND))  # a whole number can be too large for a float
+        if not self.least <= number < _BEYOND or (self.whole and not number.is_integer()):
             raise ValueError(self.remedy)
         if number > self.most:
             raise ValueError(self.remedy if self.most <= 1 else f"the limit is {self.most:,.0f}")
@@ -44,6 +44,8 @@ class Quantity:
             raise ValueError("the point could mark thousands or decimals; write the number without it")
         if self.grouped and _GROUPED.fullmatch(text):
             text = re.sub(r"\D", "", text)
+        if re.match(r"[1-9]\d{0,2},\d{3}(?!\d)", text):
+            raise ValueError("the comma could mark thousands or decimals; write the number without it")
         if re.match(r"\d+,\d", text):
             raise ValueError(f"write decimals with a point, not a comma, and {self.remedy}")
         match = _NUMBER.fullmatch(text)
@@ -52,7 +54,12 @@ class Quantity:
         return float(Decimal(match[1]) * Decimal(self.units.get(match[2], 1)))
 
 
-_TIME_UNITS = {"ms": "0.001", "min": "60", "h": "3600"} | dict.fromkeys(("s", "sec", "second", "seconds"), "1")
+_TIME_UNITS = {
+    **dict.fromkeys(("ms", "msec", "millisecond", "milliseconds"), "0.001"),
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), "1"),
+    **dict.fromkeys(("min", "mins", "minute", "minutes"), "60"),
+    **dict.fromkeys(("h", "hr", "hour", "hours"), "3600"),
+}
 _COUNT_UNITS = {"k": "1000", "m": "1000000"}
 
 SECONDS = Quantity("give seconds, 0 or more, such as 0.3 or 300ms", _TIME_UNITS, most=1e7)

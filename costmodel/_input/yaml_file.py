@@ -1,70 +1,77 @@
-"""YAML whose scalars stay text, so that `no`, `007` and `1e3` get their meaning from the field."""
+"""YAML files and flags, with errors that say what to type instead."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 import yaml
+from yaml.reader import Reader
 
 from costmodel._errors import InputError
+from costmodel._files import read_file
+from costmodel._input.model import BadKey, checked, plain_keys
+from costmodel._input.quantities import NATURAL
+from costmodel._input.yaml_loader import Unquoted as Unquoted
+from costmodel._input.yaml_loader import load
+from costmodel._limits import YAML_BYTES
 
-_STR = "tag:yaml.org,2002:str"
-_KEPT_TAGS = ("tag:yaml.org,2002:null", "tag:yaml.org,2002:merge")
-
-_HINTS = {"\t": "; indent with spaces, not tabs", "`": "; remove the Markdown fence"}
-
-
-class Unquoted(str):
-    """A scalar written without quotes: it may stand for a number or a truth value."""
-
-
-class _Loader(yaml.SafeLoader):
-    yaml_implicit_resolvers = {  # noqa: RUF012
-        first: [(tag, pattern) for tag, pattern in resolvers if tag in _KEPT_TAGS]
-        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
-    }
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    problem = f"the key {key.value} is given twice; keep one"
-                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-                seen.add(key.value)
-        return super().construct_mapping(node, deep)
-
-
-def _text(loader: _Loader, node: yaml.ScalarNode) -> str:
-    text = loader.construct_scalar(node)
-    return text if node.style else Unquoted(text)
-
-
-_Loader.add_constructor(_STR, _text)
+FORMAT_VERSION = 1
+"""Of scenarios, tasks and driver files. One that does not give its `format_version` has version 1."""
+_HINTS = {"\t": "indent with spaces, not tabs", "`": "remove the Markdown fence"}
+_PASTED_SPACES = re.compile(r"^[ -]*\u00a0[ \u00a0-]*|[:,]\u00a0", re.MULTILINE)
+"""Text from a web page has no-break spaces, which YAML takes for letters."""
 
 
 def parse_yaml(content: str | bytes, origin: str) -> Any:
     try:
-        return yaml.load(content, _Loader)
+        text = Reader(content).buffer.removeprefix("\ufeff").removesuffix("\0")
+    except yaml.YAMLError as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(f"{origin}: not text that can be read ({cause}); save it as UTF-8") from None
+    if "\u00a0" in text:
+        text = _PASTED_SPACES.sub(lambda spaces: spaces[0].replace("\u00a0", " "), text)
+    try:
+        return load(text, origin)
     except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        hint = next((hint for character, hint in _HINTS.items() if repr(character) in str(error.problem)), "")
-        raise InputError(f"{origin}{line}: not valid YAML: {error.problem}{hint}") from None
-    except yaml.YAMLError:
-        raise InputError(f"{origin}: not text that can be read; save it as UTF-8") from None
-    except RecursionError:
-        raise InputError(f"{origin}: nested too deeply") from None
+        mark = error.problem_mark
+        where = f"{origin}, line {mark.line + 1}" if mark else origin
+        raise InputError(f"{where}: not valid YAML: {error.problem}{_hint(error, text)}") from None
+
+
+def _hint(error: yaml.MarkedYAMLError, text: str) -> str:
+    if ";" in str(error.problem) or not error.problem_mark:
+        return ""
+    at = error.problem_mark.index
+    if hint := _HINTS.get(text[at : at + 1]):
+        return f"; {hint}"
+    if "another document" in str(error.problem):
+        return "; remove the --- or put what follows it in a file of its own"
+    opened = error.context_mark
+    start = f" from line {opened.line + 1}" if opened and opened.line != error.problem_mark.line else ""
+    return f"; check the indentation and brackets{start}, and put quotes round text that holds any of : # * & @ % {{ ["
 
 
 def read_mapping(path: Path) -> dict[str, Any]:
-    try:
-        # Text pasted from a web page has no-break spaces, which after a colon would join a key to its value.
-        content = parse_yaml(path.read_bytes().replace(":\u00a0".encode(), b": "), str(path))
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    content = parse_yaml(read_file(path, YAML_BYTES), str(path))
     if not isinstance(content, dict):
         found = "is empty" if content is None else "does not hold keys"
         raise InputError(f"{path}: {found}; write lines of `key: value`")
-    return content
+    return current_keys(content, str(path))
+
+
+def current_keys(content: Any, origin: str) -> dict[str, Any]:
+    """A file's top level, with plain keys and without its `format_version`, which must be one that is known."""
+    try:
+        plain = plain_keys(content)
+    except BadKey as error:
+        raise InputError(f"{origin}: {error}") from None
+    version = checked(f"{origin}: format_version", plain.pop("format_version", FORMAT_VERSION), NATURAL)
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{origin}: has format version {version}, and this costmodel reads up to {FORMAT_VERSION}; "
+            "upgrade costmodel"
+        )
+    return plain
 
 
 def parse_assignment(text: str, flag: str = "--set") -> tuple[str, Any]:

@@ -1,5 +1,6 @@
 """A task file: the app to open, and the steps to take in it."""
 
+import os
 import shlex
 import unicodedata
 from collections.abc import Sequence
@@ -12,9 +13,11 @@ from pydantic import BeforeValidator, Field, model_validator
 from costmodel._bundled import StrPath, locate
 from costmodel._drivers.base import Element, Verb
 from costmodel._errors import InputError
+from costmodel._files import read_file
 from costmodel._input.model import Model
 from costmodel._input.quantities import Interval, Natural, Seconds
 from costmodel._input.yaml_file import read_mapping
+from costmodel._limits import PAGE_BYTES, STEPS
 from costmodel._scenario.inputs import DEFAULT_BUDGETS
 from costmodel._trace.records import digest
 
@@ -29,9 +32,22 @@ def _folded(text: str) -> str:
     return _tidy(text).casefold()
 
 
+def _whole(text: Any) -> Any:
+    """A name that YAML dropped would match every element, and one that it cut short would match the wrong one."""
+    if text is None:
+        raise ValueError("put quotes round null, ~ and text that starts with # or &, or remove the key")
+    if cut := getattr(text, "cut", ""):
+        raise ValueError(f"YAML takes{cut} for a comment; put quotes round the whole text, or a space after the #")
+    return text
+
+
+_Text = Annotated[str, BeforeValidator(_whole)]
+_OptionalText = Annotated[str | None, BeforeValidator(_whole)]
+
+
 class _Match(Model):
-    role: str | None = None
-    name: str | None = None
+    role: _OptionalText = None
+    name: _OptionalText = None
 
     def _among(self, elements: Sequence[Element]) -> list[Element]:
         """Letter case decides only between names that differ in nothing else."""
@@ -65,12 +81,12 @@ class Target(_Match):
 
 
 class Typing(Target):
-    text: str
+    text: _Text
 
 
 class Expect(_Match):
-    text: str | None = None
-    value: str | None = None
+    text: _OptionalText = None
+    value: _OptionalText = None
     absent: bool = False
 
     @classmethod
@@ -118,6 +134,8 @@ class Step(Model):
     @model_validator(mode="after")
     def _has_one_action(self) -> Self:
         if sum(bool(getattr(self, verb)) for verb in _VERBS) != 1:
+            if empty := [verb for verb in _VERBS if verb in self.model_fields_set and not getattr(self, verb)]:
+                raise ValueError(f"{empty[0]} is empty; indent what belongs to it, and quote null, ~ or a leading #")
             raise ValueError("give exactly one of click, type, key and navigate; start each step with a dash")
         if self.expect is None and "expect" in self.model_fields_set:
             raise ValueError("expect is empty; give the text to expect, or remove the key")
@@ -190,11 +208,14 @@ class Task:
 
 def load_task(source: StrPath) -> Task:
     path = locate("task", source)
-    file = TaskFile.parse(read_mapping(path), str(source))
+    given = read_mapping(path)
+    if isinstance(given.get("steps"), list):
+        STEPS.check(len(given["steps"]), source)
+    file = TaskFile.parse(given, str(source))
     folder = path.parent.absolute()
-    if file.app.page and not (folder / file.app.page).is_file():
+    if file.app.page and not os.path.isfile(folder / file.app.page):
         raise InputError(f"{source}: app.page is {file.app.page}; there is no such file beside the task")
     content = file.model_dump_json(exclude={"title", *Budget.model_fields}, exclude_defaults=True)
-    page = (folder / file.app.page).read_bytes() if file.app.page else b""
+    page = read_file(folder / file.app.page, PAGE_BYTES) if file.app.page else b""
     budget = Budget(budget_s=file.budget_s, budget_turns=file.budget_turns)
     return Task(path.stem, folder, file.app, file.steps, file.check, budget, digest(content.encode() + page))

@@ -8,7 +8,8 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import PlainValidator
 
-from costmodel._input.model import plain_keys
+from costmodel._errors import suggest
+from costmodel._input.model import BadKey, plain_keys
 from costmodel._input.quantities import AMOUNT, POSITIVE, SECONDS, SHARE, TOKENS, Quantity
 
 _Z_95 = 1.6448536269514722
@@ -81,6 +82,8 @@ def _distribution(fields: dict[str, Any], quantity: Quantity) -> Distribution:
         except ValueError as error:
             raise ValueError(f"it holds {value}; {error}") from None
 
+    if key := min(fields.keys() - DISTRIBUTION_KEYS, default=None):
+        raise BadKey(key, f"is not a known key; {suggest(key, [*DISTRIBUTION_KEYS, 'value', 'basis', 'source'])}")
     match fields:
         case {"median": median, "p95": p95} if len(fields) == 2:
             if not 0 < number(median) <= number(p95):

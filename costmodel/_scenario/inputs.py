@@ -4,10 +4,11 @@ import re
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BeforeValidator, PlainValidator, model_validator
+from pydantic import PlainValidator, model_validator
 
-from costmodel._input.model import Model, plain_key
+from costmodel._input.model import AnyCase, Model, plain_key
 from costmodel._input.quantities import Interval, Quantity, Seconds, Share, Whole
+from costmodel._limits import ACTIONS
 from costmodel._scenario.distributions import (
     Varying,
     VaryingAmount,
@@ -21,9 +22,8 @@ from costmodel._scenario.model_inputs import ModelInputs
 from costmodel._waits.none import NoWait
 from costmodel._waits.policies import AnyPolicy
 
-MAX_ACTIONS = 10_000
-_ACTIONS = Quantity("give a number of actions, 0 or more", {"k": "1000"}, most=MAX_ACTIONS, grouped=True)
-_BATCH = Quantity("give the actions in a batch, 1 or more", least=1, most=MAX_ACTIONS)
+_ACTIONS = Quantity("give a number of actions, 0 or more", {"k": "1000"}, most=ACTIONS.most, grouped=True)
+_BATCH = Quantity("give the actions in a batch, 1 or more", least=1, most=ACTIONS.most)
 _RETRY = Quantity("give a share from 0 to 0.95, such as 0.2 or 20%", {"%": "0.01"}, most=0.95)
 SecondLooks = Annotated[int, PlainValidator(Quantity("give a whole number, 0 or more", most=1000, whole=True))]
 SECOND_LOOKS = 10
@@ -111,7 +111,7 @@ CursorStyle = Literal[
 
 
 class Cursor(Model):
-    style: Annotated[CursorStyle, BeforeValidator(plain_key)] = "signature_arc"
+    style: Annotated[CursorStyle, AnyCase] = "signature_arc"
     distance_pt: VaryingAmount
     target_pt: VaryingPositive = 24
 

@@ -1,17 +1,22 @@
 """Inputs as dotted keys, each with its basis, so that one layer can be laid over another."""
 
+import re
 from collections.abc import Iterator, Mapping
-from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from costmodel._errors import InputError, suggest
 from costmodel._input.model import BadKey, plain_key, plain_keys
+from costmodel._limits import MERGED_VALUES, STEPS
 from costmodel._scenario.distributions import DISTRIBUTION_KEYS
 from costmodel._waits.policies import spell_out
 
 BASES = ("measured", "reported", "assumed", "fitted")
+UNIT_ENDINGS = ("_s", "_tokens", "_rate", "_share")
+"""Of the keys that take a number, and never a section."""
 _POLICY_KEYS = ("wait", "driver.own_wait")
 _STEPS = "task.steps"
+_STEP_NUMBER = re.compile(r"(?<=^task\.steps\.)\d+")
+_SECTIONS = ("task", "model", "app", "driver", "agent")
 _MAX_DEPTH = 8
 
 # A key in a later layer would change nothing if these, from an earlier one, stayed and outranked it.
@@ -49,6 +54,8 @@ def _leaves(path: str, node: Any, inherited: Given) -> Iterator[tuple[str, Given
     if path.count(".") > _MAX_DEPTH:
         raise ValueError(f"{path} is nested too deeply")
     if path == _STEPS and isinstance(node, list):
+        if len(node) > STEPS.most:
+            raise STEPS.passed(path, len(node))
         yield path, Given(None)
         for number, step in enumerate(node, 1):
             yield f"{path}.{number}", Given(None)
@@ -59,11 +66,15 @@ def _leaves(path: str, node: Any, inherited: Given) -> Iterator[tuple[str, Given
             node = spell_out(node)
         except ValueError as error:
             raise ValueError(f"{path} is {node}; {error}") from None
+    if path in _SECTIONS and node is None:
+        return  # a heading whose lines are commented out must not wipe the section that it is laid over
     if not isinstance(node, Mapping):
         yield path, inherited._replace(value=node)
         return
     fields = plain_keys(node)
     inherited = _provenance(path, fields, inherited)
+    if node and not fields and path.endswith(UNIT_ENDINGS):
+        raise ValueError(f"{path} has a basis or a source but no value; add `value:`")
     if path and fields.keys() == {"value"}:
         yield from _leaves(path, fields["value"], inherited)
     elif path and (fields.keys() & DISTRIBUTION_KEYS or (path in _POLICY_KEYS and "kind" in fields)):
@@ -93,9 +104,19 @@ def _outranked_by(key: str) -> list[str]:
     return patterns
 
 
+def _patterns_of(key: str) -> Iterator[str]:
+    """Every pattern that takes in a key. `*` is all under a key, or any step."""
+    yield key
+    yield _STEP_NUMBER.sub("*", key)
+    while key := key.rpartition(".")[0]:
+        yield f"{key}.*"
+
+
 def overlay(below: Layer, above: Layer) -> Layer:
-    patterns = [pattern for key in above for pattern in _outranked_by(key)] if below else []
-    merged = {key: given for key, given in below.items() if not any(fnmatchcase(key, p) for p in patterns)}
+    if not above:
+        return below
+    patterns = {pattern for key in above for pattern in _outranked_by(key)}
+    merged = {key: given for key, given in below.items() if patterns.isdisjoint(_patterns_of(key))}
     for key, given in above.items():
         parent, _, name = key.rpartition(".")
         if parent in merged and isinstance(merged[parent].value, Mapping):
@@ -104,6 +125,15 @@ def overlay(below: Layer, above: Layer) -> Layer:
         else:
             merged[key] = given
     return merged
+
+
+def size_of(layer: Layer) -> int:
+    """How many values it holds, those in its lists too."""
+    size, left = 0, [given.value for given in layer.values()]
+    while left and size <= MERGED_VALUES.most:
+        size, value = size + 1, left.pop()
+        left += value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return size
 
 
 def nest(layer: Layer, origin: str) -> dict[str, Any]:
@@ -119,10 +149,12 @@ def nest(layer: Layer, origin: str) -> dict[str, Any]:
             node = node.setdefault(parent, {})
             if not isinstance(node, dict):
                 raise InputError(f"{origin}: {'.'.join(parents[:depth])} is {node}, so it has no {name} to set")
+        if isinstance(node.get(name), dict) and node[name] and given.value is not None:
+            raise InputError(f"{origin}: {key} is given both whole and in parts; keep one")
         node[name] = {} if given.value is None else given.value
     steps = tree["task"].get("steps") if isinstance(tree.get("task"), dict) else None
     if isinstance(steps, dict):
-        if list(steps) != [str(number) for number in range(1, len(steps) + 1)]:
-            raise InputError(f"{origin}: {_STEPS} is a list, numbered from 1 without gaps, not {', '.join(steps)}")
+        if wrong := next((name for number, name in enumerate(steps, 1) if name != str(number)), None):
+            raise InputError(f"{origin}: {_STEPS} is a list, numbered from 1 without gaps, so it has no {wrong}")
         tree["task"]["steps"] = list(steps.values())
     return tree

@@ -8,13 +8,16 @@ from typing import Any
 from costmodel._bundled import StrPath, locate
 from costmodel._errors import InputError
 from costmodel._input.model import plain_key
-from costmodel._input.yaml_file import read_mapping
+from costmodel._input.yaml_file import current_keys, read_mapping
+from costmodel._limits import MERGED_VALUES, VARIANTS
 from costmodel._scenario.inputs import Inputs
-from costmodel._scenario.layers import Given, Layer, flatten, nest, overlay
+from costmodel._scenario.layers import UNIT_ENDINGS, Given, Layer, flatten, nest, overlay, size_of
 from costmodel._scenario.model_inputs import Billing, resolve_billing
 from costmodel._waits.policies import parse_policy
 
 _SET = "set for this run"
+_NEVER_MEANT_EMPTY = (*UNIT_ENDINGS, "actions", "batch_size", "second_looks", "returns_state", "cache", "probes")
+_OWN_KEYS = ("title", "about", "variants")
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,9 @@ class ScenarioVariant:
 
     @cached_property
     def inputs(self) -> Inputs:
+        for key, given in self.layer.items():
+            if given.value is None:
+                Inputs.check_path(key, self.origin)
         return Inputs.parse({"task": {}, "model": {}} | nest(self.layer, self.origin), self.origin)
 
     @cached_property
@@ -47,7 +53,7 @@ class ScenarioVariant:
         warnings += [
             f"{self.origin}: {key} is empty, so it has its default"
             for key, given in self.layer.items()
-            if given.value is None and given.source != _SET and key.endswith(("_s", "_tokens", "_rate"))
+            if given.value is None and given.source != _SET and key.endswith(_NEVER_MEANT_EMPTY)
         ]
         if any(step.recorded for step in inputs.task.steps) and any(key.startswith("app.") for key in self.layer):
             warnings.append("the keys of app do not change recorded reactions; set app.ready_s too, to replace those")
@@ -76,14 +82,15 @@ def load_scenario(
     source: StrPath | Mapping[str, Any], settings: Mapping[str, Any] | None = None, waits: Sequence[str] = ()
 ) -> Scenario:
     if isinstance(source, Mapping):
-        name, origin, content = "scenario", "scenario", source
+        name, origin, content = "scenario", "scenario", current_keys(source, "scenario")
     else:
         path = locate("scenario", source)
         name, origin, content = path.stem, str(source), read_mapping(path)
-    top = {plain_key(key): key for key in content}
-    own = {key: content[top[key]] for key in ("title", "about", "variants") if key in top}
-    base = flatten({key: value for key, value in content.items() if plain_key(key) not in own}, origin)
-    variants = _variants(own.get("variants") or {name: None}, base, origin)
+    own = {key: content.pop(key, None) for key in _OWN_KEYS}
+    for key in content:
+        if key not in ("basis", "source"):
+            Inputs.check_path(key, origin, _OWN_KEYS)
+    variants = _variants(own["variants"] or {name: None}, flatten(content, origin), origin, len(waits) or 1)
     variants = [variant.changed(settings or {}) for variant in variants]
     if waits:
         check_waits(waits)
@@ -93,22 +100,30 @@ def load_scenario(
             for variant in variants
             for wait in waits
         ]
-    title, about = (None if own.get(key) is None else str(own[key]).strip() for key in ("title", "about"))
+    title, about = (_prose(own[key], f"{origin}: {key}") for key in ("title", "about"))
     return Scenario(name, title, about, variants)
 
 
+def _prose(value: object, where: str) -> str | None:
+    if isinstance(value, Mapping | list):
+        raise InputError(f"{where}: give text, in quotes if it holds a colon or starts with a bracket")
+    return None if value is None else str(value).strip()
+
+
 def check_waits(waits: Sequence[str]) -> None:
+    VARIANTS.check(len(waits), "--wait")
     for position, wait in enumerate(waits):
         parse_policy(wait)
         if wait in waits[:position]:
             raise InputError(f"--wait {wait} is given twice; give each policy once")
 
 
-def _variants(listed: Any, base: Layer, origin: str) -> list[ScenarioVariant]:
+def _variants(listed: Any, base: Layer, origin: str, copies: int) -> list[ScenarioVariant]:
+    """Each will be copied that many times, once for each wait."""
     if not isinstance(listed, Mapping) or not all(isinstance(v, Mapping | None) for v in listed.values()):
         raise InputError(f"{origin}: variants: give each variant's name, and under it the inputs that differ")
-    variants = []
-    for name, tree in listed.items():
-        where = f"{origin} (variant {name})" if len(listed) > 1 else origin
-        variants.append(ScenarioVariant(str(name), where, overlay(base, flatten(tree or {}, where))))
-    return variants
+    VARIANTS.check(len(listed) * copies, origin)
+    places = {name: f"{origin} (variant {name})" if len(listed) > 1 else origin for name in listed}
+    layers = {name: flatten(tree or {}, places[name]) for name, tree in listed.items()}
+    MERGED_VALUES.check((size_of(base) * len(listed) + sum(map(size_of, layers.values()))) * copies, origin)
+    return [ScenarioVariant(str(name), places[name], overlay(base, layer)) for name, layer in layers.items()]
