@@ -3,6 +3,7 @@
 import io
 import signal
 import sys
+import traceback
 from collections.abc import Callable
 from functools import wraps
 from typing import Annotated, Any
@@ -10,7 +11,8 @@ from typing import Annotated, Any
 from typer import Exit, Option, Typer
 
 from costmodel import __version__
-from costmodel._cli.common import say
+from costmodel._cli.common import machine_failures_reported, say
+from costmodel._cli.doctor import doctor
 from costmodel._cli.listing import listing
 from costmodel._cli.predicting import calibrate, published, sweep, tune, validate
 from costmodel._cli.profile import profile
@@ -19,7 +21,7 @@ from costmodel._cli.regress import compare, regress
 from costmodel._cli.replay import replay
 from costmodel._cli.report import report
 from costmodel._cli.score import score
-from costmodel._errors import CostmodelError
+from costmodel._errors import CostmodelError, DriverError
 
 _INTERRUPTED = 130
 _COMMANDS: dict[str, Callable[..., None]] = {
@@ -36,6 +38,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "validate": validate,
     "published": published,
     "list": listing,
+    "doctor": doctor,
 }
 
 
@@ -88,4 +91,10 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
-    build_app()(prog_name="costmodel")
+    try:
+        with machine_failures_reported():
+            build_app()(prog_name="costmodel")
+    except Exception:
+        # Python would exit with 1, which a CI job would take for a verdict.
+        say(f"{traceback.format_exc()}error: this is a fault in costmodel itself, and no result")
+        sys.exit(DriverError.exit_code)

@@ -1,12 +1,11 @@
 """The regression gate, live and from stored runs."""
 
-import sys
 from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option
 
 from costmodel import api
-from costmodel._cli.common import OverwriteOption, SetOption, TaskArgument, progress_lines, settings, show
+from costmodel._cli.common import OverwriteOption, SetOption, TaskArgument, progress_lines, put, settings, show
 from costmodel._cli.replay import OutOption, OwnDesktopOption
 
 GateFormat = Literal["table", "json", "csv", "markdown", "html", "junit"]
@@ -16,7 +15,7 @@ _EXIT_CODES = {"pass": 0, "slower": 1, "inconclusive": 3}
 
 def _conclude(result: api.Comparison, format: GateFormat) -> None:
     if format == "junit":
-        sys.stdout.write(result.render(format))
+        put(result.render(format))
     else:
         show(result, format)
     raise Exit(_EXIT_CODES[result.verdict])

@@ -9,6 +9,7 @@ Every function is synchronous and works inside Jupyter. The names here are the w
 
 from costmodel._errors import CostmodelError, DriverError, InputError
 from costmodel.api._calibrate import Calibration, calibrate
+from costmodel.api._doctor import Checkup, doctor
 from costmodel.api._list import list as list
 from costmodel.api._profile import Profile, profile
 from costmodel.api._published import published
@@ -25,6 +26,7 @@ from costmodel.api._validate import Validation, validate
 # `list` is public too. It is left out so that a star import does not hide the built-in.
 __all__ = [
     "Calibration",
+    "Checkup",
     "Comparison",
     "CostmodelError",
     "DriverError",
@@ -39,6 +41,7 @@ __all__ = [
     "Validation",
     "calibrate",
     "compare",
+    "doctor",
     "profile",
     "published",
     "record",

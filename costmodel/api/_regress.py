@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from costmodel._bundled import StrPath
 from costmodel._input.model import checked
 from costmodel._input.quantities import SECONDS, SHARE, Quantity
+from costmodel._limits import REPEATS
 from costmodel._trace.merging import files_in
 from costmodel._trace.run_file import read_run
 from costmodel._views.document import Row
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from costmodel._analysis.regression.stored import Source
 
 _DEFAULT_MARGIN = 0.05
-_PAIRS = Quantity("give a whole number, 2 or more", least=2, most=1000, whole=True)
+_PAIRS = Quantity("give a whole number, 2 or more", least=2, whole=True)
 
 
 class Comparison(Result):
@@ -131,6 +132,7 @@ def regress(
     from costmodel._replay.task import load_task
 
     count, share = int(checked("pairs", pairs, _PAIRS)), checked("margin", margin, SHARE)
+    REPEATS.check(count, "--pairs")
     think_s, noted = checked("think", think, SECONDS), {"regress.pairs": count, "regress.margin": share}
     sources = {"baseline": baseline, "candidate": candidate}
     before, after = paired_plans(load_task(task), sources, wait, think_s, set or {}, own_desktop, noted)

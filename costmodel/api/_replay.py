@@ -5,6 +5,7 @@ from typing import Any
 from costmodel._bundled import StrPath
 from costmodel._input.model import checked
 from costmodel._input.quantities import NATURAL, SECONDS
+from costmodel._limits import REPEATS
 from costmodel.api._profile import Profile
 from costmodel.api._result import several
 
@@ -56,6 +57,7 @@ def replay(
 
     think_s = None if think is None else checked("think", think, SECONDS)
     rounds = int(checked("repeat", repeat, NATURAL))
+    REPEATS.check(rounds, "--repeat")
     loaded, drivers = load_task(task), named_drivers([driver] if isinstance(driver, str | PathLike) else driver)
     plans = []
     for name, spec in drivers.items():

@@ -21,7 +21,7 @@ _SUSPICIOUS_P = 1 / 8
 def reliability_checks(trial: Trial) -> list[dict[str, Any]]:
     """The timing takes half of the 5% of false alarms, and these share the other half.
 
-    A check on which the launches do not differ cannot raise one, so it takes no share (Tarone 1990).
+    A check on which the launches do not differ cannot raise one, so it takes no share (Tarone's correction).
     """
     values = {name: trial.values(read) for name, read in _CHECKS.items()}
     differing = sum(

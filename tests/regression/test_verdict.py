@@ -1,0 +1,163 @@
+import math
+import random
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from costmodel._analysis.regression.statistics import paired_t, rank_test_p, sign_test_p, welch_t
+from costmodel._analysis.regression.stored import Source, trial_of
+from costmodel._analysis.regression.verdict import judge
+from tests.regression.builders import Timed, pairs, trace
+
+TIMES = st.lists(st.integers(1, 10_000).map(lambda ms: ms / 1000), min_size=3, max_size=12, unique=True)
+
+
+def judged(baseline, candidate, margin=0.05, **options):
+    data = judge(trial_of(Source("run", [trace(pairs(baseline, candidate), **options)]), None, None, None), margin)
+    return data | {"checks": {check["name"]: check for check in data["checks"]}}
+
+
+def test_the_interval_is_students_on_the_logs_of_the_pairs_ratios():
+    # The logs are 0.1, 0.2 and 0.3: mean 0.2, standard error 0.1/√3, and t(0.975, 2) is 4.303 in the tables.
+    data = judged([1, 2, 4], [math.exp(0.1), 2 * math.exp(0.2), 4 * math.exp(0.3)])
+    reach = 4.303 * 0.1 / math.sqrt(3)
+    assert data["ratio"] == pytest.approx(math.exp(0.2), abs=1e-5)
+    assert data["interval"] == pytest.approx([math.exp(0.2 - reach), math.exp(0.2 + reach)], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("ratios", "margin", "verdict"),
+    [
+        ([1.10, 1.11, 1.09, 1.10], 0.05, "slower"),
+        ([1.10, 1.11, 1.09, 1.10], 0.15, "pass"),
+        ([1.03, 1.031, 1.029, 1.03], 0.05, "pass"),  # surely slower, but by less than the margin
+        ([0.5, 0.51, 0.49, 0.5], 0.05, "pass"),
+        ([0.9, 1.1, 0.8, 1.2], 0.05, "inconclusive"),  # no sign of a slowdown is not a pass
+        ([1.0, 1.4, 1.1, 1.3], 0.05, "inconclusive"),
+        ([1.0, 1.0], 0.05, "pass"),
+    ],
+)
+def test_the_whole_interval_is_judged_against_the_margin(ratios, margin, verdict):
+    assert judged([1] * len(ratios), ratios, margin)["verdict"] == verdict
+
+
+@given(TIMES, TIMES)
+def test_the_t_intervals_agree_with_scipys(before, after):
+    theirs = stats.ttest_ind(np.log(after), np.log(before), equal_var=False)
+    assert welch_t(before, after).interval == pytest.approx(np.exp(theirs.confidence_interval()))
+    before, after = before[: len(after)], after[: len(before)]
+    if np.ptp(np.log(after) - np.log(before)) > 1e-9:
+        theirs, ours = stats.ttest_rel(np.log(after), np.log(before)), paired_t(before, after)
+        assert ours.interval == pytest.approx(np.exp(theirs.confidence_interval()))
+        assert ours.p == pytest.approx(theirs.pvalue)
+
+
+def test_the_exact_tests_give_the_textbook_chances():
+    assert sign_test_p(6, 0) == pytest.approx(1 / 64)
+    assert sign_test_p(7, 1) == pytest.approx(9 / 256)
+    assert sign_test_p(0, 3) == 1
+    assert rank_test_p([0, 0, 0, 1], [1, 1, 1, 0]) == pytest.approx(17 / 70)  # Fisher's lady tasting tea
+
+
+def noisy(rng, ratio, launch_noise, count=8, stale_rate=0.0, failure_rate=0.0):
+    """Both launches of a pair share a drift; all steps of a launch share its luck."""
+    drift = rng.normal(0, 0.1, count)
+    return [
+        [
+            Timed(
+                tuple(scale * np.exp(shared + rng.normal(0, launch_noise) + rng.normal(0, 0.02, 5))),
+                stale=int(rng.random() < stale_rate),
+                failed=bool(rng.random() < failure_rate),
+            )
+            for shared in drift
+        ]
+        for scale in (1, ratio)
+    ]
+
+
+def test_a_driver_exactly_at_the_margin_is_called_slower_at_most_one_time_in_twenty():
+    rng, trials, ours, pooled = np.random.default_rng(1), 1000, Counter(), 0
+    for _ in range(trials):
+        before, after = noisy(rng, 1.05, 0.04, stale_rate=0.4, failure_rate=0.03)
+        ours[judged(before, after)["verdict"]] += 1
+        logs = np.log([each.clicks for each in after]) - np.log([each.clicks for each in before])
+        pooled += logs.mean() - 2.023 * logs.std(ddof=1) / math.sqrt(logs.size) > math.log(1.05)
+    assert ours["slower"] <= 0.05 * trials
+    assert ours["pass"] <= 0.05 * trials
+    assert pooled > 0.1 * trials, "the noise must be of the kind that fools a test which pools steps"
+
+
+def test_the_advised_number_of_pairs_usually_settles_it():
+    rng = np.random.default_rng(2)
+    logs = stats.norm.ppf((np.arange(8) + 0.5) / 8)
+    logs = math.log(1.08) + 0.05 * logs / logs.std(ddof=1)
+    data = judged([1] * 8, np.exp(logs))
+    assert data["verdict"] == "inconclusive"
+    # Cohen's d is 0.0282 / 0.05 = 0.563, for which a paired t-test needs 27 pairs for 80% power.
+    assert data["pairs_needed"] == 27
+    draws = np.exp(rng.normal(math.log(1.08), 0.05, (400, 27)))
+    assert np.mean([paired_t([1] * 27, row).interval[0] > 1.05 for row in draws]) == pytest.approx(0.8, abs=0.06)
+
+
+def test_no_number_of_pairs_is_advised_for_a_driver_on_the_margin():
+    data = judged([1] * 4, [1.05 * each for each in (0.9, 1 / 0.9, 0.95, 1 / 0.95)])
+    assert (data["verdict"], data["pairs_needed"]) == ("inconclusive", None)
+
+
+def test_the_slowdown_is_put_on_the_call_that_changed():
+    rng = random.Random(3)
+
+    def launch(click_s):
+        return Timed((click_s * rng.uniform(0.99, 1.01),) * 2, 0.1 * rng.uniform(0.9, 1.1))
+
+    data = judged([launch(0.58) for _ in range(6)], [launch(0.84) for _ in range(6)])
+    click, look = data["calls"]
+    assert data["slower_call"] == "click"
+    assert (click["baseline_s"], click["candidate_s"], click["added_s"]) == pytest.approx((0.58, 0.84, 0.52), abs=0.01)
+    assert (click["change"], look["change"]) == ("slower", "unclear")
+
+
+def test_a_call_is_not_blamed_on_a_chance_that_the_correction_explains():
+    # The logs are 0.1, 0.14 and 0.2: t is 5.05, so p is 0.037 alone and 0.074 for two calls.
+    after = [Timed((math.exp(log),), look_s) for log, look_s in [(0.1, 0.11), (0.14, 0.09), (0.2, 0.1)]]
+    click = judged([Timed((1,), 0.1)] * 3, after)["calls"][0]
+    assert (click["p"], click["change"]) == (pytest.approx(0.074, abs=0.001), "unclear")
+
+
+@pytest.mark.parametrize(("fault", "check"), [({"stale": 1}, "stale_looks"), ({"failed": True}, "failures")])
+@pytest.mark.parametrize(
+    ("faulty", "of", "verdict", "needed"),
+    [
+        (6, 8, "slower", None),  # 1/64
+        (4, 8, "inconclusive", 12),  # 1/16; at that rate 12 pairs hold 6
+        (2, 2, "inconclusive", 6),
+        (1, 8, "pass", None),
+    ],
+)
+def test_a_driver_cannot_pass_by_being_fast_and_wrong(fault, check, faulty, of, verdict, needed):
+    data = judged([1] * of, [Timed((0.5,), **fault)] * faulty + [0.5] * (of - faulty))
+    assert data["verdict"] == data["checks"][check]["verdict"] == verdict
+    assert data["checks"][check]["pairs_needed"] == needed
+
+
+def test_fitting_one_more_look_into_the_same_delay_is_not_held_against_a_faster_driver():
+    assert judged([Timed(stale=7)] * 8, [Timed((0.9,), stale=8)] * 8)["verdict"] == "pass"
+
+
+def test_a_pair_with_a_failed_launch_is_not_timed():
+    data = judged([1, 1, 1, 50], [2, 2, 2, Timed((0.01,), failed=True)])
+    assert (data["ratio"], data["baseline"]["device_s"], data["candidate"]["timed_launches"]) == (2, 1, 3)
+
+
+def test_a_task_that_neither_driver_finishes_gives_no_ratio():
+    data = judged([Timed(failed=True)] * 8, [Timed(failed=True)] * 8)
+    assert (data["verdict"], data["ratio"], data["interval"], data["calls"]) == ("inconclusive", None, None, [])
+
+
+def test_a_run_that_was_stopped_early_settles_nothing():
+    data = judged([1, 1, 1], [0.5, 0.5, 0.5], settings={"regress.pairs": 8})
+    assert (data["verdict"], data["finished"]) == ("inconclusive", False)
