@@ -1,12 +1,19 @@
 import json
 import subprocess
-import sys
 
 import pytest
 from hypothesis import settings
 
+from tests import forked
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """Files with live tests take longest, so they are handed out first and no worker is left with one at the end."""
+    live = {item.path for item in items if item.get_closest_marker("live")}
+    items.sort(key=lambda item: item.path not in live)
 
 
 class Ran(subprocess.CompletedProcess):
@@ -15,16 +22,22 @@ class Ran(subprocess.CompletedProcess):
         return json.loads(self.stdout)
 
 
+@pytest.fixture(scope="session")
+def warm():
+    """Started before any test's own fixtures, so that it is not taken for a process that the test left behind."""
+    forked.warm_up()
+
+
 @pytest.fixture
-def cli(tmp_path):
+def cli(tmp_path, warm):
     """Runs the real command in a scratch folder, and holds it to never showing a traceback."""
 
     def run(*arguments, expect=0):
-        command = [sys.executable, "-m", "costmodel", *map(str, arguments)]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
+        words = [str(argument) for argument in arguments]
+        done = Ran(["costmodel", *words], *forked.run(words, tmp_path))
         assert "Traceback" not in done.stderr, done.stderr
         assert done.returncode == expect, done.stderr
-        return Ran(command, done.returncode, done.stdout, done.stderr)
+        return done
 
     return run
 

@@ -103,6 +103,7 @@ def test_a_wrong_prediction_fails_the_validation(cli, write):
 
 
 @pytest.mark.live
+@pytest.mark.timing
 def test_predictions_hold_live_on_a_page_that_logs_nothing():
     result = api.validate("orders", wait=["none", "arc", "cua"], think=1)
     assert result.within, result
@@ -110,6 +111,7 @@ def test_predictions_hold_live_on_a_page_that_logs_nothing():
 
 
 @pytest.mark.live
+@pytest.mark.timing
 def test_predictions_hold_live_on_cua_driver():
     result = api.validate("calculator", driver="cua-driver", wait=["fixed:1", "phoneshell"], think=1)
     assert result.within, result

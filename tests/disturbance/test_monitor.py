@@ -57,8 +57,9 @@ class TestDeeds:
 
 
 def test_a_monitor_that_dies_leaves_the_episode_unmeasured(desktop):
+    earlier = set(psutil.Process().children())
     with monitoring(TYPING, desktop.env) as monitor:
-        (watcher,) = (each for each in psutil.Process().children() if "watcher" in each.cmdline()[-1])
+        (watcher,) = set(psutil.Process().children()) - earlier
         seen = verdict(monitor, watcher.kill)
     assert [seen[key] for key in ("undisturbed", *COUNTS)] == [None] * 9
     assert monitor.warnings == ["the monitor stopped, so disturbance is unmeasured"]
