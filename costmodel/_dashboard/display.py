@@ -1,0 +1,143 @@
+"""Putting text, tables and charts on the page.
+
+Streamlit reads Markdown, LaTeX and emoji codes in nearly every string. So whatever may hold a name from a file goes
+through here, and is sent as escaped HTML or as a code span. Tables are HTML too, and so have no download of their own.
+"""
+
+import html
+import logging
+import re
+import shlex
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from costmodel._errors import CostmodelError
+from costmodel._views.charts.chart import Chart
+from costmodel._views.charts.vega import as_vega
+from costmodel._views.document import Block, Heading
+from costmodel._views.formats import printable
+from costmodel._views.page import as_fragment
+from costmodel.api import Result
+
+FOLDER_PREFIX = "costmodel-dashboard-"
+_FOLDER = re.compile(re.escape(str(Path(tempfile.gettempdir(), FOLDER_PREFIX))) + r"\w+[/\\]")
+_MESSAGES = "messages"
+_LONGEST_MESSAGE = 1500
+_MOST_WARNINGS = 8
+
+
+def _plain(text: str) -> str:
+    """Without the folder in which an upload is kept."""
+    return _FOLDER.sub("", printable(text))
+
+
+def literal(text: str) -> str:
+    """Markdown that shows the text as it is. The style sheet gives it the look of ordinary text."""
+    lines = []
+    for line in filter(str.strip, _plain(text)[:_LONGEST_MESSAGE].splitlines()):
+        fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
+        # Streamlit rewrites this one code even inside a code span.
+        line = line.replace(":material/", ":\N{WORD JOINER}material/")
+        lines.append(f"{fence} {line} {fence}")
+    return "  \n".join(lines)
+
+
+def reserve_messages() -> None:
+    """Messages about the link and the inputs go here, wherever on the page they arise."""
+    st.session_state[_MESSAGES] = st.container()
+
+
+def warning(text: str) -> None:
+    st.session_state[_MESSAGES].warning(literal(text))
+
+
+def error(text: str) -> None:
+    st.session_state[_MESSAGES].error(literal(text))
+
+
+@contextmanager
+def guarded() -> Iterator[None]:
+    """A part that cannot be shown says why, and the rest of the page carries on."""
+    try:
+        yield
+    except CostmodelError as problem:
+        st.error(literal(str(problem)))
+    except Exception as problem:
+        logging.getLogger(__name__).exception("A part of the dashboard failed")
+        st.error(literal(f"This part could not be shown ({type(problem).__name__}: {problem})."))
+
+
+def _paragraphs(text: str, style: str) -> str:
+    return "".join(f'<p class="{style}">{html.escape(line)}</p>' for line in _plain(text).splitlines())
+
+
+def answer(subject: str, lines: Sequence[str], basis: str = "") -> None:
+    """The first line is the answer, and any others support it."""
+    parts = {"subject": subject, "answer": "".join(lines[:1]), "support": "\n".join(lines[1:]), "note": basis}
+    st.html(f'<div class="lead">{"".join(_paragraphs(part, style) for style, part in parts.items())}</div>')
+
+
+def note(text: str) -> None:
+    if text:
+        st.html(_paragraphs(text, "note"))
+
+
+def sharing(shareable: bool) -> None:
+    if not shareable:
+        note("A link cannot carry your file, so whoever opens this page's address must upload it too.")
+
+
+def cautions(warnings: Sequence[str]) -> None:
+    """The library's warnings about a result."""
+    if warnings:
+        more = [f"And {len(warnings) - _MOST_WARNINGS:,} more."] if len(warnings) > _MOST_WARNINGS else []
+        lines = "\n".join([*(f"Warning: {each}" for each in warnings[:_MOST_WARNINGS]), *more])
+        st.html(f'<div class="cautions" role="note">{_paragraphs(lines, "")}</div>')
+
+
+def blocks(parts: Sequence[Block]) -> None:
+    if parts:
+        st.html(f'<div class="blocks">{_plain(as_fragment(parts))}</div>')
+
+
+def document(result: Result) -> list[Block]:
+    """What the command prints, with inputs under plain names."""
+    return result._page()
+
+
+def heading(result: Result) -> str:
+    return next((block.text for block in document(result) if isinstance(block, Heading)), "")
+
+
+def draw(chart: Chart) -> None:
+    with st.container(gap=None):
+        st.html(_paragraphs(chart.title, "chart-title"))
+        st.vega_lite_chart(as_vega(chart), width="stretch")
+        note(chart.note)
+
+
+def charts(result: Result, *names: str, otherwise: str = "", **options: Any) -> None:
+    """Side by side, without those that have nothing to show."""
+    with guarded():
+        found = [chart for name in names if (chart := result._chart(name, **options))]
+        if not found:
+            note(otherwise)
+            return
+        for column, chart in zip(st.columns(len(found), gap="medium"), found, strict=True):
+            with column:
+                draw(chart)
+
+
+def command(*words: str) -> None:
+    commands([shlex.join(["costmodel", *words])])
+
+
+def commands(lines: Sequence[str]) -> None:
+    with st.container(gap="xsmall"):
+        note("The same figures in a terminal")
+        st.code("\n".join(map(printable, lines)), language=None, wrap_lines=True)

@@ -1,0 +1,159 @@
+"""What the What if and Waits pages ask the library: a scenario, the changes to it, and the waits to compare."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+from costmodel import api
+from costmodel._dashboard import limits
+from costmodel._dashboard.sources import Source
+from costmodel._errors import InputError, suggest
+from costmodel._input.model import plain_key
+from costmodel._input.yaml_file import parse_assignment, read_mapping
+from costmodel._scenario.flattened import as_content
+from costmodel._scenario.loading import Scenario, load_scenario
+from costmodel._scenario.writing import as_yaml
+
+FITTED = "run:"
+"""Before the name of a run, for the scenario that is calibrated from it."""
+DOWNLOAD = "what-if.yaml"
+_CALIBRATED = "calibrated.yaml"
+_LONGEST_VALUE = 400
+
+
+class Edit(NamedTuple):
+    variant: str | None
+    """None for every variant."""
+    key: str
+    text: str
+
+    @property
+    def name(self) -> str:
+        """Its key in the URL."""
+        return self.key if self.variant is None else f"{self.variant}:{self.key}"
+
+    def setting(self) -> tuple[str, Any]:
+        if len(self.text) > _LONGEST_VALUE:
+            raise InputError(f"{self.key} has over {_LONGEST_VALUE} characters; put it in a scenario file")
+        return parse_assignment(f"{self.key}={self.text}")
+
+
+@lru_cache(32)
+def content_of(source: Source) -> dict[str, Any]:
+    if source.name.startswith(FITTED):
+        content, name = _calibration(source).scenario, _CALIBRATED.removesuffix(".yaml")
+    else:
+        content, name = read_mapping(source.paths[0]), source.paths[0].stem
+    # As a file, the scenario would be named after it.
+    given = {plain_key(key) for key, value in content.items() if value}
+    missing = {key: value for key, value in {"title": name, "variants": {name: None}}.items() if key not in given}
+    return content | missing
+
+
+@lru_cache(8)
+def _calibration(source: Source) -> api.Calibration:
+    return api.calibrate(*source.paths)
+
+
+@lru_cache(64)
+def fitted_to(run: Source) -> Source:
+    return replace(run, name=f"{FITTED}{run.name}", label=f"Calibrated from {run.label}")
+
+
+@dataclass(frozen=True)
+class Question:
+    source: Source
+    edits: tuple[Edit, ...] = ()
+    waits: tuple[str, ...] = ()
+    only: str | None = None
+    """The one variant to predict. A command prints the others too."""
+
+    def _settings(self, variant: str | None) -> dict[str, Any]:
+        return dict(edit.setting() for edit in self.edits if edit.variant == variant)
+
+    @property
+    def _fits_flags(self) -> bool:
+        """`--set` changes every variant, so a change to just one needs a file."""
+        return all(edit.variant is None for edit in self.edits)
+
+    @cached_property
+    def edited(self) -> Scenario:
+        """Before each wait makes a variant of its own."""
+        loaded = load_scenario(content_of(self.source), self._settings(None))
+        names = [variant.name for variant in loaded.variants]
+        for edit in self.edits:
+            if edit.variant is not None and edit.variant not in names:
+                raise InputError(f"no variant is named {edit.variant}; {suggest(edit.variant, names)}")
+        variants = [each.changed(own) if (own := self._settings(each.name)) else each for each in loaded.variants]
+        return replace(loaded, variants=[each for each in variants if self.only in (None, each.name)])
+
+    @cached_property
+    def arguments(self) -> dict[str, Any]:
+        """What `api.report` and `api.sweep` take."""
+        if self._fits_flags and self.only is None:
+            return {"scenario": content_of(self.source), "set": self._settings(None), "wait": self.waits}
+        return {"scenario": as_content(self.edited), "set": {}, "wait": self.waits}
+
+    @cached_property
+    def scenario(self) -> Scenario:
+        limits.check_scenario(self.edited)
+        return load_scenario(*self.arguments.values()) if self.waits else self.edited
+
+    @cached_property
+    def report(self) -> api.Report:
+        limits.check_scenario(self.scenario)
+        return api.report(**self.arguments)
+
+    @property
+    def warnings(self) -> list[str]:
+        fitting = _calibration(self.source).warnings if self.source.name.startswith(FITTED) else []
+        return list(dict.fromkeys([*fitting, *self.report.warnings]))
+
+    def as_yaml(self) -> str:
+        return as_yaml(as_content(self.scenario))
+
+    def commands(self, command: str, *flags: str) -> list[str]:
+        """The lines that give the same figures in a terminal."""
+        if not self._fits_flags:
+            first = f"# Download the scenario first, as {DOWNLOAD}"
+            return [first, shlex.join(["costmodel", command, DOWNLOAD, *flags])]
+        lines, scenario = [], self.source.words[0]
+        if self.source.name.startswith(FITTED):
+            scenario = _CALIBRATED
+            lines.append(shlex.join(["costmodel", "calibrate", *self.source.words, "--out", scenario]))
+        changes = [word for edit in self.edits for word in ("--set", f"{edit.key}={edit.text}")]
+        waits = [word for wait in self.waits for word in ("--wait", wait)]
+        return [*lines, shlex.join(["costmodel", command, scenario, *changes, *waits, *flags])]
+
+
+asked = lru_cache(128)(Question)
+"""The same question is the same object, and so keeps its answers."""
+
+
+@lru_cache(128)
+def answerable(source: Source, edits: tuple[Edit, ...], waits: tuple[str, ...]) -> tuple[Question, Sequence[str]]:
+    """The question without the changes that are refused, and the reason for each of those."""
+    if not _refusal(whole := asked(source, edits, waits)):
+        return whole, ()
+    question, refusals = asked(source, (), ()), []
+    for change in (*edits, *waits):
+        if isinstance(change, Edit):
+            more, what = asked(source, (*question.edits, change), question.waits), f"{change.name}={change.text}"
+        else:
+            more, what = asked(source, question.edits, (*question.waits, change)), f"The wait {change}"
+        if refusal := _refusal(more):
+            refusals.append(f"{what[:120]} is left out: {refusal}")
+        else:
+            question = more
+    return question, refusals
+
+
+def _refusal(question: Question) -> str | None:
+    try:
+        limits.check_scenario(question.scenario)
+        question.scenario.warnings()  # looks up the prices
+    except InputError as error:
+        return str(error)
+    return None

@@ -1,0 +1,95 @@
+"""The URL holds the state. A widget shows what the URL says, and a change to it is written there."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import streamlit as st
+
+from costmodel._dashboard import display
+from costmodel._errors import InputError
+from costmodel._input.model import checked
+from costmodel._input.quantities import Quantity
+
+KEYS = (
+    "page",
+    *("scenario", "waits", "change", "from", "to", "tasks_a_day", "view", "vary"),
+    *("waiting", "checked"),
+    *("run", "part", "episode", "step"),
+    *("baseline_run", "baseline", "candidate_run", "candidate", "board"),
+    "claim",
+)
+
+
+def is_input(key: str) -> bool:
+    """An input is named as `--set` names it, after `VARIANT:` if it is of one variant alone."""
+    name = key.rpartition(":")[2]
+    return name == "wait" or "." in name
+
+
+def put(key: str, value: str | Sequence[str] | None) -> None:
+    if value:
+        st.query_params[key] = value if isinstance(value, str) else list(value)
+    else:
+        drop(key)
+
+
+def drop(*keys: str) -> None:
+    for key in keys:
+        if key in st.query_params:
+            del st.query_params[key]
+
+
+def bound(key: str, value: object, write: Callable[[Any], None]) -> dict[str, Any]:
+    """The arguments that make a widget show that value, and hand each change to `write`."""
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    return {"key": key, "on_change": lambda: write(st.session_state[key])}
+
+
+def chosen(key: str, options: Sequence[str], default: str | None = None) -> str:
+    """Always one of the options, so that a link cannot name anything else."""
+    fallback = default if default in options else options[0]
+    asked = st.query_params.get(key, fallback)
+    if asked not in options:
+        display.warning(f"The link has {key}={asked[:80]}, which is not one of the choices, so that is left out.")
+        return fallback
+    return asked
+
+
+def select(
+    label: str, key: str, options: Mapping[str, str], default: str | None = None, clears: Sequence[str] = ()
+) -> str:
+    """A menu shows its options as plain text, so it is safe for names from files."""
+    value = chosen(key, list(options), default)
+
+    def write(new: str) -> None:
+        drop(*clears)
+        put(key, new)
+
+    st.selectbox(label, list(options), format_func=options.__getitem__, **bound(key, value, write))
+    return value
+
+
+def tabs(label: str, key: str, options: Mapping[str, str]) -> str:
+    """Unlike Streamlit's own tabs, only the one that is open is worked out."""
+    value = chosen(key, list(options))
+    st.segmented_control(
+        label,
+        list(options),
+        format_func=options.__getitem__,
+        required=True,
+        label_visibility="collapsed",
+        **bound(key, value, lambda new: put(key, new)),
+    )
+    return value
+
+
+def whole(label: str, key: str, default: int, most: int, step: int = 1) -> int:
+    quantity = Quantity(f"give a whole number from 1 to {most:,}", least=1, most=most, whole=True, grouped=True)
+    try:
+        value = int(checked(key, st.query_params.get(key, str(default))[:80], quantity))
+    except InputError as error:
+        display.warning(f"In the link, {error}. It is taken as {default:,}.")
+        value = default
+    st.number_input(label, 1, most, step=step, **bound(key, value, lambda new: put(key, str(new or default))))
+    return value
