@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from costmodel._errors import InputError
+from costmodel._extras import require_extra
 from costmodel._views.document import Row
 from costmodel._views.formats import as_csv
 
@@ -77,11 +78,9 @@ _ENCODERS: dict[str, Callable[[Sequence[Row]], bytes]] = {".csv": _csv, ".parque
 
 
 def encoder_for(path: Path) -> Callable[[Sequence[Row]], bytes]:
-    from importlib.util import find_spec
-
     suffix = path.suffix.lower()
     if suffix not in _ENCODERS:
         raise InputError(f"{path}: end the name in .csv, .parquet, or .json for a Chrome trace")
-    if suffix == ".parquet" and find_spec("pyarrow") is None:
-        raise InputError(f"{path}: Parquet needs pyarrow; in costmodel's folder: pip install '.[parquet]'")
+    if suffix == ".parquet":
+        require_extra("parquet", f"{path}: Parquet")
     return _ENCODERS[suffix]

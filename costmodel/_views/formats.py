@@ -1,7 +1,6 @@
-"""Writing a document, or plain rows, in each output format. Users' text stays text in all of them."""
+"""Writing a document, or plain rows, in each format but HTML. Users' text stays text in all of them."""
 
 import csv
-import html
 import io
 import json
 import re
@@ -13,11 +12,6 @@ from costmodel._views.document import Block, Heading, Note, Row, Table
 
 Format = Literal["table", "json", "csv", "markdown", "html"]
 _NOTE_WIDTH = 80
-_STYLE = (
-    "body{font:15px/1.5 system-ui,sans-serif;max-width:70rem;margin:2rem auto;padding:0 1rem}"
-    ":root{color-scheme:light dark}table{border-collapse:collapse;margin:1rem 0}"
-    "caption{text-align:left;font-weight:600}th,td{padding:.2rem .7rem;border-bottom:1px solid #8884}"
-)
 
 
 def printable(text: str) -> str:
@@ -81,40 +75,6 @@ def as_markdown(blocks: Sequence[Block]) -> str:
                 rule = ("---:" if column.pattern else "---" for column in columns)
                 parts.append("\n".join(f"| {' | '.join(row)} |" for row in [head, rule, *body]))
     return "\n\n".join(parts) + "\n"
-
-
-def as_html_fragment(blocks: Sequence[Block]) -> str:
-    parts = []
-    for block in blocks:
-        match block:
-            case Heading(text):
-                parts.append(f"<h2>{html.escape(text)}</h2>")
-            case Note(text):
-                parts += (f"<p>{html.escape(line)}</p>" for line in text.splitlines())
-            case Table():
-                parts.append(_html_table(block))
-    return "\n".join(parts)
-
-
-def _html_table(table: Table) -> str:
-    def row(tag: str, texts: Sequence[str]) -> str:
-        cells = (
-            f'<{tag} style="text-align:{"right" if column.pattern else "left"}">{html.escape(text)}</{tag}>'
-            for column, text in zip(table.columns, texts, strict=True)
-        )
-        return f"<tr>{''.join(cells)}</tr>"
-
-    caption = f"<caption>{html.escape(table.title)}</caption>" if table.title else ""
-    rows = [
-        row("th", [column.title for column in table.columns]),
-        *(row("td", each) for each in table.cells()),
-    ]
-    return "\n".join([f"<table>{caption}", *rows, "</table>"])
-
-
-def as_html(blocks: Sequence[Block]) -> str:
-    head = f'<meta charset="utf-8"><title>costmodel</title><style>{_STYLE}</style>'
-    return f'<!doctype html>\n<html lang="en"><head>{head}</head><body>\n{as_html_fragment(blocks)}\n</body></html>\n'
 
 
 def flat(row: Row, prefix: str = "") -> dict[str, Any]:

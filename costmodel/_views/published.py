@@ -7,7 +7,7 @@ from costmodel._views.document import Block, Column, Heading, Note, Row, Table
 _PATTERNS = {"times": "{:{}.2f}×", "share": "{:{}.0%}", "s": "{:{}.2f} s", "usd": "{:{}.3f} USD", "count": "{:{}.2f}"}
 
 
-def _row(figure: Row) -> Row:
+def written_figure(figure: Row) -> Row:
     pattern = _PATTERNS[figure["unit"]]
     cells = {
         key: None if figure[key] is None else pattern.format(figure[key], "+z" if key == "gap" else "")
@@ -33,7 +33,7 @@ def published_document(data: Row) -> list[Block]:
         sources = dict.fromkeys(figure["source"] for figure in figures)
         blocks += [
             Heading(f"{figures[0]['title']} ({name})"),
-            Table([*columns, Column("", "note")], [_row(figure) for figure in figures]),
+            Table([*columns, Column("", "note")], [written_figure(figure) for figure in figures]),
             Note(f"Fitted inputs: {', '.join(fitted) or 'none'}.\nSource: {'; '.join(sources)}."),
         ]
     return blocks

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from costmodel._views.document import COUNT, SECONDS, Block, Column, Heading, Note, Row, Table
+from costmodel._views.labels import input_label, with_unit
 from costmodel._views.summary import (
     VARIANT,
     failure_table,
@@ -22,19 +23,23 @@ _RACE = (
 )
 
 
-def report_document(data: Row) -> list[Block]:
+def report_document(data: Row, plain: bool = False) -> list[Block]:
     variants = data["variants"]
     blocks: list[Block] = [Heading(data["title"] or data["scenario"])]
     blocks += [Note(data["about"])] if data["about"] else []
     blocks.append(main_table(variants))
-    if comparisons := [_comparison(variants[0], other) for other in variants[1:] if other["time_ratio"]]:
-        blocks.append(Note("\n".join(comparisons)))
+    if lines := comparisons(variants):
+        blocks.append(Note("\n".join(lines)))
     blocks.append(Note(_method(data)))
     blocks += failure_table(variants) + spread_table(variants)
     if race := where_any(_RACE, variants):
         blocks.append(Table([VARIANT, *race], variants, "What else the agent did, in an episode"))
-    blocks += [token_table(variants), *input_tables(data["inputs"])]
+    blocks += [token_table(variants), *input_tables(data["inputs"], plain)]
     return blocks + step_table(data.get("steps", []))
+
+
+def comparisons(variants: Sequence[Row]) -> list[str]:
+    return [_comparison(variants[0], other) for other in variants[1:] if other["time_ratio"]]
 
 
 def _comparison(first: Row, other: Row) -> str:
@@ -56,11 +61,15 @@ def _method(data: Row) -> str:
     return f"Every figure is modelled, by {methods}, from the inputs below."
 
 
-def input_tables(inputs: Sequence[Row]) -> list[Block]:
+def input_tables(inputs: Sequence[Row], plain: bool = False) -> list[Block]:
+    """`plain` gives names and units in place of the keys that `--set` takes."""
     names = list(dict.fromkeys(row["variant"] for row in inputs))
     shared: dict[tuple[str, ...], list[str]] = {}
     for row in inputs:
-        line = (row["key"], _written(row["value"]), row["basis"] or "not stated", row["source"] or "")
+        key, value = row["key"], _written(row["value"])
+        if plain:
+            key, value = input_label(key), with_unit(key, {"true": "yes", "false": "no"}.get(value, value))
+        line = (key, value, row["basis"] or "not stated", row["source"] or "")
         shared.setdefault(line, []).append(row["variant"])
     rows = [
         dict(zip(("key", "value", "basis", "source"), line, strict=True))

@@ -21,7 +21,7 @@ def run_document(data: Row, detail: bool = False) -> list[Block]:
     by_policy = all(v["policy"] and v["origin"] == "replay" for v in variants) and len(_each(variants, "driver")) == 1
     first = Column("Wait", "name") if by_policy else VARIANT
     blocks: list[Block] = [Heading(_title(variants)), main_table(variants, first)]
-    blocks += [Note(finding)] if (finding := _finding(data)) else []
+    blocks += [Note(found)] if (found := finding(data)) else []
     blocks += failure_table(variants, first)
     failures = [{"name": variant["name"], **each} for variant in variants for each in variant["failures"]]
     if failures:
@@ -57,7 +57,7 @@ def _title(variants: Sequence[Row]) -> str:
     return f"{'; '.join(subjects)}: {episodes} episode{'' if counts == [1] else 's'}{each}"
 
 
-def _finding(data: Row) -> str | None:
+def finding(data: Row) -> str | None:
     named = {variant["name"]: variant for variant in data["variants"]}
     fastest, lightest = named.get(data["fastest"]), named.get(data["least_device"])
     if len(named) < 2 or not fastest or not lightest:

@@ -10,7 +10,7 @@ _UNMEASURED = "unmeasured"
 _MOST_PAIRS_LISTED = 6
 _LONGEST_NAME_IN_A_PAIR = 13
 _RULES = {"completed": "completed", "gui_only": "GUI-only", "undisturbed": "undisturbed"}
-_SCREEN = {
+DISTURBANCES = {
     "focus_switches": "Focus switches",
     "windows_raised": "Windows raised",
     "popups": "Pop-ups",
@@ -34,7 +34,7 @@ def score_document(data: Row) -> list[Block]:
         *_ranking(data, variants),
         *_rules(data, variants),
         *_spending(data, variants),
-        *_disturbance(variants, _SCREEN, "Disturbance, summed over the trials"),
+        *_disturbance(variants, DISTURBANCES, "Disturbance, summed over the trials"),
         *_disturbance(variants, _KEYS, "The simulated user's typing, summed over the trials"),
         *_differences(data, variants),
         *_frontier(data["frontier"], variants),
@@ -59,12 +59,17 @@ def _percent(share: float) -> str:
     return (f"{share:.1%}" if whole in ("0%", "100%") and share not in (0, 1) else whole).removesuffix("%")
 
 
-def _interval(count: Row) -> str | None:
+def written_interval(count: Row) -> str | None:
     return count["interval"] and f"{'–'.join(map(_percent, count['interval']))}%"
 
 
 def _fraction(count: Row) -> str:
     return _UNMEASURED if count["passed"] is None else f"{count['passed']}/{count['trials']}"
+
+
+def ranked_count(data: Row, variant: Row) -> Row:
+    count: Row = variant["completed"] if data["ranked_by"] == "completed" else variant
+    return count
 
 
 def _ranking(data: Row, variants: Sequence[Row]) -> list[Block]:
@@ -78,9 +83,9 @@ def _ranking(data: Row, variants: Sequence[Row]) -> list[Block]:
             Note("These scores are not counts of passes, so they get no Wilson interval and no test."),
         ]
     full = data["ranked_by"] == "full_pass"
-    counts = [variant if full else variant["completed"] for variant in variants]
+    counts = [ranked_count(data, variant) for variant in variants]
     rows = [
-        {**variant, "fraction": _fraction(count), "range": _interval(count)}
+        {**variant, "fraction": _fraction(count), "range": written_interval(count)}
         for variant, count in zip(variants, counts, strict=True)
     ]
     columns = [
@@ -96,7 +101,7 @@ def _ranking(data: Row, variants: Sequence[Row]) -> list[Block]:
 def _rule_cell(count: Row, with_interval: bool) -> str:
     lines = [_fraction(count)]
     if count["trials"] and with_interval:
-        lines.append(f"({_interval(count)})")
+        lines.append(f"({written_interval(count)})")
     if count["trials"] and count["unmeasured"]:
         lines.append(f"+{count['unmeasured']} {_UNMEASURED}")
     return "\n".join(lines)
@@ -122,7 +127,7 @@ def _rules(data: Row, variants: Sequence[Row]) -> list[Block]:
 def _full_pass_cell(variant: Row, data: Row) -> str:
     """Without an interval where the ranking has it, or where no trial could have passed."""
     if data["ranked_by"] != "full_pass" and all(variant[rule]["trials"] for rule in data["rules"]):
-        return f"{_fraction(variant)}\n({_interval(variant)})"
+        return f"{_fraction(variant)}\n({written_interval(variant)})"
     return _fraction(variant)
 
 

@@ -63,6 +63,12 @@ def _break_even(found: Row) -> str:
     )
 
 
+def break_even_lines(data: Row) -> list[str]:
+    if len(data["variant_names"]) < 2:
+        return []
+    return [*map(_break_even, data["break_even"])] or ["No variant overtakes another in time or cost along these axes."]
+
+
 def sweep_document(data: Row) -> list[Block]:
     points, names = data["points"], data["variant_names"]
     variant = [Column("Variant", "variant")] if len(names) > 1 else []
@@ -73,9 +79,8 @@ def sweep_document(data: Row) -> list[Block]:
         blocks.append(Table([*variant, *axes, *_score_columns(points)], rows))
     else:
         blocks.append(Note(f"The grid has {data['point_count']:,} rows; --format csv prints them."))
-    if len(names) > 1:
-        lines = map(_break_even, data["break_even"])
-        blocks.append(Note("\n".join(lines) or "No variant overtakes another in time or cost along these axes."))
+    if lines := break_even_lines(data):
+        blocks.append(Note("\n".join(lines)))
     if len(data["axes"]) > 1:
         shares = [Column("Time variance", "time_share", "{:.0%}"), Column("Cost variance", "cost_share", "{:.0%}")]
         title = "What each swept input explains alone (the rest is their interplay)"

@@ -3,13 +3,15 @@ from typing import TYPE_CHECKING, Any
 
 from costmodel._bundled import StrPath
 from costmodel._errors import InputError
-from costmodel._trace.run_file import check_writable
+from costmodel._files import check_writable, write_file
 from costmodel._views.calibration import calibration_document
 from costmodel.api._report import report
 from costmodel.api._result import Result, frame
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from costmodel._views.charts.chart import Charts
 
 
 class Calibration(Result):
@@ -25,6 +27,11 @@ class Calibration(Result):
     def variants(self) -> "pd.DataFrame":
         """What the scenario predicts, unchanged."""
         return frame(self._data["variants"], "name")
+
+    def _charts(self) -> "Charts":
+        from costmodel.api._charts import calibration_charts
+
+        return calibration_charts(self._data)
 
 
 def calibrate(*paths: StrPath, out: StrPath | None = None, overwrite: bool = False) -> Calibration:
@@ -61,10 +68,7 @@ def calibrate(*paths: StrPath, out: StrPath | None = None, overwrite: bool = Fal
         content = {"title": f"Calibrated from {len(fits)} set-ups", "variants": variants}
     predicted = report(content).to_dict()
     if out:
-        try:
-            Path(out).write_text(as_yaml(content), encoding="utf-8")
-        except OSError as error:
-            raise InputError(f"{out}: cannot be written: {error.strerror}") from None
+        write_file(Path(out), as_yaml(content), overwrite)
     data = {
         "variants": [each | {"name": name} for name, each in zip(fits, predicted["variants"], strict=True)],
         "scenario": content,

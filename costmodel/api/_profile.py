@@ -10,15 +10,18 @@ from costmodel._analysis.run_summary import episode_rows
 from costmodel._analysis.steps import step_rows
 from costmodel._bundled import StrPath
 from costmodel._errors import InputError
+from costmodel._files import check_writable, write_file
 from costmodel._pricing.rates import Listing, list_price
 from costmodel._trace.records import Trace
-from costmodel._trace.run_file import check_writable
+from costmodel._views.document import Block
 from costmodel._views.export import encoder_for
 from costmodel._views.run import run_document
 from costmodel.api._result import Result, frame
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from costmodel._views.charts.chart import Charts
 
 
 class Profile(Result):
@@ -78,12 +81,22 @@ class Profile(Result):
         if file.resolve() in {Path(source).resolve() for source in sources if source}:
             raise InputError(f"{file} is one of the logs; give another name")
         check_writable(file, overwrite)
-        content = encode(self._span_rows())
-        try:
-            with file.open("wb" if overwrite else "xb") as out:
-                out.write(content)
-        except OSError as error:
-            raise InputError(f"{file}: cannot be written: {error.strerror}") from None
+        write_file(file, encode(self._span_rows()), overwrite)
+
+    def _charts(self) -> "Charts":
+        from costmodel.api._charts import profile_charts
+
+        return profile_charts(self._data, self._trace)
+
+    def _answer(self) -> list[str]:
+        from costmodel._views.answers import run_answer
+
+        return run_answer(self._data)
+
+    def _page(self) -> list[Block]:
+        from costmodel._views.bases import run_inputs
+
+        return super()._page() + run_inputs(self._data["variants"])
 
     def _span_rows(self) -> list[dict[str, Any]]:
         from costmodel._analysis.profiling import costed_span_rows

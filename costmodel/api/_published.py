@@ -1,9 +1,25 @@
+from typing import TYPE_CHECKING
+
+from costmodel._views.document import Block, Heading
 from costmodel._views.published import published_document
 from costmodel.api._result import Result
+
+if TYPE_CHECKING:
+    from costmodel._views.charts.chart import Charts
+
+
+class _Published(Result):
+    def _charts(self) -> "Charts":
+        from costmodel._views.charts.agreement import published_charts
+
+        return published_charts(self._data)
+
+    def _page(self) -> list[Block]:
+        return [Heading("Published figures beside ours"), *super()._page()]
 
 
 def published() -> Result:
     """Each published figure beside ours, with the gap, and whether an input was fitted to it."""
     from costmodel._analysis.published import compare_published
 
-    return Result(compare_published(), published_document, "figures")
+    return _Published(compare_published(), published_document, "figures")

@@ -11,19 +11,23 @@ from costmodel._scenario.loading import Scenario, load_scenario
 from costmodel._scenario.provenance import input_rows
 from costmodel._simulate.predict import EPISODES, check_size, predict, spell_out
 from costmodel._trace.summary import summarize
+from costmodel._trace.totals import Totals
+from costmodel._views.document import Block
 from costmodel._views.report import report_document
 from costmodel.api._result import Result, frame, several
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from costmodel._views.charts.chart import Charts
+
 
 class Report(Result):
     """A prediction. Every figure in it is modelled."""
 
-    def __init__(self, data: dict[str, Any], scenario: Scenario, episodes: int | None) -> None:
+    def __init__(self, data: dict[str, Any], scenario: Scenario, episodes: int | None, kept: dict[str, Totals]) -> None:
         super().__init__(data, report_document, "steps" if "steps" in data else "variants")
-        self._scenario, self._episodes = scenario, episodes
+        self._scenario, self._episodes, self._kept = scenario, episodes, kept
 
     @property
     def variants(self) -> "pd.DataFrame":
@@ -55,6 +59,19 @@ class Report(Result):
         number = int(checked("episode", episode, EPISODES))
         return frame(span_rows(spell_out(self._scenario.variants, number, self._data["seed"]))).assign(episode=number)
 
+    def _charts(self) -> "Charts":
+        from costmodel.api._charts import report_charts
+
+        return report_charts(self._data, self._scenario.variants, self._kept)
+
+    def _answer(self) -> list[str]:
+        from costmodel._views.answers import report_answer
+
+        return report_answer(self._data)
+
+    def _page(self) -> list[Block]:
+        return report_document(self._data, plain=True)
+
 
 def report(
     scenario: StrPath | Mapping[str, Any],
@@ -82,9 +99,10 @@ def report(
     warnings = loaded.warnings()
     for variant in loaded.variants:
         check_size(variant, count or 1)
-    variants = []
+    variants, kept = [], {}
     for variant in loaded.variants:
         totals, method, exact = predict(variant, count, seed)
+        kept[variant.name] = {key: totals[key] for key in ("failed", "time_s", "cost_usd")}
         basis = dict.fromkeys(("agent_s", "device_s", "tokens"), "modelled")
         described = {"policy": str(variant.inputs.wait), "model": variant.billing.model_id, "basis": basis}
         variants.append(summarize(variant.name, totals, exact) | described | {"method": method, "exact": exact})
@@ -100,4 +118,4 @@ def report(
     }
     if shown:
         data["steps"] = [row | {"episode": shown} for row in step_rows(spell_out(loaded.variants, shown, seed))]
-    return Report(data, loaded, count)
+    return Report(data, loaded, count, kept)

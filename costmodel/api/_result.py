@@ -1,4 +1,4 @@
-"""What every function returns: figures as JSON, as pandas frames, and in each output format."""
+"""What every function returns: figures as JSON, as pandas frames, as charts, and in each output format."""
 
 from collections.abc import Callable, Sequence
 from copy import deepcopy
@@ -11,6 +11,9 @@ from costmodel._views.formats import Format
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
+
+    from costmodel._views.charts.chart import Chart, Charts
 
 
 def frame(rows: Sequence[Row], index: str | None = None) -> "pd.DataFrame":
@@ -27,6 +30,7 @@ class Result:
 
     def __init__(self, data: dict[str, Any], layout: Callable[[Row], list[Block]], rows: str) -> None:
         self._data, self._layout, self._rows_key = data, layout, rows
+        self._drawn: dict[str, Chart | None] = {}
 
     @property
     def warnings(self) -> list[str]:
@@ -45,6 +49,54 @@ class Result:
         """What the command prints with that `--format`."""
         return self._render(format, None)
 
+    @property
+    def charts(self) -> list[str]:
+        """The names that `plot` takes. A chart with nothing to show is left out."""
+        return list(self._every_chart())
+
+    def plot(self, name: str, *, episode: int | None = None) -> "Figure":
+        """A chart as a matplotlib figure. A notebook shows it as a cell's value; `savefig` writes it.
+
+        Args:
+            name: One of `charts`.
+            episode: Which one the `timeline` shows. By default each variant's episode of median time.
+        """
+        from costmodel._views.charts.figure import as_figure
+
+        if episode is not None and name != "timeline":
+            raise InputError(f"episode is {episode}, but {name} is not of one episode; leave it out")
+        chart = self._chart(name) if episode is None else self._chart(name, episode=episode)
+        if chart is None:
+            reason = "this result has nothing to show in it" if name in self._charts() else "there is no such chart"
+            raise InputError(f"name is {name}; {reason}. Its charts: {', '.join(self.charts) or 'none'}")
+        return as_figure(chart)
+
+    def _charts(self) -> "Charts":
+        return {}
+
+    def _chart(self, name: str, **options: Any) -> "Chart | None":
+        if name not in self._charts():
+            return None
+        if options:
+            return self._charts()[name](**options)
+        if name not in self._drawn:
+            self._drawn[name] = self._charts()[name]()
+        return self._drawn[name]
+
+    def _every_chart(self) -> dict[str, "Chart"]:
+        """In one pass, as some charts share their work."""
+        builders = self._charts()
+        self._drawn |= {name: build() for name, build in builders.items() if name not in self._drawn}
+        return {name: chart for name in builders if (chart := self._drawn[name])}
+
+    def _answer(self) -> list[str]:
+        """The lines that open the page."""
+        return []
+
+    def _page(self) -> list[Block]:
+        """The document, for a reader who has not seen the command."""
+        return self._layout(self._data)
+
     def _rows(self) -> Sequence[Row]:
         rows: Sequence[Row] = self._data[self._rows_key]
         return rows
@@ -60,15 +112,19 @@ class Result:
             case "markdown":
                 return formats.as_markdown(self._layout(self._data))
             case "html":
-                return formats.as_html(self._layout(self._data))
+                from costmodel._views.page import as_page
+
+                return as_page(self._page(), self._answer(), [*self._every_chart().values()], self.warnings)
         raise InputError(f"format is {format}; {suggest(format, get_args(Format))}")
 
     def __repr__(self) -> str:
         return self.render() + "".join(f"\nwarning: {warning}" for warning in self.warnings)
 
     def _repr_html_(self) -> str:
+        from costmodel._views.page import as_fragment
+
         warnings = [Note(f"Warning: {warning}") for warning in self.warnings]
-        return formats.as_html_fragment([*self._layout(self._data), *warnings])
+        return as_fragment([*self._layout(self._data), *warnings])
 
 
 def several(values: str | Sequence[str]) -> list[str]:

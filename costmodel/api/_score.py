@@ -4,11 +4,13 @@ from typing import TYPE_CHECKING, Any
 from costmodel._bundled import StrPath
 from costmodel._errors import InputError, suggest
 from costmodel._input.model import plain_key
-from costmodel._views.document import Row
+from costmodel._views.document import Block, Heading, Row
 from costmodel.api._result import Result, frame
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from costmodel._views.charts.chart import Charts
 
 _MEASURES = ("full_pass", "completed")
 
@@ -25,6 +27,22 @@ class Scoreboard(Result):
     def differences(self) -> "pd.DataFrame":
         """A row for each pair of variants and each of score, time and cost, with its verdict."""
         return frame(self._data["differences"])
+
+    def _charts(self) -> "Charts":
+        from costmodel._views.charts.scores import score_charts
+
+        return score_charts(self._data)
+
+    def _answer(self) -> list[str]:
+        from costmodel._views.answers import score_answer
+
+        return score_answer(self._data)
+
+    def _page(self) -> list[Block]:
+        from costmodel._views.bases import score_inputs
+
+        title = [] if self._data["board"] else [Heading("Scoreboard")]
+        return [*title, *super()._page(), *score_inputs(self._data)]
 
     def _rows(self) -> Sequence[Row]:
         frontier = self._data["frontier"]

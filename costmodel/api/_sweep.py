@@ -15,11 +15,13 @@ from costmodel._simulate.scores import SCORES
 from costmodel._simulate.sensitivity import rank_inputs, variance_shares
 from costmodel._trace.summary import figure
 from costmodel._views.document import Row
-from costmodel._views.search import MOST_POINTS_SHOWN, sweep_document
+from costmodel._views.search import MOST_POINTS_SHOWN, break_even_lines, sweep_document
 from costmodel.api._result import Result, frame, several
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from costmodel._views.charts.chart import Charts
 
 _EPISODES_AT_A_POINT = 2000
 
@@ -46,6 +48,14 @@ class Sweep(Result):
             cells = zip(*([figure(value) for value in column.tolist()] for column in columns.values()), strict=True)
             rows += [{"variant": name, **dict(zip(columns, row, strict=True))} for row in cells]
         return rows
+
+    def _charts(self) -> "Charts":
+        from costmodel.api._charts import sweep_charts
+
+        return sweep_charts(self._data, self._axes, self._surfaces)
+
+    def _answer(self) -> list[str]:
+        return break_even_lines(self._data)
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"points": self._rows()}

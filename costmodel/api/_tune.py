@@ -17,11 +17,17 @@ from costmodel.api._result import Result, frame, several
 if TYPE_CHECKING:
     import pandas as pd
 
+    from costmodel._views.charts.chart import Charts
+
 Objective = Literal["time", "cost", "mix"]
 
 
 class Tuning(Result):
     """The best waits for a scenario. Every figure in it is modelled."""
+
+    def __init__(self, data: dict[str, Any], variants: list[ScenarioVariant]) -> None:
+        super().__init__(data, tune_document, "variants")
+        self._variants = variants
 
     @property
     def best(self) -> dict[str, str]:
@@ -37,6 +43,11 @@ class Tuning(Result):
     def frontier(self) -> "pd.DataFrame":
         """The policies that no other beats on both time and cost, fastest first."""
         return frame(self._listed("frontier"))
+
+    def _charts(self) -> "Charts":
+        from costmodel.api._charts import tune_charts
+
+        return tune_charts(self._data, self._variants)
 
     def _listed(self, key: str) -> list[Row]:
         return [{"variant": variant["name"], **row} for variant in self._data["variants"] for row in variant[key]]
@@ -96,7 +107,7 @@ def tune(
         "seed": seed,
         "warnings": warnings,
     }
-    return Tuning(data, tune_document, "variants")
+    return Tuning(data, loaded.variants)
 
 
 def _described(variant: ScenarioVariant, tuned: tuning.Tuned) -> dict[str, Any]:

@@ -50,13 +50,15 @@ class Chart:
     note: str = ""
     """Where the figures come from, and how to read them."""
     row_px: int = 34
+    keyed: bool = True
+    """False where the rows already name the series."""
 
     @property
     def height_px(self) -> int:
         """Of the plot alone."""
         return self.row_px * len(self.y.names) + 8 if self.y.names else 240
 
-    def legend(self) -> dict[str, tuple[str, Mark]]:
+    def series(self) -> dict[str, tuple[str, Mark]]:
         """The colour and first mark of each series that is drawn."""
         marks = {row.series: layer.mark for layer in reversed(self.layers) for row in layer.rows}
         return {name: (colour, marks[name]) for name, colour in self.colours.items() if name in marks}

@@ -61,7 +61,7 @@ def _style() -> Any:
 
 
 def as_figure(chart: Chart, captioned: bool = True) -> Figure:
-    legend = chart.legend()
+    legend = chart.series() if chart.keyed else {}
     longest = max((len(shortened(name)) for name in legend), default=0)
     columns = len(legend) if sum(len(shortened(name)) + 7 for name in legend) < 110 else 110 // (longest + 7)
     note = textwrap.wrap(one_line(chart.note), _NOTE_WIDTH) if captioned else []

@@ -38,6 +38,9 @@ _VARIANTS = (
     "#717581",
     "#92dadd",
 )
+FIRST, SECOND, _, NEUTRAL = _VARIANTS[:4]
+READY = "#8a5cd6"
+"""The moment at which an app is ready."""
 
 
 def by_variant(names: Iterable[str]) -> dict[str, str]:

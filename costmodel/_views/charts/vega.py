@@ -56,7 +56,7 @@ def _position(name: str, axis: Axis, ends: tuple[float, float]) -> dict[str, Any
 
 
 def _colour(chart: Chart) -> dict[str, Any]:
-    legend = chart.legend()
+    legend = chart.series()
     names = json.dumps([shortened(name) for name in legend])
     symbols = json.dumps([_SYMBOLS.get(mark, "circle") for _, mark in legend.values()])
     longest = max(len(shortened(name)) for name in legend)
@@ -71,11 +71,11 @@ def _colour(chart: Chart) -> dict[str, Any]:
         "symbolStrokeWidth": 0,
     }
     scale = {"domain": [*range(len(legend))], "range": [colour for colour, _ in legend.values()]}
-    return {"field": "series", "type": "nominal", "scale": scale, "legend": look}
+    return {"field": "series", "type": "nominal", "scale": scale, "legend": look if chart.keyed else None}
 
 
 def _layers(chart: Chart, layer: Layer, x: dict[str, Any], y: dict[str, Any]) -> list[dict[str, Any]]:
-    series = {name: position for position, name in enumerate(chart.legend())}
+    series = {name: position for position, name in enumerate(chart.series())}
     titles = list(dict.fromkeys(title for row in layer.rows for title in row.tip))
     bottom, top = y["scale"]["domain"]
     values = [

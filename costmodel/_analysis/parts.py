@@ -1,0 +1,102 @@
+"""A variant's time and cost as the parts that they add up from, and as a spread between episodes."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from costmodel._pricing.rates import Rates
+from costmodel._trace.totals import Totals
+
+MOST_EPISODES_SHOWN = 30
+_DEVICE = {"act": "act_s", "wait": "wait_s", "observe": "observe_s"}
+_ROUNDING = 1e-6
+
+
+class Part(NamedTuple):
+    kind: str
+    start: float
+    end: float
+    amount: float
+    share: float
+
+
+class Stack(NamedTuple):
+    total: float | None
+    parts: list[Part]
+
+
+def _stacked(total: float | None, amounts: Mapping[str, float | None], rest: str) -> Stack:
+    """What the amounts leave of the total is of the kind `rest`."""
+    if not total:
+        return Stack(total, [])
+    known = {kind: amount for kind, amount in amounts.items() if amount}
+    left = total - sum(known.values())
+    if left < -_ROUNDING * total:
+        # Logs differ in what they hold, so these are means over other episodes than the total's.
+        known, left = {}, total
+    parts, start = [], 0.0
+    for kind, amount in (known | {rest: left}).items():
+        if amount > _ROUNDING * total:
+            parts.append(Part(kind, start, start + amount, amount, amount / total))
+            start += amount
+    return Stack(total, parts)
+
+
+def time_parts(variant: Mapping[str, Any]) -> Stack:
+    device = {kind: variant[key] for kind, key in _DEVICE.items()}
+    if None in device.values():
+        device = {"device": variant["device_s"]}
+    amounts = {"model": variant["agent_s"], **device, "human": variant["human_s"], "other": variant["other_s"]}
+    return _stacked(variant["time_s"], amounts, "unknown")
+
+
+def billed_parts(variant: Mapping[str, Any]) -> Stack:
+    """Of a profile, whose breakdown has priced every call."""
+    buckets = (variant["breakdown"] or {}).get("by_bucket") or []
+    return _stacked(variant["cost_usd"], {row["bucket"]: row["cost_usd"] for row in buckets}, "unknown")
+
+
+def priced_parts(variant: Mapping[str, Any], rates: Rates | None) -> Stack:
+    """Of a prediction. It keeps no single calls, so what dearer tiers add is a part of its own."""
+    if rates is None or variant["cost_usd"] is None:
+        return Stack(None, [])
+    tokens = variant["tokens"] | {"cache_write_1h": variant["cache_write_1h_tokens"]}
+    tokens["cache_write"] -= tokens["cache_write_1h"]
+    amounts = {bucket: tokens[bucket] * rate / 1e6 for bucket, rate in rates.billed()._asdict().items()}
+    return _stacked(variant["cost_usd"], amounts, "tiers")
+
+
+class Spread(NamedTuple):
+    count: int
+    mean: float
+    percentiles: dict[int, float]
+    episodes: list[float]
+    """Each one's figure, if there are few."""
+
+
+def _usable(totals: Totals, key: str) -> Any:
+    return (totals["failed"] == 0) & np.isfinite(totals[key])
+
+
+def spread_of(totals: Totals, key: str) -> Spread | None:
+    """Over the episodes that did not fail."""
+    values = totals[key][_usable(totals, key)]
+    if not len(values):
+        return None
+    ranks = (5, 25, 50, 75, 95)
+    percentiles = dict(zip(ranks, np.percentile(values, ranks).tolist(), strict=True))
+    few = values.tolist() if len(values) <= MOST_EPISODES_SHOWN else []
+    return Spread(len(values), float(values.mean()), percentiles, few)
+
+
+def varies(totals: Totals, key: str) -> bool:
+    values = totals[key][_usable(totals, key)]
+    return bool(len(values) and np.ptp(values) > _ROUNDING * values.max())
+
+
+def median_episode(totals: Totals, key: str) -> int:
+    """Its position, among those that did not fail. The first, if none can be ranked."""
+    positions = np.flatnonzero(_usable(totals, key))
+    ranked = positions[np.argsort(totals[key][positions], kind="stable")]
+    return int(ranked[(len(ranked) - 1) // 2]) if len(ranked) else 0

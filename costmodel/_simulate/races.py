@@ -1,0 +1,81 @@
+"""The wait alone: how it fares against each step's reaction, and what a longer or shorter sleep would do."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from costmodel._scenario.distributions import typical
+from costmodel._scenario.loading import ScenarioVariant
+from costmodel._simulate.draws import Draws
+from costmodel._simulate.reactions import draw_reaction
+from costmodel._simulate.scores import ScoreAll, Scores
+from costmodel._waits.fixed import Fixed
+from costmodel._waits.reaction import ProbeTimes
+
+_DRAWS = 2000
+_EVEN_SLEEPS = 12
+
+
+class Draw(NamedTuple):
+    """One step, many times over. The times count from the end of the act."""
+
+    step: int
+    label: str | None
+    own_s: Any
+    ends_s: Any
+    ready_s: Any
+
+
+def draw_races(variant: ScenarioVariant, seed: int) -> list[Draw]:
+    """For the steps that have something to wait for."""
+    inputs, draws = variant.inputs, Draws(seed, 0, _DRAWS)
+    driver, steps = inputs.driver, inputs.steps()
+    probes = {name: draws.value(value, "probe", name) for name, value in driver.probes}
+    races = []
+    for number, step in enumerate(steps):
+        reaction = draw_reaction(step, draws, draws.value(step.act_s or 0, "act", number), (number,))
+        own_s = driver.own_wait.predict(reaction, ProbeTimes()).duration_s if driver.own_wait else 0.0
+        slower_s = max(0, typical(step.observe_s or 0) - typical(driver.observe_s))
+        waited = inputs.wait.predict(reaction.later_by(own_s), ProbeTimes(**probes, ready_tree_extra_s=slower_s))
+        if np.isfinite(reaction.ready_s).any():
+            times = (own_s, own_s + waited.duration_s, np.maximum(reaction.ready_s, 0))
+            races.append(Draw(number + 1, step.label, *(np.broadcast_to(each, _DRAWS) for each in times)))
+    return races
+
+
+class WaitCurve(NamedTuple):
+    sleeps: dict[float, Scores]
+    best_s: float
+    now: dict[str, Scores]
+    """The variants that differ only in their wait, each under its own."""
+
+
+def wait_curves(variants: Sequence[ScenarioVariant], seed: int, score_all: ScoreAll) -> list[WaitCurve]:
+    """None for an app that is always ready at once, where no wait is plainly best."""
+    alike: dict[str, list[ScenarioVariant]] = {}
+    for variant in variants:
+        alike.setdefault(repr(variant.changed({"wait": "none"}).inputs), []).append(variant)
+    curves = []
+    for group in alike.values():
+        seconds = _sleeps_to_try(group, seed)
+        scores = score_all([group[0].changed({"wait": f"fixed:{each}"}) for each in seconds])
+        if sleeps := {each: score for each, score in zip(seconds, scores, strict=True) if score["success_rate"]}:
+            best_s = min(sleeps, key=lambda each: sleeps[each]["time_per_success_s"])
+            now = {each.name: score for each, score in zip(group, score_all(group), strict=True)}
+            curves.append(
+                WaitCurve(sleeps, best_s, {name: score for name, score in now.items() if score["success_rate"]})
+            )
+    return curves
+
+
+def _sleeps_to_try(group: Sequence[ScenarioVariant], seed: int) -> list[float]:
+    """Even steps past the slow reactions; and the reactions' own times, as the best sleep ends just after one."""
+    left_s = np.concatenate([[], *(np.maximum(race.ready_s - race.own_s, 0) for race in draw_races(group[0], seed))])
+    if not left_s.any():
+        return []
+    marks_s = np.percentile(left_s, (15, 30, 45, 60, 70, 80, 85, 90, 95, 98), method="higher")
+    fixed_s = [variant.inputs.wait.seconds for variant in group if isinstance(variant.inputs.wait, Fixed)]
+    even_s = np.linspace(0, 1.5 * (marks_s[-1] or left_s.max()), _EVEN_SLEEPS + 1)
+    hundredths = np.ceil(np.round(np.concatenate([marks_s, even_s]) * 100, 6))
+    return sorted({*(hundredths / 100).tolist(), *fixed_s})

@@ -1,0 +1,97 @@
+"""Plain names and units for the keys of inputs."""
+
+import re
+
+_LABELS = {
+    "task.actions": "Actions in a task",
+    "task.success_rate": "Success rate",
+    "task.budget_s": "Time budget",
+    "task.budget_turns": "Budget of model calls",
+    "task.other_s": "Other time in a task",
+    "model.name": "Model",
+    "model.date": "Date of the prices",
+    "model.latency_s": "Model latency",
+    "model.first_token_s": "Time to first token",
+    "model.tokens_per_s": "Output speed",
+    "model.output_tokens": "Output of a call",
+    "model.reasoning_tokens": "Reasoning in a call",
+    "model.prefix_tokens": "Prompt prefix",
+    "model.prefix_cached": "Prefix already cached",
+    "model.image_rule": "Rule for image tokens",
+    "model.bytes_per_token": "Bytes of text in a token",
+    "model.prices.input": "Input price",
+    "model.prices.output": "Output price",
+    "model.prices.cache_read": "Cache read price",
+    "model.prices.cache_write": "Cache write price",
+    "model.prices.cache_write_1h": "Cache write price, 1 h",
+    "model.prices.tiers": "Long-prompt prices",
+    "model.cache.enabled": "Cache on",
+    "model.cache.min_tokens": "Shortest cached prompt",
+    "model.cache.keep_screenshots": "Screenshots kept",
+    "model.cache.prune_every": "Screenshots between prunings",
+    "app.reacts": "App reacts",
+    "app.ready_s": "App ready after",
+    "app.first_change_s": "App first changes after",
+    "app.opens_window": "App opens a window",
+    "app.changed_share": "Share of the screen that changes",
+    "app.churn_every_s": "Background change every",
+    "app.churn_share": "Share of the screen that churns",
+    "driver.act_s": "Time to act",
+    "driver.observe_s": "Time to observe",
+    "driver.returns_state": "Action returns the state",
+    "driver.observation_tokens": "Size of an observation",
+    "driver.first_observation_tokens": "Size of the first observation",
+    "driver.ack_tokens": "Size of an acknowledgement",
+    "driver.screenshot": "Screenshot",
+    "driver.own_wait": "Driver's own wait",
+    "driver.refuses_stale": "Driver refuses stale actions",
+    "driver.tools_in_prefix": "Tool definitions in the prefix",
+    "driver.probes.change_s": "Time to check for a change",
+    "driver.probes.tree_s": "Time to check the tree",
+    "driver.probes.frame_s": "Time to check the pixels",
+    "driver.probes.windows_s": "Time to check the windows",
+    "agent.look_rate": "Look rate",
+    "agent.second_looks": "Most second looks",
+    "agent.batch_size": "Actions in a batch",
+    "agent.sleep_s": "Sleep after an action",
+    "agent.second_look_sleep_s": "Sleep before a second look",
+    "agent.notice_rate": "Rate of noticing a stale look",
+    "agent.repeat_rate": "Rate of repeating an action",
+    "agent.retry_rate": "Rate of wrong actions",
+    "think_s": "Think time",
+    "wait.seconds": "Fixed wait",
+    "wait.every_s": "Wait polls every",
+    "wait.cap_s": "Longest wait",
+    "wait.quiet_s": "Quiet that ends a wait",
+    "wait.reaction_s": "Wait for a first change",
+}
+_OF_A_DISTRIBUTION = {"median": "median", "p95": "95th percentile"}
+_SHARE = "share of 1"
+_UNITS = {"tokens_per_s": "tokens a second", "_s": "s", ".seconds": "s", "_tokens": "tokens", "_pt": "pt"}
+
+
+def input_label(key: str) -> str:
+    head, _, last = key.rpartition(".")
+    if last in _OF_A_DISTRIBUTION:
+        return f"{input_label(head)} ({_OF_A_DISTRIBUTION[last]})"
+    if step := re.fullmatch(r"task\.steps\.(\d+)\.(.+)", key):
+        label = next(filter(None, (_LABELS.get(f"{part}.{step[2]}") for part in ("app", "driver"))), None)
+        label = label or input_label(step[2])
+        return f"Step {step[1]}: {label[0].lower()}{label[1:]}"
+    words = re.sub(r"_(s|pt)$|^(model|driver)\.(?=cache|cursor)", "", key)
+    return _LABELS.get(key) or re.sub(r"[._]", " ", words).capitalize()
+
+
+def input_unit(key: str) -> str:
+    """Empty for what is not a quantity, and for a count that the label names."""
+    key = re.sub(r"\.(median|p95)$", "", key)
+    if re.fullmatch(r"model\.prices\.(input|output|cache_\w+)", key):
+        return "USD a million tokens"
+    if key.endswith(("_rate", "_share")):
+        return _SHARE
+    return next((unit for ending, unit in _UNITS.items() if key.endswith(ending)), "")
+
+
+def with_unit(key: str, value: str) -> str:
+    unit = input_unit(key)
+    return value if unit in ("", _SHARE) else f"{value} {unit}"
