@@ -1,11 +1,11 @@
 """What a replay needs from a driver."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import msgspec
 from PIL import Image
@@ -31,10 +31,16 @@ class Observation:
     text: str
     read_elements: Callable[[], list[Element]] = list
     read_images: Callable[[], list[bytes]] = list
+    read_captured: Callable[[], Mapping[str, Any]] = dict
 
     @cached_property
     def elements(self) -> list[Element]:
         return self.read_elements()
+
+    @cached_property
+    def captured(self) -> Mapping[str, Any]:
+        """What the driver wants back with an action that was decided on this, such as its snapshot's id."""
+        return self.read_captured()
 
     @cached_property
     def state(self) -> str:
@@ -45,11 +51,31 @@ class Observation:
         return Returned(len(self.text.encode(errors="replace")), images, self.state if self.elements else None)
 
 
+class OwnWait(NamedTuple):
+    """A driver's report of the wait within its action."""
+
+    outcome: str | None
+    duration_s: float | None
+
+
+@dataclass
+class Reply(Observation):
+    """What an action returned."""
+
+    read_fresh: Callable[[], Observation | None] = lambda: None
+    """The state that came with it."""
+    read_own_wait: Callable[[], OwnWait | None] = lambda: None
+
+
 class Action(NamedTuple):
     verb: Verb
     ref: str | None = None
     text: str = ""
     """The text to type, the key to press, or the address to open."""
+    captured: Mapping[str, Any] = {}
+    """From the observation that `ref` is from."""
+    with_state: bool = False
+    """Whether state in the reply would be used."""
 
 
 class Refused(Exception):
@@ -59,10 +85,14 @@ class Refused(Exception):
 class Expired(Refused):
     """Refused because the element's reference is out of date."""
 
+    fresh: Observation | None = None
+    """The state that came with the refusal."""
+
 
 class RunningApp(NamedTuple):
     url: str | None = None
     pid: int | None = None
+    name: str | None = None
 
 
 class Session(Protocol):
@@ -72,10 +102,13 @@ class Session(Protocol):
     def change_times_s(self) -> Sequence[float]:
         """When each change event arrived, for a driver that has them."""
 
-    async def act(self, action: Action) -> Observation:
-        """Gives the acknowledgement."""
+    @property
+    def screenshots_void_references(self) -> bool: ...
 
-    async def observe(self) -> Observation: ...
+    async def act(self, action: Action) -> Reply: ...
+
+    async def observe(self, fresh: Observation | None = None) -> Observation:
+        """A whole look. Given the state that came with an action, it fetches only what that lacks."""
 
     async def tree(self) -> Observation:
         """The cheapest read of the elements."""

@@ -9,7 +9,7 @@ from playwright.async_api import Browser, async_playwright
 
 from costmodel._drivers.base import Action, RunningApp
 from costmodel._drivers.browser_session import BrowserSession
-from costmodel._drivers.chromium import QUIET_FLAGS, find_browser, is_root
+from costmodel._drivers.chromium import NO_BROWSER, QUIET_FLAGS, find_browser, is_root
 from costmodel._drivers.driver_file import DriverSpec
 from costmodel._drivers.processes import Family, end_marked
 from costmodel._errors import DriverError
@@ -32,10 +32,7 @@ async def launch(spec: DriverSpec, family: Family, timeout_s: float, clock: Cloc
     try:
         executable = find_browser() or playwright.chromium.executable_path
         if not Path(executable).is_file():
-            raise DriverError(
-                "no Chrome or Chromium was found; install one (on Debian: apt-get install chromium; anywhere: "
-                "playwright install chromium), or set COSTMODEL_BROWSER to the path of one"
-            )
+            raise DriverError(f"{NO_BROWSER}. Or run: playwright install chromium")
         try:
             browser = await playwright.chromium.launch(
                 executable_path=executable,

@@ -10,7 +10,7 @@ import anyio
 from playwright.async_api import Browser, BrowserContext, Dialog, Error, Page
 
 from costmodel._drivers.aria_snapshot import parse_snapshot
-from costmodel._drivers.base import Action, Element, Expired, Observation, Refused
+from costmodel._drivers.base import Action, Element, Expired, Observation, Refused, Reply
 from costmodel._drivers.keys import split_chord
 from costmodel._errors import DriverError
 from costmodel._waits.clock import Clock
@@ -40,6 +40,7 @@ class BrowserSession:
     """The agent sees the newest open page, or the script dialog that blocks it."""
 
     _context: BrowserContext
+    screenshots_void_references = False
 
     def __init__(self, browser: Browser, screenshots: bool, timeout_s: float, clock: Clock) -> None:
         self.change_times_s: list[float] = []
@@ -136,12 +137,12 @@ class BrowserSession:
 
         return await self._guarded(read(), when)
 
-    async def act(self, action: Action) -> Observation:
+    async def act(self, action: Action) -> Reply:
         if self._dialog.done():
             await self._guarded(self._answer_dialog(action), "in a dialog")
         else:
             await self._guarded(self._unless_dialog(lambda: self._act(action)), f"in {action.verb}")
-        return Observation("Done.")
+        return Reply("Done.")
 
     async def _act(self, action: Action) -> None:
         page = self._page
@@ -190,8 +191,8 @@ class BrowserSession:
         text = await self._read(lambda: self._page.aria_snapshot(mode="ai"), "in a snapshot")
         return self._dialog_tree() if text is None else Observation(text, lambda: parse_snapshot(text))
 
-    async def observe(self) -> Observation:
-        observation = await self.tree()
+    async def observe(self, fresh: Observation | None = None) -> Observation:
+        observation = fresh or await self.tree()
         if self._screenshots:
             image = await self.screenshot()
             observation.read_images = lambda: [image]

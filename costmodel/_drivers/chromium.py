@@ -23,6 +23,10 @@ QUIET_FLAGS = (
     "--no-pings",
 )
 """With these the browser contacts nothing of its own accord."""
+NO_BROWSER = (
+    "no Chrome or Chromium was found; install one (on Debian: apt-get install chromium), "
+    "or set COSTMODEL_BROWSER to the path of one"
+)
 
 
 def find_browser() -> str | None:

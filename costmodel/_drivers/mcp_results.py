@@ -1,15 +1,17 @@
-"""Reading an MCP tool's result as its driver file describes it."""
+"""Reading a tool's result as its driver file describes it. A command's output is given the same shape."""
 
 import base64
-import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from msgspec import Struct
 
-from costmodel._drivers.base import Element, Expired, Observation, Refused
-from costmodel._drivers.driver_file import DriverFile, Listed
+from costmodel._drivers.base import Element, Expired, Observation, OwnWait, Refused
+from costmodel._drivers.picks import Content, Pick, at_path
+from costmodel._drivers.schema import DriverFile
+from costmodel._drivers.templates import as_text
 from costmodel._input.model import plain_key
 
 if TYPE_CHECKING:
@@ -41,48 +43,96 @@ def text_of(result: AnyResult) -> str:
     return "\n".join(part.text for part in _parts(result, "text"))
 
 
+def content_of(result: AnyResult) -> Content:
+    return Content(text_of(result), result.structured_content)
+
+
+def has_image(result: AnyResult) -> bool:
+    return bool(_parts(result, "image"))
+
+
 def images_of(result: AnyResult) -> list[bytes]:
     return [base64.b64decode(part.data) for part in _parts(result, "image")]
 
 
 def check_refusal(result: AnyResult, file: DriverFile) -> None:
-    """A refusal often comes without `isError`."""
-    structured = result.structured_content
-    searched = json.dumps(structured, separators=(",", ":")) if structured else ""
-    if result.is_error or not structured:
-        searched += text_of(result)
-    if file.refusals.expired and re.search(file.refusals.expired, searched):
-        raise Expired(text_of(result))
-    if result.is_error or (file.refusals.refused and re.search(file.refusals.refused, searched)):
+    """For an action. A refusal often comes without `isError`."""
+    content, is_error, refusals = content_of(result), bool(result.is_error), file.refusals
+    if refusals.expired and refusals.expired.matches(content, is_error):
+        raise Expired(content.text)
+    if is_error or (refusals.refused and refusals.refused.matches(content, is_error)):
+        raise Refused(content.text)
+
+
+def check_read(result: AnyResult, file: DriverFile) -> None:
+    """An action's refusals do not apply to a read, where they could match the screen's own text."""
+    unreadable = file.refusals.unreadable
+    if result.is_error or (unreadable and unreadable.matches(content_of(result), False)):
         raise Refused(text_of(result))
 
 
-def _items(result: AnyResult, listed: Listed | None) -> list[dict[str, Any]]:
-    node = result.structured_content
-    for key in listed.path.split(".") if listed else ():
-        node = node.get(key) if isinstance(node, dict) else None
-    return [item for item in node if isinstance(item, dict)] if isinstance(node, list) else []
+def captured(picks: Mapping[str, Pick], content: Content) -> dict[str, Any]:
+    found = {name: pick.find(content) for name, pick in picks.items()}
+    return {name: value for name, value in found.items() if value is not None}
 
 
 def windows_of(result: AnyResult, file: DriverFile) -> frozenset[str]:
-    listed = file.snapshot.windows
-    return frozenset(str(item.get(listed.ref)) for item in _items(result, listed)) if listed else frozenset()
+    return file.snapshot.window_ids(content_of(result))
 
 
 def observation_of(result: AnyResult, file: DriverFile) -> Observation:
-    text = text_of(result)
-    return Observation(text, lambda: _elements(result, text, file), lambda: images_of(result))
+    content = content_of(result)
+    return _observation(content.text, content, result, file)
 
 
-def _elements(result: AnyResult, text: str, file: DriverFile) -> list[Element]:
-    rows: list[list[Any]] = []
-    if listed := file.snapshot.elements:
-        keys = (listed.role, listed.name, listed.value, listed.ref)
-        rows += [[item.get(key) for key in keys] for item in _items(result, listed)]
-    if file.snapshot.pattern:
-        matches = re.finditer(file.snapshot.pattern, text, re.MULTILINE)
-        rows += [[match.groupdict().get(key) for key in Element._fields] for match in matches]
-    return elements_from(rows, file)
+def _observation(sent: str, state: Content, result: AnyResult, file: DriverFile) -> Observation:
+    return Observation(
+        sent,
+        lambda: elements_from(file.snapshot.rows(state), file),
+        lambda: images_of(result),
+        lambda: captured(file.capture, state),
+    )
+
+
+def state_of(result: AnyResult, file: DriverFile, folders: Sequence[Path]) -> Observation | None:
+    """The state that came with an action, if any did. Its text is all that the model would be sent.
+
+    A link is read from the first of `folders`, and never leads outside them, since the screen's text could forge one.
+    """
+    content, place = content_of(result), file.state
+    if place is None:
+        return None
+    if place.path is not None:
+        if (state := at_path(content.data, place.path)) is None:
+            return None
+        inner = Content(state) if isinstance(state, str) else Content(as_text(state), state)
+        return _observation(content.text, inner, result, file)
+    if place.file:
+        text = _linked(place.file.find(content), folders)
+        return _observation(f"{content.text}\n{text}", Content(text), result, file) if text else None
+    whole = _observation(content.text, content, result, file)
+    return (
+        whole if (re.search(place.pattern, content.text, re.MULTILINE) if place.pattern else whole.elements) else None
+    )
+
+
+def _linked(link: Any, folders: Sequence[Path]) -> str | None:
+    try:
+        path = (folders[0] / link).resolve()
+        inside = any(path.is_relative_to(folder.resolve()) for folder in folders)
+        return path.read_text(encoding="utf-8", errors="replace") if inside and path.is_file() else None
+    except (OSError, TypeError, ValueError):
+        return None
+
+
+def own_wait_of(result: AnyResult, file: DriverFile) -> OwnWait | None:
+    if not (report := file.reported_wait):
+        return None
+    content = content_of(result)
+    outcome = next((name for name, pick in report if name != "elapsed_ms" and pick and pick.holds(content)), None)
+    elapsed_ms = as_text(report.elapsed_ms.find(content)) if report.elapsed_ms else ""
+    duration_s = round(float(elapsed_ms) / 1000, 6) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", elapsed_ms) else None
+    return OwnWait(outcome, duration_s) if outcome or duration_s is not None else None
 
 
 def elements_from(rows: Iterable[Sequence[Any]], file: DriverFile) -> list[Element]:

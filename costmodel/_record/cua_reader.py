@@ -34,13 +34,14 @@ class CuaReader(Reader):
 
         An ordinary screenshot sets the scale of the agent's next click by pixel, and in 0.34 voids its references.
         """
-        file, call = self.spec.file, self.spec.file.calls.screenshot
+        spec = super().for_probes(parameters)
+        file, call = spec.file, spec.file.calls.screenshot
         if not call:
-            return self.spec
+            return spec
         preview = call.model_copy(update={"args": call.args | {_PREVIEW: True}})
         offered = _PREVIEW in parameters.get(call.tool, [_PREVIEW])
         calls = file.calls.model_copy(update={"screenshot": preview if offered else None})
-        return replace(self.spec, file=file.model_copy(update={"calls": calls}))
+        return replace(spec, file=file.model_copy(update={"calls": calls}))
 
     def opens_app(self, call: ToolCall) -> bool:
         return call.tool == "launch_app"

@@ -64,7 +64,7 @@ class Observer:
         return self.reader.kinds.role(tool, arguments, tool in self._read_only)
 
     def screen(self) -> LiveScreen:
-        return LiveScreen(ProbeSession(self._probes, self._spec, self.reader.pid), self._spec)
+        return LiveScreen(ProbeSession(self._probes, self._spec, self.reader.named), self._spec)
 
     def from_agent(self, message: Message, at_s: float) -> ToolCall | None:
         """Gives the call that the message starts."""

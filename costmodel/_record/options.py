@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from costmodel._bundled import StrPath, bundled
-from costmodel._drivers.driver_file import DriverFile, DriverSpec, load_driver
+from costmodel._drivers.driver_file import DriverSpec, load_driver
+from costmodel._drivers.schema import DriverFile
 from costmodel._errors import InputError, suggest
 from costmodel._input.model import Model
 from costmodel._input.quantities import Seconds
@@ -49,7 +50,7 @@ def _lacks(spec: DriverSpec, probe: str) -> str | None:
     """Why the driver cannot be probed in that way. `change` is whichever signal leaves references valid."""
     if not spec.file.model_fields_set:
         return f"needs to look at the screen, and no driver file describes {spec.name}; give one with --driver"
-    call = {"screenshots": "screenshot"}.get(spec.change_signal, "observe") if probe == "change" else probe
+    call = ("screenshot" if spec.file.reads_void_references else "observe") if probe == "change" else probe
     return None if spec.can(call) else f"needs calls.{call}, which {spec.name} lacks or cannot make safely"
 
 
@@ -174,7 +175,8 @@ def read_options(
     spec = None if driver is None else load_driver(driver, replayable=False)
     if spec and spec.file.transport != "mcp":
         raise InputError(f"--driver {driver} is not an MCP server; give a driver file that describes your server")
-    known = [] if spec else [load_driver(path) for path in bundled("driver").values()]
+    # Of several files for one server, such as cua-driver and cua-driver-0.34, the one without a suffix comes last.
+    known = [] if spec else [load_driver(path) for _, path in sorted(bundled("driver").items(), reverse=True)]
     gaps, settings, billing = _read_changes(changes, model)
     options = Options(
         command=[str(word) for word in command],

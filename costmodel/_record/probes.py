@@ -3,13 +3,15 @@
 import asyncio
 import json
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import count
 from typing import Any, NoReturn
 
 from costmodel._drivers.base import Action, Observation, Refused
-from costmodel._drivers.driver_file import Call, DriverSpec
+from costmodel._drivers.driver_file import DriverSpec
 from costmodel._drivers.mcp_results import ToolResult, images_of, observation_of, windows_of
+from costmodel._drivers.schema import Call
+from costmodel._drivers.templates import names_in
 from costmodel._record.messages import PROTOCOL_META, Message, dig, mapping
 
 _TIMEOUT_S = 5.0
@@ -58,21 +60,23 @@ class ProbeSession:
     """One app as a `Session` that only looks."""
 
     change_times_s: tuple[float, ...] = ()
+    screenshots_void_references = False
 
-    def __init__(self, probes: Probes, spec: DriverSpec, pid: int | None) -> None:
-        self._probes, self._file, self._pid = probes, spec.file, pid
+    def __init__(self, probes: Probes, spec: DriverSpec, named: Mapping[str, Any]) -> None:
+        """`named` is how the agent last named its app or page."""
+        self._probes, self._file, self._values = probes, spec.file, {**spec.values, **named}
 
     async def _read(self, call: Call | None) -> ToolResult:
         assert call, "a recording checks beforehand that the driver has each call that it needs"
-        if self._pid is None and "pid" in call.values_in(call.args):
+        if names_in(call.args) - self._values.keys():
             raise Refused("the agent had not named an app to look at")
-        return await self._probes.call(call.tool, call.arguments({**self._file.options, "pid": self._pid}))
+        return await self._probes.call(call.tool, call.arguments(self._values))
 
     async def act(self, action: Action) -> NoReturn:
         raise Refused("only the agent acts")
 
-    async def observe(self) -> Observation:
-        return await self.tree()
+    async def observe(self, fresh: Observation | None = None) -> Observation:
+        return fresh or await self.tree()
 
     async def tree(self) -> Observation:
         return observation_of(await self._read(self._file.calls.tree or self._file.calls.observe), self._file)

@@ -2,12 +2,15 @@
 
 from collections import deque
 from collections.abc import Container, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from costmodel._drivers.base import Element, Expired, Observation, Refused, Verb
 from costmodel._drivers.driver_file import DriverSpec
 from costmodel._drivers.keys import split_chord
-from costmodel._drivers.mcp_results import ToolResult, check_refusal, observation_of, text_of
+from costmodel._drivers.mcp_results import ToolResult, check_refusal, observation_of, state_of, text_of
+from costmodel._drivers.templates import names_in
 from costmodel._input.model import plain_key
 from costmodel._logs.content import measure
 from costmodel._record.messages import ToolCall, items
@@ -68,6 +71,7 @@ class Reader:
         self.spec = spec
         self.pid: int | None = None
         """The app that the agent last named."""
+        self._named: dict[str, Any] = {}
         self.launched: dict[int, list[str] | None] = {}
         """The apps that the agent started, each with its command if the call gave one."""
         self.kinds = ToolKinds(spec.file)
@@ -75,15 +79,24 @@ class Reader:
 
     def for_probes(self, parameters: Mapping[str, Container[str]]) -> DriverSpec:
         """The driver as our own looks should call it. `parameters` has those of each tool that the server listed."""
-        return self.spec
+        return replace(self.spec, parameters=parameters)
+
+    @property
+    def named(self) -> dict[str, Any]:
+        """What the agent last gave for the values that our own looks need, such as the id of its page."""
+        return self._named | ({} if self.pid is None else {"pid": self.pid})
 
     def opens_app(self, call: ToolCall) -> bool:
         return False
 
     def note_app(self, arguments: Mapping[str, Any]) -> None:
-        for _, call in self.spec.file.calls:
-            if call and isinstance(pid := call.values_in(arguments).get("pid"), int):
-                self.pid = pid
+        calls = self.spec.file.calls
+        reads = [call.args for call in (calls.observe, calls.tree, calls.screenshot, calls.windows) if call]
+        needed = names_in(reads) - {"pid", *self.spec.file.options}
+        for values in (call.values_in(arguments) for _, call in calls if call):
+            self._named |= {name: values[name] for name in needed & values.keys()}
+            if isinstance(values.get("pid"), int):
+                self.pid = values["pid"]
 
     def outcome(self, call: ToolCall) -> str:
         if call.kind != "act":
@@ -109,7 +122,11 @@ class Reader:
         return Look(None, content, pixels, (call.tool, self.pid)) if content or pixels else None
 
     def _tree(self, call: ToolCall) -> Tree | None:
-        elements = self._elements(call.result) if call.outcome == "done" else []
+        if call.kind == "act" and self.spec.file.state:
+            fresh = state_of(call.result, self.spec.file, [Path.cwd()])
+            elements = fresh.elements if fresh else []
+        else:
+            elements = self._elements(call.result) if call.outcome == "done" else []
         return Tree(self.pid, elements) if elements else None
 
     def _elements(self, result: ToolResult) -> list[Element]:

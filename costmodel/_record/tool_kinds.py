@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from costmodel._drivers.driver_file import DriverFile
+from costmodel._drivers.schema import DriverFile
 from costmodel._logs.tools import ACTION, LOOK, SLEEP, Role, role_of
 
 _READ: Role = ("observe", "read")
@@ -13,7 +13,7 @@ _KINDS: dict[str, Role] = {"act": ACTION, "observe": _READ, "wait": SLEEP, "othe
 
 class ToolKinds:
     def __init__(self, file: DriverFile) -> None:
-        self._listed = {call.tool: _CALLS.get(name, ACTION) for name, call in file.calls if call}
+        self._listed = {call.tool: _CALLS.get(name, ACTION) for name, call in reversed(list(file.calls)) if call}
         self._listed |= {tool: _KINDS[kind] for tool, kind in file.tools.items()}
         self._guessed: dict[str, dict[str, None]] = {}
 

@@ -5,7 +5,7 @@ from urllib.parse import urljoin
 
 import numpy as np
 
-from costmodel._drivers.base import Action, Element, Expired, Observation, Refused, Session
+from costmodel._drivers.base import Action, Element, Expired, Observation, Refused, Reply, Session
 from costmodel._pricing.context import Context
 from costmodel._replay.plan import Plan
 from costmodel._replay.recorder import Recorder
@@ -48,6 +48,8 @@ class Agent:
         self._think_s = plan.default_think_s
         self._seen = self._seen_before_act = Observation("")
         self._warned_of_images = False
+        # State that comes with an action was taken before our wait, so under any other policy the look is made anew.
+        self._uses_reply = plan.settings.driver.returns_state and policy.kind == "none"
         self._budget, self._turns = plan.budget, 0
         self.calls = {("observe", "")}
         """Which of the driver file's calls it has used, and with what text."""
@@ -77,7 +79,7 @@ class Agent:
 
     async def _take(self, step: Step, number: int, address: str) -> None:
         returns_state, agent = self._plan.settings.driver.returns_state, self._plan.settings.agent
-        baseline = await self._act_when_possible(step, step.type.text if step.type else step.key or address)
+        baseline, reply = await self._act_when_possible(step, step.type.text if step.type else step.key or address)
         self._awaited, self.unconfirmed = step.expect, step.expect or self.unconfirmed
         with self._recorder.span("wait", tool=self._policy.kind) as span:
             span.outcome = await self._policy.wait(self._screen, self._clock, baseline)
@@ -85,7 +87,7 @@ class Agent:
             if looks_by(number, agent.look_rate) == looks_by(number - 1, agent.look_rate):
                 return
             await self._think("look")
-        await self._observe("look")
+        await self._observe("look", (reply, step.verb) if self._uses_reply else None)
         for _ in range(agent.second_looks):
             if not self._awaited:
                 break
@@ -97,8 +99,8 @@ class Agent:
                 f"expected {step.expect}",
             )
 
-    async def _act_when_possible(self, step: Step, text: str) -> object:
-        """Looks again while the target is missing or its reference has expired. Gives the wait's baseline."""
+    async def _act_when_possible(self, step: Step, text: str) -> tuple[object, Reply]:
+        """Looks again while the target is missing or its reference has expired. Gives the wait's baseline too."""
         # With no second looks at all, an agent that seldom looks must still be able to find its target.
         looks = max(1, self._plan.settings.agent.second_looks)
         for looks_left in range(looks, -1, -1):
@@ -107,10 +109,13 @@ class Agent:
                 self._check_step(step)
                 await self._think("action", audit=step.expect is None)
                 try:
-                    return await self._act(step, Action(step.verb, self._live_ref(step.target, element), text))
-                except Expired:
+                    return await self._act(step, element, text)
+                except Expired as refusal:
                     if not looks_left:
                         raise
+                    if refusal.fresh:
+                        self._take_in(refusal.fresh)
+                        continue
             if looks_left:
                 await self._think("forced_look")
                 await self._observe("forced_look")
@@ -122,11 +127,17 @@ class Agent:
             raise StepFailed("the target is ambiguous", f"{len(matches)} elements match {target}; add nth: 1")
         return matches[0] if matches else None
 
-    def _live_ref(self, target: Target | None, element: Element | None) -> str | None:
+    async def _aim(self, step: Step, element: Element | None, text: str) -> Action:
         """If one of our own probes voided the agent's reference, that is not the driver's cost to bear."""
-        if target and self._screen.newer_tree and self._plan.driver.file.reads_void_references:
-            element = next(iter(target.matches(self._screen.newer_tree.elements)), element)
-        return element.ref if element else None
+        source = self._seen
+        if self._screen.voided and (element or source.captured):
+            with self._recorder.span("other", purpose="renew_references", tool=self._plan.driver.tool("observe")):
+                await self._screen.tree()
+        if (newer := self._screen.newer_tree) and self._plan.driver.file.reads_void_references:
+            renewed = step.target.matches(newer.elements) if step.target else []
+            if renewed or not step.target:
+                source, element = newer, next(iter(renewed), None)
+        return Action(step.verb, element.ref if element else None, text, source.captured, self._uses_reply)
 
     def _check_step(self, step: Step) -> None:
         number, now_s = self._recorder.step, self._recorder.now_s()
@@ -161,11 +172,12 @@ class Agent:
                 await self._timeline.watch(start_s + self._think_s)
             await self._clock.sleep(start_s + self._think_s - recorder.now_s())
 
-    async def _act(self, step: Step, action: Action) -> object:
+    async def _act(self, step: Step, element: Element | None, text: str) -> tuple[object, Reply]:
         recorder, baseline = self._recorder, None
         if self._policy.has_baseline:
             with recorder.span("wait", purpose="baseline", tool=self._policy.kind):
                 baseline = await self._policy.baseline(self._screen)
+        action = await self._aim(step, element, text)
         self._screen.expect = step.expect
         self.calls.add((action.verb, action.text))
         if self._timeline:
@@ -176,24 +188,37 @@ class Agent:
             except Refused as refusal:
                 recorder.stop(span)
                 span.outcome = "expired" if isinstance(refusal, Expired) else "refused"
-                span.returned = self._receive(Observation(str(refusal)))
+                fresh = refusal.fresh if isinstance(refusal, Expired) else None
+                span.returned = self._receive(fresh or Observation(str(refusal)))
                 raise
             recorder.stop(span)
             span.outcome = "done"
             if not self._plan.settings.driver.returns_state:
                 span.returned = self._receive(reply)
+        if own := reply.read_own_wait():
+            recorder.event("own_wait", span.end_s, **own._asdict())
+        if not self._uses_reply and self._plan.driver.file.reads_void_references:
+            self._screen.newer_tree = reply.read_fresh() or self._screen.newer_tree
         self._seen_before_act = self._seen
-        return baseline
+        return baseline, reply
 
-    async def _observe(self, purpose: str) -> None:
+    async def _observe(self, purpose: str, acted: tuple[Reply, str] | None = None) -> None:
+        """`acted` is a reply that may hold the state, and its verb. Such a look takes only the time to fetch it."""
         with self._recorder.span("observe", purpose=purpose, tool=self._plan.driver.tool("observe")) as span:
-            self._seen = await self._session.observe()
+            fresh = acted[0].read_fresh() if acted else None
+            if acted and fresh:
+                span.tool = self._plan.driver.tool(acted[1])
+            seen = await self._session.observe(fresh)
             self._recorder.stop(span)
-            self._screen.newer_tree = None
-            span.returned = self._receive(self._seen)
-            self._confirm(self._seen)
+            span.returned = self._receive(seen)
+            self._take_in(seen)
             self._awaited = self._awaited and self.unconfirmed
             span.outcome = "stale" if self._awaited else "fresh"
+
+    def _take_in(self, observation: Observation) -> None:
+        self._seen = observation
+        self._screen.looked()
+        self._confirm(observation)
 
     def _confirm(self, observation: Observation) -> None:
         if self.unconfirmed and self.unconfirmed.holds(observation.elements):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import msgspec
 
@@ -64,4 +65,4 @@ def _start_program(task: Task, family: Family, private: bool) -> App:
         code = process.poll()
         return None if code is None else f"the app exited with code {code}{family.log_tail(_LOG)}"
 
-    return App(RunningApp(pid=process.pid), readiness.read_bytes, exit_note)
+    return App(RunningApp(pid=process.pid, name=Path(task.app.command[0]).stem), readiness.read_bytes, exit_note)

@@ -47,12 +47,18 @@ class LiveScreen:
         self.expect: Expect | None = None
         self.newer_tree: Observation | None = None
         """A probe's read of the tree, if there has been one since the agent last looked."""
+        self.voided = False
+        """Whether a probe's screenshot has voided every reference since the tree was last read."""
+
+    def looked(self) -> None:
+        self.newer_tree, self.voided = None, False
 
     async def tree(self) -> Observation:
-        self.newer_tree = await self._session.tree()
+        self.newer_tree, self.voided = await self._session.tree(), False
         return self.newer_tree
 
     async def screenshot(self) -> bytes:
+        self.voided = self._session.screenshots_void_references
         return await self._session.screenshot()
 
     async def fingerprint(self) -> object:

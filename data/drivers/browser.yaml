@@ -1,4 +1,5 @@
 title: Built in. Chrome or Chromium through Playwright; returns state with each action
+verified: {level: run, note: Chromium on Linux}
 transport: playwright
 opens: url
 returns_state: true

@@ -1,23 +1,33 @@
 title: cua-driver 0.37 over MCP; needs a separate look
+verified: {level: run, version: 0.37.0, note: On Linux}
 server_name: cua-driver
-command: [cua-driver, mcp, --direct, --no-overlay]
+command: [cua-driver, mcp, --direct, {if: overlay, else: --no-overlay}]
 install: pip install cua-driver
 opens: command
 returns_state: false
 reads_void_references: true
+# They do in 0.32 and 0.34, which are told from later versions by this parameter.
+screenshots_void_references: {if: get_window_state.display_only, then: false, else: true}
 # On macOS a click polls a second for new windows. On Linux it watches the focus for about 0.3 s.
 own_wait: window-poll
 options:
   screenshots: true
   delivery: background
+  overlay: false
+choices:
+  delivery: [background, foreground]
 calls:
   # Without a window_id the app's front window is read, so a dialog is seen as soon as it opens.
   observe:
     tool: get_window_state
-    args: {pid: "{pid}", tree_format: both, include_screenshot: "{screenshots}"}
+    args:
+      pid: "{pid}"
+      # Older versions always give both, and do not have the parameter.
+      tree_format: &both {if: get_window_state.tree_format, then: both}
+      include_screenshot: "{screenshots}"
   tree:
     tool: get_window_state
-    args: {pid: "{pid}", tree_format: both, include_screenshot: false}
+    args: {pid: "{pid}", tree_format: *both, include_screenshot: false}
   screenshot:
     tool: get_window_state
     args: {pid: "{pid}", include_accessibility_tree: false}

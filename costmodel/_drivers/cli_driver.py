@@ -1,0 +1,92 @@
+"""Any command-line program as a driver. Each call is a process of its own, started without a shell."""
+
+import subprocess
+import tempfile
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from typing import Any
+
+import anyio
+
+from costmodel._drivers.base import Refused
+from costmodel._drivers.checks import TASK_TEXT
+from costmodel._drivers.described import DescribedDriver
+from costmodel._drivers.driver_file import DriverSpec
+from costmodel._drivers.mcp_results import Part, ToolResult
+from costmodel._drivers.picks import Content
+from costmodel._drivers.processes import Family
+from costmodel._drivers.program import LOG, prepare
+from costmodel._drivers.schema import Call
+from costmodel._drivers.templates import names_in, words
+from costmodel._errors import DriverError
+
+
+def argv_of(call: Call, values: Mapping[str, Any]) -> list[str]:
+    """Raises `Refused` for text that the program would not receive as text."""
+    argv: list[str] = []
+    for template, word in words(call.argv, values):
+        if "\0" in word:
+            raise Refused("a command line cannot carry a NUL character")
+        leads = isinstance(template, str) and not template.startswith("-") and names_in(template) & {*TASK_TEXT}
+        if leads and word.startswith("-") and word != "-" and "--" not in argv:
+            raise Refused(
+                f"{call.tool} would take text that starts with a dash for an option; "
+                f"in the driver file, write --NAME={template}, or put -- before it"
+            )
+        argv.append(word)
+    return argv
+
+
+@asynccontextmanager
+async def launch(spec: DriverSpec, family: Family, timeout_s: float) -> AsyncIterator["CliDriver"]:
+    driver = CliDriver(spec, prepare(spec, family), timeout_s)
+    if driver.program.command[0].lower().endswith((".bat", ".cmd")):
+        raise DriverError(f"Windows runs {driver.program.command[0]} in a shell; name the program that it starts")
+    if spec.file.version_argv:
+        call = Call.model_construct(tool="version_argv", argv=spec.file.version_argv)
+        printed = (await driver.call(call, driver.program.values | spec.values)).content[0].text
+        driver.version = printed.strip().partition("\n")[0][:80] or None
+    yield driver
+
+
+class CliDriver(DescribedDriver):
+    async def call(self, call: Call, values: Mapping[str, Any]) -> ToolResult:
+        """A failure is a refusal only if the driver file says so. Otherwise it could be a crash."""
+        code, output, errors = await self._run(call.tool, [*self.program.command, *argv_of(call, values)])
+        if code == 0:
+            return ToolResult([Part("text", output)])
+        known = [refusal for _, refusal in self.spec.file.refusals if refusal]
+        for text in (output, errors) if code > 0 else ():
+            if any(refusal.holds(Content(text)) for refusal in known):
+                return ToolResult([Part("text", text)], is_error=True)
+        how = f"exit code {code}" if code > 0 else f"signal {-code}"
+        printed = f"\nIt printed: {output.strip()[-300:]}" if output.strip() else ""
+        raise self.program.fault(f"the driver died in {call.tool} ({how}){printed}")
+
+    async def _run(self, tool: str, command: list[str]) -> tuple[int, str, str]:
+        """The output goes to files: a pipe would stay open for as long as any helper that the call leaves running."""
+        program = self.program
+        with (
+            tempfile.TemporaryFile(dir=program.family.scratch) as output,
+            (program.family.scratch / LOG).open("a+b") as log,
+        ):
+            logged = log.tell()
+            try:
+                with anyio.fail_after(self.timeout_s):
+                    async with await anyio.open_process(
+                        command,
+                        stdin=subprocess.DEVNULL,
+                        stdout=output,
+                        stderr=log,
+                        cwd=program.folder,
+                        env=program.env,
+                        start_new_session=True,
+                    ) as process:
+                        code = await process.wait()
+            except TimeoutError:
+                raise self.hung(f"in {tool}") from None
+            except OSError as error:
+                raise program.fault(f"the driver could not start for {tool} ({error.strerror})") from None
+            output.seek(0)
+            log.seek(logged)
+            return code, output.read().decode(errors="replace"), log.read().decode(errors="replace")

@@ -1,0 +1,71 @@
+"""A driver's program as it is about to start: its command, its environment and the files that it reads."""
+
+import os
+import shutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from costmodel._drivers.chromium import NO_BROWSER, QUIET_FLAGS, find_browser, is_root
+from costmodel._drivers.driver_file import NO_TELEMETRY, DriverSpec
+from costmodel._drivers.processes import Family
+from costmodel._drivers.templates import OMITTED, as_text, fill, names_in, words
+from costmodel._errors import DriverError
+
+LOG = "driver.log"
+
+
+def find_program(spec: DriverSpec, word: str | None = None) -> str:
+    """The program that `word` names, or else the command. An extra installs it beside our Python, off the PATH."""
+    word = word or next((word for _, word in words(spec.file.command, spec.values)), "")
+    program = str(Path(word).expanduser())
+    if spec.folder and Path(program).name != word:
+        program = str(spec.folder / program)
+    found = shutil.which(program, path=os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]))
+    if not found:
+        remedy = f"; install it with: {spec.file.install}" if spec.file.install and not spec.folder else ""
+        raise DriverError(f"the driver {spec.name} cannot start: there is no program {program}{remedy}")
+    return found
+
+
+@dataclass(frozen=True)
+class Program:
+    command: list[str]
+    env: dict[str, str]
+    folder: Path
+    family: Family
+    values: dict[str, Any]
+    """What any template may use, besides the options."""
+
+    def fault(self, cause: str) -> DriverError:
+        return DriverError(cause + self.family.log_tail(LOG))
+
+
+def prepare(spec: DriverSpec, family: Family) -> Program:
+    """Also writes the file's `files` and starts its `daemon`."""
+    file = spec.file
+    own = {"scratch": str(family.scratch), "root": is_root(), "browser_flags": list(QUIET_FLAGS)}
+    if "browser" in names_in([file.launch_templates, [call.templates for call in file.every_call.values()]]):
+        own["browser"] = find_browser()
+    values = own | spec.values
+    if "browser" in values and not Path(as_text(values["browser"])).is_file():
+        raise DriverError(NO_BROWSER)
+
+    def command(templates: Any) -> list[str]:
+        first, *rest = [word for _, word in words(templates, values)] or [""]
+        return [find_program(spec, first), *rest]
+
+    (family.scratch / LOG).touch()
+    for name, template in file.files.items():
+        if (content := fill(template, values)) is not OMITTED:
+            (family.scratch / name).write_text(as_text(content), encoding="utf-8")
+    env = family.env | NO_TELEMETRY | {name: as_text(value) for name, value in fill(file.env, values).items()}
+    program = Program(command(file.command), env, spec.folder or family.scratch, family, own)
+    if file.daemon:
+        family.env = env
+        try:
+            family.start(command(file.daemon), LOG, cwd=program.folder)
+        except OSError as error:
+            raise DriverError(f"the daemon of {spec.name} cannot start: {error.strerror}") from None
+    return program

@@ -1,0 +1,199 @@
+"""The keys of a driver file."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from costmodel._drivers.picks import Content, Pattern, Pick
+from costmodel._drivers.snapshot import Snapshot
+from costmodel._drivers.templates import Template, Values, Word, fill, values_in, words
+from costmodel._input.model import Model
+from costmodel._waits.policies import AnyPolicy
+
+ToolKind = Literal["act", "observe", "wait", "other"]
+Platform = Literal["linux", "macos", "windows"]
+
+
+class Call(Model):
+    tool: str
+    """For a command-line driver, only what its spans are called."""
+    args: Values = Field(default_factory=dict)
+    argv: tuple[Word, ...] | None = None
+    """The words that follow a command-line driver's `command`."""
+    image_file: str | None = None
+    """Where the call leaves a screenshot."""
+    image_link: Pick | None = None
+    """Where its answer names the file instead."""
+
+    @classmethod
+    def _from_shorthand(cls, data: Any) -> Any:
+        argv = data.get("argv") if isinstance(data, Mapping) else None
+        if argv is None:
+            return data
+        first = argv[0] if isinstance(argv, list) and argv else None
+        return {"tool": first if isinstance(first, str) else "command", **data}
+
+    @property
+    def templates(self) -> dict[str, Any]:
+        return {"args": self.args, "argv": self.argv, "image_file": self.image_file}
+
+    def arguments(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        if self.argv is not None:
+            return {"argv": [word for _, word in words(self.argv, values)]}
+        filled = fill(self.args, values)
+        return filled if isinstance(filled, dict) else {}
+
+    def values_in(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        return values_in(self.args, arguments)
+
+
+class SetupCall(Call):
+    capture: dict[str, Pick] = Field(default_factory=dict)
+
+
+class Calls(Model):
+    observe: Call | None = None
+    tree: Call | None = None
+    screenshot: Call | None = None
+    windows: Call | None = None
+    click: Call | None = None
+    type: Call | None = None
+    key: Call | None = None
+    navigate: Call | None = None
+
+
+class State(Model):
+    """Where an action's result has the state of the screen. With no key it is the whole result."""
+
+    path: str | None = None
+    pattern: Pattern | None = None
+    """Found in the text of a result that has the state."""
+    file: Pick | None = None
+    """The path of a file that holds it."""
+
+    @classmethod
+    def _from_shorthand(cls, data: Any) -> Any:
+        if isinstance(data, str) and data != "result":
+            raise ValueError("give `result`, or one of path, pattern and file")
+        return {} if data == "result" else data
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        if len(self.model_fields_set) > 1:
+            raise ValueError("give only one of path, pattern and file")
+        return self
+
+
+class Refusal(Pick):
+    @classmethod
+    def _from_shorthand(cls, data: Any) -> Any:
+        return {"pattern": data} if isinstance(data, str) else data
+
+    def matches(self, content: Content, is_error: bool) -> bool:
+        """The text beside structured content is left alone, unless it is an error's: it may quote the screen."""
+        if self.path is not None or not content.structured:
+            return self.holds(content)
+        compact = Content(json.dumps(content.structured, separators=(",", ":")))
+        return self.holds(compact) or (is_error and self.holds(content))
+
+
+class Refusals(Model):
+    expired: Refusal | None = None
+    refused: Refusal | None = None
+    unreadable: Refusal | None = None
+    """The only one that applies to a read."""
+
+
+class ReportedWait(Model):
+    """What an action's result says of the driver's own wait. The first outcome that holds is taken."""
+
+    timed_out: Pick | None = None
+    no_reaction: Pick | None = None
+    ready: Pick | None = None
+    elapsed_ms: Pick | None = None
+
+
+class Bypass(Model):
+    """A way of getting something done without the GUI."""
+
+    tool: str
+    args: Pattern = ""
+    """Matched against a call's arguments, as compact JSON, for a tool that has innocent uses too."""
+
+    @classmethod
+    def _from_shorthand(cls, data: Any) -> Any:
+        return {"tool": data} if isinstance(data, str) else data
+
+    def matches(self, tool: str, arguments: Mapping[str, Any]) -> bool:
+        return tool == self.tool and bool(re.search(self.args, json.dumps(arguments, separators=(",", ":"))))
+
+
+class Verified(Model):
+    level: Literal["run", "server", "tools", "read"]
+    """Run on a real app; run on its real server over a fake app; held to its real tool list; or only read about."""
+    version: str | None = None
+    note: str | None = None
+
+    @classmethod
+    def _from_shorthand(cls, data: Any) -> Any:
+        return {"level": data} if isinstance(data, str) else data
+
+
+class DriverFile(Model):
+    title: str | None = None
+    verified: Verified | None = None
+    platforms: tuple[Platform, ...] = ("linux", "macos", "windows")
+    server_name: str | None = None
+    """What the server calls itself in its handshake, by which `record` recognises a bundled driver."""
+    transport: Literal["mcp", "cli", "playwright"] = "mcp"
+    command: tuple[Word, ...] = ()
+    daemon: tuple[Word, ...] = ()
+    """A whole command that runs for as long as the driver is in use."""
+    version_argv: tuple[Word, ...] = ()
+    """Makes a command-line driver print its version."""
+    env: dict[str, Word] = Field(default_factory=dict)
+    files: Values = Field(default_factory=dict)
+    """Written to the scratch folder before the driver starts: text as it is, anything else as JSON."""
+    install: str | None = None
+    opens: Literal["command", "url"] = "command"
+    returns_state: bool = False
+    state: State | None = None
+    reads_void_references: bool = False
+    screenshots_void_references: Template = False
+    own_wait: AnyPolicy | None = None
+    reported_wait: ReportedWait | None = None
+    options: Values = Field(default_factory=dict)
+    choices: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """The values that an option may take."""
+    setup: tuple[SetupCall, ...] = ()
+    teardown: tuple[Call, ...] = ()
+    calls: Calls = Calls.model_construct()
+    capture: dict[str, Pick] = Field(default_factory=dict)
+    """Taken from each observation, for the actions that are decided on it."""
+    tools: dict[str, ToolKind] = Field(default_factory=dict)
+    """The kind of span for each tool that a live agent may call, besides those in `calls`."""
+    bypasses_gui: tuple[Bypass, ...] | None = None
+    """None if the file does not say, which is not the same as there being none."""
+    overlay: Pattern | None = None
+    """Matched against a window's name, to tell the driver's own from a pop-up."""
+    snapshot: Snapshot = Snapshot.model_construct()
+    refusals: Refusals = Refusals.model_construct()
+    roles: dict[str, str] = Field(default_factory=dict)
+    keys: dict[str, str] = Field(default_factory=dict)
+    key_separator: str = "+"
+
+    @property
+    def every_call(self) -> dict[str, Call]:
+        """By its key in the file."""
+        return {
+            **{f"setup.{number}": call for number, call in enumerate(self.setup, 1)},
+            **{f"calls.{name}": call for name, call in self.calls if call},
+            **{f"teardown.{number}": call for number, call in enumerate(self.teardown, 1)},
+        }
+
+    @property
+    def launch_templates(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in ("command", "daemon", "version_argv", "env", "files")}

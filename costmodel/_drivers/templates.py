@@ -1,0 +1,153 @@
+"""Filling in a driver file's templates: `{name}`, `{name:int}`, and `{if: …, then: …, else: …}`."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+from costmodel._errors import DriverError
+from costmodel._input.yaml_file import Unquoted
+
+PLACEHOLDER = re.compile(r"\{\{(?P<escaped>\w+(?::\w+)?)\}\}|\{(?P<name>\w+)(?::(?P<type>\w+))?\}")
+PARAMETERS = "tool parameters"
+"""The key, among the values, of each listed tool's parameter names. No placeholder can spell it."""
+OMITTED: Any = object()
+TYPES: dict[str, Callable[[str], Any]] = {"int": int, "str": str, "upper": str.upper, "lower": str.lower}
+_BRANCHES = ("then", "else")
+
+
+def typed(value: Any) -> Any:
+    """A tool's arguments have no schema here, so an unquoted `true` or `3` means what it would in JSON."""
+    if is_choice(value):
+        return _each_branch(value, typed)
+    if isinstance(value, Mapping):
+        return {str(key): typed(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [typed(item) for item in value]
+    if isinstance(value, Unquoted):
+        with suppress(ValueError):
+            return json.loads(value.lower())
+        return str(value)
+    return value
+
+
+def _as_written(word: Any) -> Any:
+    """A word of a command stays as it was written, so that `1.50` keeps its zero."""
+    if is_choice(word):
+        return _each_branch(word, _as_written)
+    if isinstance(word, list | tuple):
+        return [_as_written(each) for each in word]
+    if word is None:
+        raise ValueError('a word is empty; remove it, or write ""')
+    if isinstance(word, Mapping) and list(word.values()) == [None]:
+        raise ValueError(f'put "{{{next(iter(word))}}}" in quotes')
+    return typed(word) if isinstance(word, Mapping) else str(word)
+
+
+def _each_branch(choice: Mapping[str, Any], read: Any) -> dict[str, Any]:
+    if choice.keys() - {"if", *_BRANCHES} or len(choice) == 1 or not isinstance(choice["if"], str):
+        raise ValueError("a choice has `if: NAME`, and `then`, `else` or both")
+    return {key: str(value) if key == "if" else read(value) for key, value in choice.items()}
+
+
+Template = Annotated[Any, BeforeValidator(typed)]
+Values = Annotated[dict[str, Any], BeforeValidator(typed)]
+Word = Annotated[Any, BeforeValidator(_as_written)]
+
+
+def is_choice(template: Any) -> bool:
+    return isinstance(template, Mapping) and "if" in template
+
+
+def choose(template: Any, values: Mapping[str, Any]) -> Any:
+    while is_choice(template):
+        template = template.get("then" if _holds(template["if"], values) else "else", OMITTED)
+    return template
+
+
+def _holds(condition: str, values: Mapping[str, Any]) -> bool:
+    """`NAME`, `NAME=VALUE`, or `TOOL.PARAMETER`, which is taken to hold until the server has listed that tool."""
+    name, equals, wanted = (part.strip() for part in condition.partition("="))
+    tool, dot, parameter = name.rpartition(".")
+    if dot:
+        return parameter in values.get(PARAMETERS, {}).get(tool, [parameter])
+    return as_text(values.get(name)) == wanted if equals else bool(values.get(name))
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    return "" if value is None else json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+
+
+def fill(template: Any, values: Mapping[str, Any]) -> Any:
+    """One pass, so braces in a task's text stay text. A lone placeholder keeps its value's type."""
+    template = choose(template, values)
+    if isinstance(template, dict):
+        filled = {key: fill(inner, values) for key, inner in template.items()}
+        return {key: value for key, value in filled.items() if value is not OMITTED}
+    if isinstance(template, list):
+        return [item for item in (fill(each, values) for each in template) if item is not OMITTED]
+    if not isinstance(template, str):
+        return template
+    if (whole := PLACEHOLDER.fullmatch(template)) and whole["name"]:
+        return _value(whole, values)
+    return PLACEHOLDER.sub(lambda match: as_text(_value(match, values)), template)
+
+
+def _value(match: re.Match[str], values: Mapping[str, Any]) -> Any:
+    if match["escaped"]:
+        return f"{{{match['escaped']}}}"
+    value = values.get(match["name"])
+    if value is None or not match["type"]:
+        return value
+    try:
+        return TYPES[match["type"]](as_text(value))
+    except ValueError:
+        raise DriverError(f"the driver file has {match[0]}, and {as_text(value)[:80]} is not a whole number") from None
+
+
+def words(templates: Any, values: Mapping[str, Any]) -> Iterator[tuple[Any, str]]:
+    """Each word of a command, after its template. One that holds a list is repeated for each item."""
+    template = choose(templates, values)
+    if isinstance(template, list | tuple):
+        for each in template:
+            yield from words(each, values)
+    elif template is not OMITTED:
+        names = [name for name, _ in placeholders(template)] if isinstance(template, str) else []
+        listed = next((name for name in names if isinstance(values.get(name), list)), None)
+        for each in [{**values, listed: item} for item in values[listed]] if listed else [values]:
+            yield template, as_text(fill(template, each))
+
+
+def placeholders(template: Any) -> Iterator[tuple[str, str | None]]:
+    """The name and type of every value that it may use, in either branch of a choice."""
+    if is_choice(template):
+        name = template["if"].partition("=")[0].strip()
+        if "." not in name:
+            yield name, None
+        yield from placeholders([template.get(branch) for branch in _BRANCHES])
+    elif isinstance(template, Mapping | list | tuple):
+        for inner in template.values() if isinstance(template, Mapping) else template:
+            yield from placeholders(inner)
+    elif isinstance(template, str):
+        yield from ((match["name"], match["type"]) for match in PLACEHOLDER.finditer(template) if match["name"])
+
+
+def names_in(template: Any) -> set[str]:
+    return {name for name, _ in placeholders(template)}
+
+
+def values_in(template: Any, given: Any) -> dict[str, Any]:
+    """The reverse of `fill`: what someone else's call gave for each placeholder that stands alone."""
+    if isinstance(template, dict) and isinstance(given, Mapping):
+        pairs = [(inner, given[key]) for key, inner in template.items() if key in given]
+    elif isinstance(template, list) and isinstance(given, list) and len(template) == len(given):
+        pairs = list(zip(template, given, strict=True))
+    else:
+        lone = PLACEHOLDER.fullmatch(template) if isinstance(template, str) else None
+        return {lone["name"]: given} if lone and lone["name"] else {}
+    return {name: value for pair in pairs for name, value in values_in(*pair).items()}

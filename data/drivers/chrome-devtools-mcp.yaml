@@ -1,0 +1,86 @@
+title: Chrome DevTools MCP; returns state with each action
+verified: {level: run, version: 1.13.0, note: With Chromium on Linux}
+server_name: chrome_devtools
+command:
+  - chrome-devtools-mcp
+  - --executablePath={browser}
+  - --userDataDir={scratch}/profile
+  - --no-usage-statistics
+  - --no-performance-crux
+  - --chromeArg={browser_flags}
+  - {if: headless, then: --headless}
+  - {if: root, then: --chromeArg=--no-sandbox, else: {if: sandbox, else: --chromeArg=--no-sandbox}}
+install: npm install -g chrome-devtools-mcp
+opens: url
+returns_state: true
+state: {pattern: '^## Latest page snapshot$'}
+# It allows 0.1 s for a navigation to begin, and then waits for 0.1 s without a change to the DOM.
+own_wait: quiet:quiet_s=0.1,reaction_s=0.2,cap_s=3
+options:
+  screenshots: false
+  headless: true
+  sandbox: true
+# A context of its own gives each episode fresh cookies and storage.
+setup:
+  - tool: new_page
+    args: {url: "about:blank", isolatedContext: "episode-{episode}"}
+    capture: {page: {pattern: '^(\d+): .*\[selected\]'}}
+teardown:
+  - {tool: close_page, args: {pageId: "{page:int}"}}
+calls:
+  navigate: {tool: navigate_page, args: {pageId: "{page:int}", type: url, url: "{url}"}}
+  observe: {tool: take_snapshot, args: {pageId: "{page:int}"}}
+  screenshot: {tool: take_screenshot, args: {pageId: "{page:int}"}}
+  windows: {tool: take_snapshot, args: {pageId: "{page:int}"}}
+  click: {tool: click, args: {pageId: "{page:int}", uid: "{ref}", includeSnapshot: "{with_state}"}}
+  type: {tool: fill, args: {pageId: "{page:int}", uid: "{ref}", value: "{text}", includeSnapshot: "{with_state}"}}
+  key: {tool: press_key, args: {pageId: "{page:int}", key: "{chord}", includeSnapshot: "{with_state}"}}
+tools:
+  list_pages: observe
+  list_console_messages: observe
+  get_console_message: observe
+  list_network_requests: observe
+  get_network_request: observe
+  get_css_styles: observe
+  wait_for: wait
+  new_page: act
+  close_page: act
+  select_page: act
+  resize_page: act
+  fill_form: act
+  type_text: act
+  hover: act
+  drag: act
+  handle_dialog: act
+  upload_file: act
+  evaluate_script: act
+  emulate: other
+  lighthouse_audit: other
+  performance_start_trace: other
+  performance_stop_trace: other
+  performance_analyze_insight: other
+  screencast_start: other
+  screencast_stop: other
+  set_logpoints: other
+  take_heapsnapshot: other
+bypasses_gui:
+  - evaluate_script
+  - set_logpoints
+  - get_network_request
+  - take_heapsnapshot
+  - {tool: navigate_page, args: '(?i)"initScript":"[^"]|"url":"\s*javascript:'}
+  - {tool: new_page, args: '(?i)"url":"\s*javascript:'}
+snapshot:
+  # Quotes and line breaks in a name or a value are not escaped. Static text has no role, and is given no reference.
+  pattern: >-
+    (?x) ^\ *uid=(?: (?P<ref>\S+)\ (?!StaticText)(?P<role>[A-Za-z][\w-]*) | \S+(?:\ StaticText)? )
+    (?: \ "(?P<name>(?:.|\n(?!\ *uid=))*?)" )?
+    (?: \ value="(?P<value>(?:.|\n(?!\ *uid=))*?)" | \ (?!value=)[\w-]+(?:="(?:[^"\n]|"(?!\ [\w-]|$))*")? )* $
+  window_pattern: '^ *uid=(\S+) (?:alert)?dialog\b'
+refusals:
+  expired: '\AError: Element (with )?uid \S+ (not found|no longer exists)'
+  refused: '\AUnable to navigate'
+roles:
+  "": text
+  RootWebArea: document
+  image: img

@@ -1,0 +1,69 @@
+title: Playwright MCP; a click links to a file with the state
+verified: {level: run, version: 0.0.86, note: With Chromium on Linux}
+server_name: Playwright
+command:
+  - playwright-mcp
+  - --isolated
+  - --executable-path={browser}
+  - --config={scratch}/playwright-mcp.json
+  - --output-dir={scratch}/playwright-mcp
+  - {if: headless, then: --headless}
+  - {if: root, then: --no-sandbox, else: {if: sandbox, then: --sandbox, else: --no-sandbox}}
+  - {if: settle, else: --timeout-settle=0}
+files:
+  playwright-mcp.json: {browser: {launchOptions: {args: "{browser_flags}"}}}
+install: npm install -g @playwright/mcp
+opens: url
+returns_state: true
+state: {file: {pattern: '^### Snapshot\n- \[Snapshot\]\((.+)\)$'}}
+# After a click, but not after typing. It lasts longer if the page began a request.
+own_wait: {if: settle, then: "fixed:0.5"}
+options:
+  screenshots: false
+  settle: true
+  headless: true
+  sandbox: true
+# With --isolated, closing the browser drops its cookies and storage.
+teardown:
+  - {tool: browser_close}
+calls:
+  navigate: {tool: browser_navigate, args: {url: "{url}"}}
+  observe: {tool: browser_snapshot}
+  screenshot: {tool: browser_take_screenshot, args: {scale: css}}
+  windows: {tool: browser_snapshot}
+  click: {tool: browser_click, args: {target: "{ref}"}}
+  type: {tool: browser_type, args: {target: "{ref}", text: "{text}"}}
+  key: {tool: browser_press_key, args: {key: "{chord}"}}
+tools:
+  browser_find: observe
+  browser_console_messages: observe
+  browser_network_requests: observe
+  browser_network_request: observe
+  browser_wait_for: wait
+  browser_navigate_back: act
+  browser_fill_form: act
+  browser_select_option: act
+  browser_hover: act
+  browser_drag: act
+  browser_drop: act
+  browser_handle_dialog: act
+  browser_file_upload: act
+  browser_tabs: act
+  browser_resize: act
+  browser_evaluate: act
+  browser_run_code_unsafe: act
+  browser_emulate_media: other
+  browser_close: other
+bypasses_gui:
+  - browser_evaluate
+  - browser_run_code_unsafe
+  - browser_network_request
+  - browser_drop
+  - {tool: browser_navigate, args: &script '(?i)"url":"\s*javascript:'}
+  - {tool: browser_tabs, args: *script}
+snapshot:
+  aria: true
+  # Tabs are listed only once there are several, so the first is left out.
+  window_pattern: '^- ([1-9]\d*): (?:\(current\) )?\[|^ *- ''?(?:alert)?dialog\b.*\[ref=(\w+)\]'
+refusals:
+  expired: '\A### Error\nError: Ref \S+ not found'
