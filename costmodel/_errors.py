@@ -31,6 +31,12 @@ class Interrupted(KeyboardInterrupt):
     partial: Any = None
 
 
+def newer_format(origin: object, version: float, known: int) -> InputError:
+    return InputError(
+        f"{origin}: has format version {version}, and this costmodel reads up to {known}; upgrade costmodel"
+    )
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """The remedy for a word that is not among the known ones."""
     names = sorted(known)

@@ -30,6 +30,7 @@ RUN_BYTES = Limit(200 * _MB, "bytes in a run file", "measure in several shorter 
 LOG_BYTES = Limit(4000 * _MB, "bytes in a log", "split it between lines")
 LINE_BYTES = Limit(64 * _MB, "bytes in one line or JSON document", "write one record on each line")
 NESTING = Limit(50, "levels of nesting", "check its brackets and indentation")
+SPAN_NESTING = Limit(1000, "OpenTelemetry spans around one span", "check what sets their parents")
 
 STEPS = Limit(10_000, "steps", "split the task")
 ACTIONS = Limit(10_000, "actions in an episode", "split the task")
@@ -37,10 +38,13 @@ VARIANTS = Limit(1000, "variants", "split the scenario, or sweep the input that 
 MERGED_VALUES = Limit(500_000, "values over all variants", "predict fewer variants at once")
 EPISODES = Limit(1_000_000, "episodes", "ask for fewer")
 SIMULATED_ACTIONS = Limit(500_000_000, "actions to simulate", "ask for fewer episodes, variants or points")
+FRAMES = Limit(10_000, "screenshots in one stable-frames wait", "raise every_s or lower cap_s")
 REPEATS = Limit(10_000, "repeats or pairs", "ask for fewer")
 
 AXES = Limit(10, "inputs to vary", "sweep fewer at once")
 GRID_POINTS = Limit(2_000_000, "grid points over all variants", "lower a COUNT")
 SIMULATED_POINTS = Limit(20_000, "points to simulate one by one, outside the closed form", "lower a COUNT")
+SIMULATED_VALUES = Limit(5_000_000, "values of the scenario, counted at each simulated point", "lower a COUNT")
 COMPARED_VARIANTS = Limit(100, "variants to compare in pairs", "compare fewer at once")
-TRIALS = Limit(200_000, "trials in a CSV", "score it in parts")
+TRIALS = Limit(200_000, "lines in a CSV", "score it in parts")
+COLUMNS = Limit(1000, "columns in a CSV", "leave out those that are not read")

@@ -155,11 +155,17 @@ class _Fit:
             scenario["driver"]["observe_s"] = _given(
                 _seconds(rounds.device_s[self._looks], self._spread), f"{how} look"
             )
-        in_steps = rounds.think_s[self._main].sum() + rounds.device_s[self._looks].sum()
-        in_steps += _mean(act_s) * self._counted.sum()
-        other_s = ((self._totals["time_s"] - self._totals["human_s"]).sum() - in_steps) / self._episodes
+        on_device_s = rounds.device_s[self._looks].sum() + _mean(act_s) * self._counted.sum()
+        left_s = (
+            (self._totals["time_s"] - self._totals["human_s"]).sum() - rounds.think_s[self._main].sum() - on_device_s
+        )
+        startup_s = np.clip(self._totals["device_s"].sum() - on_device_s, 0, max(left_s, 0)) / self._episodes
+        other_s = left_s / self._episodes - startup_s
+        if startup_s >= 0.001:
+            source = "device time that is in no step, as when the first action opens the app"
+            scenario["driver"]["startup_s"] = _given(round(float(startup_s), 4), source)
         if other_s >= 0.001:
-            scenario["task"]["other_s"] = _given(round(float(other_s), 4), "start-up, and time that is in no step")
+            scenario["task"]["other_s"] = _given(round(float(other_s), 4), "time that is in no step")
 
     def _fit_tokens(self, scenario: dict[str, Any]) -> None:
         rounds, bills, model, driver = self._rounds, self._rounds.bills, scenario["model"], scenario["driver"]

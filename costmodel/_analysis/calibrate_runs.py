@@ -1,5 +1,6 @@
 """A scenario from replayed episodes, which keeps each step's own times, sizes and reactions."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import median, mode
 from typing import Any, NamedTuple
@@ -9,7 +10,8 @@ from costmodel._errors import InputError
 from costmodel._scenario.distributions import few_samples
 from costmodel._scenario.inputs import DEFAULT_BUDGETS
 from costmodel._scenario.layers import Given, nest
-from costmodel._trace.records import Episode, Span, Trace, Variant
+from costmodel._trace.details import REPLAY_SETTINGS
+from costmodel._trace.records import Episode, Event, Span, Trace, Variant
 
 
 class Fit(NamedTuple):
@@ -51,6 +53,7 @@ def fit_replayed(trace: Trace, group: Sequence[Variant]) -> Fit:
     episodes = [episode for variant in used for episode in trace.episodes_of(variant.name) if not episode.failed]
     if not episodes:
         raise InputError(f"no episode of {', '.join(each.name for each in used)} succeeded, so there is nothing to fit")
+    _check_whole(used[0], episodes)
     fitter = _Fitter(used[0], episodes, bool(timed))
     content, warnings = fitter.content(), fitter.warnings()
     tried = sum(len(trace.episodes_of(variant.name)) for variant in used)
@@ -60,11 +63,35 @@ def fit_replayed(trace: Trace, group: Sequence[Variant]) -> Fit:
     return Fit(content, warnings)
 
 
+def _check_whole(variant: Variant, episodes: Sequence[Episode]) -> None:
+    """A damaged line, or a hand's edit, can take away what the fit rests on."""
+    given = {key for key, value in variant.settings.items() if value is not None or key == "think_s"}
+    lacking = [f"the setting {key}" for key in REPLAY_SETTINGS if key not in given]
+    if not variant.steps:
+        lacking.append("its steps")
+    for episode in episodes:
+        thought = {span.step for span in episode.spans if span.kind == "model"}
+        acted = {span.step for span in episode.spans if span.kind == "act" and span.outcome == "done"}
+        missing = min(set(range(1, len(variant.steps) + 1)) - (thought & acted), default=None)
+        if missing or not episode.named("first_observation"):
+            lacking.append(f"part of step {missing or 1} of episode {episode.start.episode}")
+    if lacking:
+        raise InputError(f"{variant.name}: the run lacks {lacking[0]}, so it cannot be fitted; replay it again")
+
+
 class _Fitter:
     def __init__(self, variant: Variant, episodes: list[Episode], timed: bool) -> None:
         self._variant, self._episodes, self._timed = variant, episodes, timed
         self._settings = variant.settings
         self._spans = [span for episode in episodes for span in episode.spans]
+        self._spans_of: dict[int, list[Span]] = defaultdict(list)
+        for span in self._spans:
+            self._spans_of[span.step].append(span)
+        self._events_of: dict[tuple[int, int], list[Event]] = defaultdict(list)
+        """By episode and step."""
+        for event in (event for episode in episodes for event in episode.events):
+            self._events_of[event.episode, event.step].append(event)
+        self._new_targets = {event.step for episode in episodes for event in episode.named("new_target")}
         count = f"{len(episodes)} episode{'s' * (len(episodes) > 1)}"
         self._measured = {"basis": "measured", "source": f"{count} of {variant.task} on {variant.driver}"}
         per_token = self._settings["model.bytes_per_token"]
@@ -146,29 +173,28 @@ class _Fitter:
         return driver | ({"probes": {key: round(value, 4) for key, value in probes.items()}} if usual else {})
 
     def _step(self, number: int, label: str) -> dict[str, Any]:
-        spans = [span for span in self._spans if span.step == number]
+        spans = self._spans_of[number]
         acts = [span for span in spans if span.kind == "act" and span.outcome == "done"]
         looks = [span for span in spans if span.outcome == "fresh" and span.purpose != "forced_look"]
         # What a step's forced look returns is the state that the step before left.
-        looks += [span for span in self._spans if span.step == number + 1 and span.purpose == "forced_look"]
+        looks += [span for span in self._spans_of[number + 1] if span.purpose == "forced_look"]
         step: dict[str, Any] = {"label": label, "act_s": _spread((act.duration_s for act in acts), 4)}
         if self._settings["think_s"] is None:
             step["think_s"] = round(median(span.duration_s for span in spans if span.kind == "model"), 3)
         if acks := [act.returned.text_bytes for act in acts if act.returned]:
             step["ack_tokens"] = self._tokens(acks)
         if sizes := [look.returned for look in looks if look.returned]:
-            step["observe_s"] = _spread((look.duration_s for look in looks if look.kind == "observe"), 4)
+            step["observe_s"] = _spread([look.duration_s for look in looks if look.kind == "observe"] or [0], 4)
             step["observation_tokens"] = self._tokens(size.text_bytes for size in sizes)
             if any(size.images for size in sizes):
                 step["screenshot"] = mode(_size(size.images) for size in sizes)
-        if any(event.step == number for episode in self._episodes for event in episode.named("new_target")):
+        if number in self._new_targets:
             step["needs_look"] = True
         if not self._timed:
             return step | self._bounded_reaction(acts, spans)
-        by_number = {episode.start.episode: episode for episode in self._episodes}
         step["recorded"] = [
             recorded_reaction(
-                [event for event in by_number[act.episode].events if event.step == number],
+                self._events_of[act.episode, number],
                 act.end_s,
                 self._settings["change_signal"],
             )

@@ -65,7 +65,9 @@ class Model(BaseModel):
     @classmethod
     def _unknown(cls, key: str, also: Iterable[str] = ()) -> BadKey:
         remedy = suggest(key, [*cls.model_fields, *also])
-        if homes := [f"{name}.{key}" for name in cls.model_fields for each in cls._under(name) if key in each.model_fields]:
+        if homes := [
+            f"{name}.{key}" for name in cls.model_fields for each in cls._under(name) if key in each.model_fields
+        ]:
             remedy = f"did you mean {' or '.join(homes)}?"
         elif not remedy.endswith("?"):
             remedy += "; or upgrade costmodel, if it is from a newer release"
@@ -96,8 +98,9 @@ class Model(BaseModel):
 
     @classmethod
     def parse(cls, data: Any, origin: str) -> Self:
+        """Validators get `origin` as their context, which tells what was typed from what our own code builds."""
         try:
-            return cls.model_validate(data)
+            return cls.model_validate(data, context=origin)
         except ValidationError as error:
             raise InputError("\n".join(f"{origin}: {_explain(e)}" for e in error.errors()[:5])) from None
 

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 from yaml.reader import Reader
 
-from costmodel._errors import InputError
+from costmodel._errors import InputError, newer_format
 from costmodel._files import read_file
 from costmodel._input.model import BadKey, checked, plain_keys
 from costmodel._input.quantities import NATURAL
@@ -67,10 +67,7 @@ def current_keys(content: Any, origin: str) -> dict[str, Any]:
         raise InputError(f"{origin}: {error}") from None
     version = checked(f"{origin}: format_version", plain.pop("format_version", FORMAT_VERSION), NATURAL)
     if version > FORMAT_VERSION:
-        raise InputError(
-            f"{origin}: has format version {version}, and this costmodel reads up to {FORMAT_VERSION}; "
-            "upgrade costmodel"
-        )
+        raise newer_format(origin, version, FORMAT_VERSION)
     return plain
 
 

@@ -119,7 +119,9 @@ def _check_size(text: str, origin: str) -> None:
     opened = [_Open(None, 0, 0)]
     for event in yaml.parse(text, yaml.CSafeLoader):
         if (tag := getattr(event, "tag", None)) and tag not in _TEXT_TAGS:
-            raise _refusal(f"{tag.replace(_TAG, '!!')} is read as a tag; put quotes round text that starts with !", event)
+            raise _refusal(
+                f"{tag.replace(_TAG, '!!')} is read as a tag; put quotes round text that starts with !", event
+            )
         levels = 0
         if isinstance(event, yaml.ScalarEvent):
             values, characters = values + 1, characters + len(event.value)

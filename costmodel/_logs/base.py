@@ -6,16 +6,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from costmodel._trace.records import Event, Span
+from costmodel._files import lines_of, read_file
+from costmodel._limits import LINE_BYTES, LOG_BYTES
+from costmodel._trace.records import Event, Span, keyword
 
 _T = TypeVar("_T")
+UNKNOWN_TYPE = "message(s) of an unknown type left out"
 _BUFFER_BYTES = 1 << 18
-Count = Annotated[int, msgspec.Meta(ge=0, le=10**12)]
-Amount = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
 
 
 class Omissions:
@@ -48,7 +49,7 @@ class LogFile(NamedTuple):
     def records(self, decoder: "msgspec.json.Decoder[_T]") -> Iterator[_T]:
         decode, damaged = decoder.decode, 0
         with self.path.open("rb", buffering=_BUFFER_BYTES) as file:
-            for line in map(_strict, document_records(file.read())) if self.whole else file:
+            for line in map(_strict, document_records(self.path)) if self.whole else lines_of(file, LOG_BYTES):
                 try:
                     yield decode(line)
                 except (ValueError, RecursionError):
@@ -64,8 +65,12 @@ def _strict(record: Any) -> bytes:
     return json.dumps(record, ensure_ascii=False).encode(errors="replace")
 
 
-def document_records(content: bytes) -> list[Any]:
-    document = json.loads(content)
+def word_of(record: dict[str, Any], key: str) -> str:
+    return keyword(str(record.get(key)))
+
+
+def document_records(path: Path) -> list[Any]:
+    document = json.loads(read_file(path, LINE_BYTES))
     return document if isinstance(document, list) else [document]
 
 

@@ -2,14 +2,12 @@
 
 from msgspec import Raw, Struct
 
-from costmodel._logs.base import Count
 from costmodel._logs.content import Content
-from costmodel._trace.records import Tokens
+from costmodel._trace.records import Count, Tokens, keyword
 
 SYNTHETIC = "<synthetic>"
 """The model of a message that Claude Code made up itself, such as an error."""
 FAST = "call(s) in fast mode are priced at the standard rates, which are lower"
-UNKNOWN_TYPE = "message(s) of an unknown type left out"
 _NOTHING = Raw()
 
 
@@ -19,13 +17,21 @@ class _Lifetimes(Struct, gc=False):
 
 
 class Usage(Struct, gc=False):
-    input_tokens: Count | None = 0
+    input_tokens: Count | None = None
     """Excludes the cache."""
     cache_creation_input_tokens: Count | None = 0
     cache_read_input_tokens: Count | None = 0
-    output_tokens: Count | None = 0
+    output_tokens: Count | None = None
     cache_creation: _Lifetimes | None = None
     speed: str | None = None
+
+    def __bool__(self) -> bool:
+        """Without either count the tokens are unknown, which is not none."""
+        return self.input_tokens is not None or self.output_tokens is not None
+
+    @property
+    def is_fast(self) -> bool:
+        return self.speed is not None and keyword(self.speed) == "fast"
 
     def tokens(self) -> Tokens:
         short, long = self.cache_creation_input_tokens or 0, 0

@@ -16,10 +16,10 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
-from costmodel._logs.base import Amount, Count, LogFile, LogFormat, Logged
-from costmodel._logs.claude_messages import FAST, SYNTHETIC, UNKNOWN_TYPE, Message, Usage, fullest
+from costmodel._logs.base import UNKNOWN_TYPE, LogFile, LogFormat, Logged, word_of
+from costmodel._logs.claude_messages import FAST, SYNTHETIC, Message, Usage, fullest
 from costmodel._logs.thread import Thread, date_of, seconds
-from costmodel._trace.records import Event, Span, Tokens
+from costmodel._trace.records import Amount, Count, Event, Span, Tokens, keyword
 
 
 class _ModelUsage(Struct, rename="camel"):
@@ -49,16 +49,19 @@ class _Line(Struct):
     usage: Usage | None = None
     by_model: dict[str, _ModelUsage] = msgspec.field(default_factory=dict, name="modelUsage")
 
+    def __post_init__(self) -> None:
+        self.type, self.subtype = keyword(self.type), self.subtype and keyword(self.subtype)
+
 
 _DECODER = msgspec.json.Decoder(_Line, strict=False)
 
 
 def _recognises(record: dict[str, Any]) -> bool:
-    if record.get("type") in ("user", "assistant"):
+    if word_of(record, "type") in ("user", "assistant"):
         return "sessionId" not in record and bool(record.keys() & {"session_id", "parent_tool_use_id"})
-    if record.get("type") == "result":
+    if word_of(record, "type") == "result":
         return bool(record.keys() & {"total_cost_usd", "duration_api_ms"})
-    return record.get("type") == "system" and record.get("subtype") == "init"
+    return word_of(record, "type") == "system" and word_of(record, "subtype") == "init"
 
 
 def _sum(counts: Sequence[Tokens | None]) -> Tokens:
@@ -104,9 +107,9 @@ class _Run:
                 call = self._call(thread, message)
                 self.written[id(call)] += sum(len(each.text) + len(each.thinking) + len(each.input) for each in blocks)
             for block in blocks:
-                if block.type == "tool_use":
+                if keyword(block.type) == "tool_use":
                     thread.start_tool(block.id, block.name, block.input)
-                elif block.type == "tool_result":
+                elif keyword(block.type) == "tool_result":
                     thread.end_tool(block.tool_use_id, 0, block.result(), bool(block.is_error))
 
     def _call(self, thread: Thread, message: Message) -> Span:
@@ -115,7 +118,7 @@ class _Run:
             self.ended = False
             self.calls[key] = thread.spend("model", 0)
             self.calls[key].model = message.model or self.model
-            self.file.leave_out(FAST, bool(message.usage and message.usage.speed == "fast"))
+            self.file.leave_out(FAST, bool(message.usage and message.usage.is_fast))
         call = self.calls[key]
         call.tokens = fullest(call.tokens, message.usage) if message.usage else call.tokens
         return call

@@ -9,10 +9,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from costmodel._logs.base import Amount, LogFile, LogFormat, Logged
-from costmodel._logs.claude_messages import FAST, SYNTHETIC, UNKNOWN_TYPE, Message, Usage, fullest
+from costmodel._logs.base import UNKNOWN_TYPE, LogFile, LogFormat, Logged, word_of
+from costmodel._logs.claude_messages import FAST, SYNTHETIC, Message, Usage, fullest
 from costmodel._logs.thread import Thread, join, seconds
-from costmodel._trace.records import Span
+from costmodel._trace.records import Amount, Span, keyword
 
 _CHILDREN = "subagents"
 _BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "permission-mode")
@@ -41,9 +41,9 @@ _DECODER = msgspec.json.Decoder(_Line, strict=False)
 
 
 def _recognises(record: dict[str, Any]) -> bool:
-    if record.get("type") in ("user", "assistant"):
+    if word_of(record, "type") in ("user", "assistant"):
         return "message" in record and "timestamp" in record
-    return record.get("type") in _BOOKKEEPING and bool(record.keys() & {"sessionId", "leafUuid", "messageId"})
+    return word_of(record, "type") in _BOOKKEEPING and bool(record.keys() & {"sessionId", "leafUuid", "messageId"})
 
 
 class _Family:
@@ -60,8 +60,8 @@ class _Family:
         threads: dict[str | None, Thread] = {}
         copies: set[str] = set()
         for line in file.records(_DECODER):
-            kind, message = line.type, line.message
-            if kind != "assistant" and kind != "user" and line.subtype != "compact_boundary":
+            kind, message = keyword(line.type), line.message
+            if kind != "assistant" and kind != "user" and keyword(line.subtype or "") != "compact_boundary":
                 file.leave_out(UNKNOWN_TYPE, isinstance(message, Message))
                 continue
             agent = (line.agent_id or file.path.stem) if is_child or line.is_sidechain else None
@@ -111,11 +111,11 @@ class _Family:
             self._calls[key], self._billed[key] = (thread, call, usage), at_s
             if usage:
                 call.tokens = usage.tokens()
-                if usage.speed == "fast":
+                if usage.is_fast:
                     thread.file.leave_out(FAST)
         if isinstance(message.content, list):
             for block in message.content:
-                if block.type == "tool_use":
+                if keyword(block.type) == "tool_use":
                     thread.start_tool(block.id, block.name, block.input)
 
     def episode(self) -> Logged:
@@ -131,7 +131,7 @@ def _user(thread: Thread, at_s: float, line: _Line, message: Message) -> None:
     content, answered = message.content, False
     if isinstance(content, list):
         for block in content:
-            if block.type == "tool_result":
+            if keyword(block.type) == "tool_result":
                 thread.end_tool(block.tool_use_id, at_s, block.result(), bool(block.is_error))
                 answered = True
     if answered:
@@ -148,7 +148,7 @@ def _user(thread: Thread, at_s: float, line: _Line, message: Message) -> None:
 
 
 def _compacted(thread: Thread, at_s: float, compaction: _Compaction | None) -> None:
-    if compaction and compaction.trigger == "manual" and compaction.duration_ms is not None:
+    if compaction and keyword(compaction.trigger or "") == "manual" and compaction.duration_ms is not None:
         thread.prompted(at_s - compaction.duration_ms / 1000)
     thread.spend("other", at_s, "compaction")
 

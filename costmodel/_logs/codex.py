@@ -8,10 +8,10 @@ import msgspec
 from msgspec import Raw, Struct
 from msgspec.structs import astuple
 
-from costmodel._logs.base import Count, LogFile, LogFormat, Logged, Omissions
+from costmodel._logs.base import UNKNOWN_TYPE, LogFile, LogFormat, Logged, Omissions, word_of
 from costmodel._logs.content import Content
 from costmodel._logs.thread import Thread, join, seconds
-from costmodel._trace.records import Span, Tokens
+from costmodel._trace.records import Count, Span, Tokens, keyword
 
 _TYPES = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call", "tool_search_call")
@@ -59,6 +59,9 @@ class _Payload(Struct):
     output: Raw = Raw(b"null")
     info: _Info | None = None
 
+    def __post_init__(self) -> None:
+        self.type, self.role = keyword(self.type), self.role and keyword(self.role)
+
     def parent(self) -> str | None:
         node = self.source
         for key in ("subagent", "thread_spawn", "parent_thread_id"):
@@ -68,7 +71,7 @@ class _Payload(Struct):
     def result(self) -> Content:
         try:
             output = _OUTPUT.decode(self.output)
-        except ValueError:
+        except (ValueError, RecursionError):
             return bytes(self.output).decode(errors="replace")
         return output.content if isinstance(output, _Wrapped) else output
 
@@ -78,13 +81,16 @@ class _Line(Struct):
     type: str
     payload: _Payload
 
+    def __post_init__(self) -> None:
+        self.type = keyword(self.type)
+
 
 _DECODER = msgspec.json.Decoder(_Line, strict=False)
 _OUTPUT: msgspec.json.Decoder[Content | _Wrapped] = msgspec.json.Decoder(Content | _Wrapped)
 
 
 def _recognises(record: dict[str, Any]) -> bool:
-    return record.get("type") in _TYPES and isinstance(record.get("payload"), dict)
+    return word_of(record, "type") in _TYPES and isinstance(record.get("payload"), dict)
 
 
 class _Rollout:
@@ -117,6 +123,8 @@ class _Rollout:
                 self._model = payload.model or self._model
             elif payload.type == "token_count":
                 self._count(payload.info or _Info(), at_s)
+            elif payload.info and (payload.info.total_token_usage or payload.info.last_token_usage):
+                self.thread.file.leave_out("line(s) of an unknown type hold token counts, which are left out")
             elif self._replayed_s is None:
                 self._take(line.type, payload, at_s)
             previous = line
@@ -156,6 +164,8 @@ class _Rollout:
             if payload.type in _CALLS:
                 arguments = payload.arguments.encode() if isinstance(payload.arguments, str) else b""
                 thread.start_tool(payload.call_id or "", payload.name or payload.type.removesuffix("_call"), arguments)
+        elif payload.call_id or payload.role:
+            thread.file.leave_out(UNKNOWN_TYPE)
 
     def _open(self, until_s: float) -> Span:
         call = self.thread.spend("model", until_s)

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from costmodel._trace.records import Returned, digest
+from costmodel._trace.records import Returned, digest, keyword
 
 # Element references are numbered afresh in each snapshot of the same screen.
 # One pattern for each, as a search for a fixed start is many times faster than one for alternatives.
@@ -70,7 +70,7 @@ def measure(content: Content, is_look: bool) -> tuple[Returned, int]:
         content = content[0].text
     if isinstance(content, list):
         text = "".join([part.text for part in content if part.text])
-        images = [part.image() for part in content if part.type in ("image", "input_image")]
+        images = [part.image() for part in content if keyword(part.type) in ("image", "input_image")]
     else:
         text, images = content or "", []
     size = len(text) if text.isascii() else len(text.encode())

@@ -1,18 +1,19 @@
 """OpenTelemetry's GenAI spans in OTLP JSON: one export, or a collector's file with one on each line."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Struct
 
+from costmodel._limits import SPAN_NESTING
 from costmodel._logs.base import LogFile, LogFormat, Logged
 from costmodel._logs.content import measure
 from costmodel._logs.thread import date_of
 from costmodel._logs.tools import role_of
-from costmodel._trace.records import Span, Tokens
+from costmodel._trace.records import Span, Tokens, keyword
 
 # The convention's name for each, then the older ones that instrumentations still write.
 _INPUT = ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens")
@@ -33,7 +34,8 @@ _MODEL = ("gen_ai.response.model", "gen_ai.request.model")
 _RESULT = ("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response")
 _OPERATION = "gen_ai.operation.name"
 _INFERENCE = ("chat", "generate_content", "text_completion")
-_Nanoseconds = Annotated[int, msgspec.Meta(gt=0)]
+_ERROR = ("2", "status_code_error", "error")
+_Nanoseconds = Annotated[int, msgspec.Meta(gt=0, le=2**63 - 1)]
 
 
 class _Value(Struct, rename="camel"):
@@ -97,7 +99,7 @@ class _Node:
 
     def count(self, keys: Sequence[str]) -> int | None:
         text = str(self.first(keys)).removesuffix(".0")
-        return int(text) if text.isdecimal() else None
+        return int(text) if text.isdecimal() and len(text) <= 12 else None
 
     @property
     def is_tool(self) -> bool:
@@ -110,15 +112,15 @@ class _Node:
 
     @property
     def failed(self) -> bool:
-        return self.span.status is not None and self.span.status.code in (2, "2", "STATUS_CODE_ERROR")
+        return self.span.status is not None and keyword(str(self.span.status.code)) in _ERROR
 
     def ancestors(self) -> list["_Node"]:
-        found: list[_Node] = []
+        found: dict[_Node, None] = {}
         node = self.parent
         while node and node is not self and node not in found:
-            found.append(node)
+            found[node] = None
             node = node.parent
-        return found
+        return list(found)
 
 
 def _node(span: _Span) -> _Node:
@@ -127,6 +129,8 @@ def _node(span: _Span) -> _Node:
         given = [each for each in msgspec.structs.astuple(attribute.value or _Value()) if each is not None]
         if given and attribute.key.startswith(("gen_ai.", "gcp.vertex.agent.tool_response")):
             values[attribute.key] = given[0]
+    if _OPERATION in values:
+        values[_OPERATION] = keyword(str(values[_OPERATION]))
     return _Node(span, values)
 
 
@@ -189,7 +193,7 @@ def _episode(file: LogFile, nodes: list[_Node]) -> Logged:
         if call := next((made[outer] for outer in outers if outer in calls and outer in made), None):
             call.duration_s = min(call.duration_s, span.start_s - call.start_s)
     wall_s = max(0, max(node.span.end_time_unix_nano for node in nodes) - zero_ns) / 1e9
-    logged = Logged(file.path, date_of(min(zero_ns, 2**63) / 1e9), list(made.values()), wall_s)
+    logged = Logged(file.path, date_of(zero_ns / 1e9), list(made.values()), wall_s)
     if calls and not reports_cache:
         logged.unknown = ("cache_losses",)
         file.leave_out("trace(s) give no cache counts, so all their input is priced as uncached")
@@ -209,9 +213,15 @@ def _nodes(file: LogFile) -> dict[tuple[str, str], _Node]:
                     try:
                         span = _SPAN.decode(raw)
                         nodes[span.trace_id, span.span_id] = _node(span)
-                    except ValueError:
+                    except (ValueError, RecursionError):
                         file.leave_out("damaged span(s) left out; what they held is in no figure")
     return nodes
+
+
+def _check_depth(file: LogFile, nodes: Iterable[_Node]) -> None:
+    """Each span is judged by all those around it."""
+    for node in nodes:
+        SPAN_NESTING.check(len(node.ancestors()), file.path)
 
 
 def _read(files: Sequence[LogFile]) -> Iterator[Logged]:
@@ -221,6 +231,7 @@ def _read(files: Sequence[LogFile]) -> Iterator[Logged]:
         for (trace_id, _), node in nodes.items():
             node.parent = nodes.get((trace_id, node.span.parent_span_id or ""))
             traces[trace_id].append(node)
+        _check_depth(file, nodes.values())
         episodes: dict[str | None, list[_Node]] = defaultdict(list)
         for trace_id, members in traces.items():
             if any(node.values for node in members):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from costmodel._errors import InputError
+from costmodel._files import unreadable
 from costmodel._logs.base import LogFile, LogFormat, Logged, Omissions
 from costmodel._logs.formats import UnknownFormat, recognise
 from costmodel._logs.pricing import PriceBook
@@ -25,7 +26,7 @@ def read_paths(paths: Sequence[Path]) -> Trace:
         if logs and (logged := _read_logs(_name(paths), logs, omissions)).episodes:
             traces["logs" if "logs" not in traces else "agent logs"] = logged
     except OSError as error:
-        raise InputError(f"{error.filename}: cannot be read: {error.strerror}") from None
+        raise unreadable(error.filename or paths[0], error) from None
     trace = merge(traces)
     trace.warnings[:0] = omissions.warnings()
     if not trace.episodes:

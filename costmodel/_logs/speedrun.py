@@ -8,17 +8,17 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Struct
 
-from costmodel._logs.base import Amount, LogFile, LogFormat, Logged
+from costmodel._logs.base import LogFile, LogFormat, Logged, word_of
 from costmodel._logs.content import image_size
 from costmodel._logs.thread import date_of
-from costmodel._trace.records import Returned, Span, digest
+from costmodel._trace.records import Amount, Moment, Returned, Span, digest, keyword
 
 
 class _Event(Struct):
     event: str
     wall_ts: Annotated[float, msgspec.Meta(ge=0, le=1e11)] | None = None
-    t_mono: float | None = None
-    t_mono_arrive: float | None = None
+    t_mono: Moment | None = None
+    t_mono_arrive: Moment | None = None
     dur: Amount = 0
     actions: Any = None
     frame: Any = None
@@ -26,12 +26,15 @@ class _Event(Struct):
     reason: str | None = None
     passed: bool | None = None
 
+    def __post_init__(self) -> None:
+        self.event, self.reason = keyword(self.event), self.reason and keyword(self.reason)
+
 
 _DECODER = msgspec.json.Decoder(_Event, strict=False)
 
 
 def _recognises(record: dict[str, Any]) -> bool:
-    return record.get("event") in ("header", "armed") and bool(record.keys() & {"task_id", "run_id", "t_mono"})
+    return word_of(record, "event") in ("header", "armed") and bool(record.keys() & {"task_id", "run_id", "t_mono"})
 
 
 def _frame(file: LogFile, name: object) -> Returned | None:
@@ -51,13 +54,15 @@ def _device_span(file: LogFile, event: _Event, start_s: float) -> Span | None:
         span.kind, span.purpose, span.returned = "observe", "look", _frame(file, event.frame)
     elif event.event == "step":
         actions = event.actions if isinstance(event.actions, list) else [event.actions]
-        span.batch = sum(not (isinstance(each, dict) and each.get("action") == "wait") for each in actions)
+        span.batch = sum(not (isinstance(each, dict) and word_of(each, "action") == "wait") for each in actions)
         if actions and not span.batch:
             span.kind, span.purpose = "wait", "sleep"
     elif event.event == "done" and event.task_complete is False:
         # Setting up the next part of the task is the environment's time. The last `done` is not.
         span.purpose = "bookkeeping"
     else:
+        timed = event.event != "done" and event.t_mono_arrive is not None and event.dur > 0
+        file.leave_out("request(s) of an unknown kind left out, so their time counts as the agent's", timed)
         return None
     return span
 

@@ -1,12 +1,14 @@
 """What a token costs: rates by model name and date, and the bill for a call."""
 
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from costmodel._errors import suggest
+
+_Rate = Annotated[float, Meta(ge=0, le=1e12)]
 
 
 class Buckets(NamedTuple):
@@ -28,11 +30,11 @@ class Tier(Struct, frozen=True):
 class Rates(Struct, frozen=True, omit_defaults=True):
     """USD for a million tokens. A cache rate is None where the source gives none."""
 
-    input: float
-    output: float
-    cache_read: float | None = None
-    cache_write: float | None = None
-    cache_write_1h: float | None = None
+    input: _Rate
+    output: _Rate
+    cache_read: _Rate | None = None
+    cache_write: _Rate | None = None
+    cache_write_1h: _Rate | None = None
     tiers: tuple[Tier, ...] = ()
 
     def billed(self) -> Buckets:

@@ -1,6 +1,5 @@
 """A task file: the app to open, and the steps to take in it."""
 
-import os
 import shlex
 import unicodedata
 from collections.abc import Sequence
@@ -8,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
-from costmodel._bundled import StrPath, locate
+from costmodel._bundled import StrPath, locate, typed_path
 from costmodel._drivers.base import Element, Verb
 from costmodel._errors import InputError
 from costmodel._files import read_file
@@ -32,9 +31,9 @@ def _folded(text: str) -> str:
     return _tidy(text).casefold()
 
 
-def _whole(text: Any) -> Any:
+def _whole(text: Any, info: ValidationInfo) -> Any:
     """A name that YAML dropped would match every element, and one that it cut short would match the wrong one."""
-    if text is None:
+    if text is None and info.context:
         raise ValueError("put quotes round null, ~ and text that starts with # or &, or remove the key")
     if cut := getattr(text, "cut", ""):
         raise ValueError(f"YAML takes{cut} for a comment; put quotes round the whole text, or a space after the #")
@@ -213,7 +212,7 @@ def load_task(source: StrPath) -> Task:
         STEPS.check(len(given["steps"]), source)
     file = TaskFile.parse(given, str(source))
     folder = path.parent.absolute()
-    if file.app.page and not os.path.isfile(folder / file.app.page):
+    if file.app.page and not typed_path(file.app.page, folder).is_file():
         raise InputError(f"{source}: app.page is {file.app.page}; there is no such file beside the task")
     content = file.model_dump_json(exclude={"title", *Budget.model_fields}, exclude_defaults=True)
     page = read_file(folder / file.app.page, PAGE_BYTES) if file.app.page else b""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Annotated, Any
 
 import numpy as np
@@ -49,7 +50,11 @@ class Samples:
     values: tuple[float, ...]
 
     def quantile(self, shares: Any) -> Any:
-        return np.sort(self.values)[(shares * len(self.values)).astype(int)]
+        return self._sorted[(shares * len(self.values)).astype(int)]
+
+    @cached_property
+    def _sorted(self) -> Any:
+        return np.sort(self.values)
 
 
 Distribution = Lognormal | Uniform | Samples
@@ -98,13 +103,14 @@ def _distribution(fields: dict[str, Any], quantity: Quantity) -> Distribution:
     raise ValueError("give a number, {median: M, p95: P}, {uniform: [LOW, HIGH]} or {samples: [A, B, ...]}")
 
 
-def varying(quantity: Quantity) -> PlainValidator:
-    def read(value: object) -> Varying:
-        if isinstance(value, Mapping | list):
-            return _distribution(plain_keys(value) if isinstance(value, Mapping) else {}, quantity)
-        return quantity(value)
+def _read_varying(quantity: Quantity, value: object) -> Varying:
+    if isinstance(value, Mapping | list):
+        return _distribution(plain_keys(value) if isinstance(value, Mapping) else {}, quantity)
+    return quantity(value)
 
-    return PlainValidator(read)
+
+def varying(quantity: Quantity) -> PlainValidator:
+    return PlainValidator(partial(_read_varying, quantity))
 
 
 VaryingSeconds = Annotated[Varying, varying(SECONDS)]

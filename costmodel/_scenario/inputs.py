@@ -126,6 +126,7 @@ class Probes(Model):
 
 
 class Driver(Model):
+    startup_s: VaryingSeconds = 0
     act_s: VaryingSeconds = 0
     observe_s: VaryingSeconds = 0
     returns_state: bool = True

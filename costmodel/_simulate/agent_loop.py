@@ -71,6 +71,8 @@ class AgentLoop:
         mean_actions = len(steps) if task.actions is None else draws.value(task.actions, "actions")
         actions = np.floor(mean_actions) + draws.happens(mean_actions % 1, "one more action")
         batch_size = draws.value(self._inputs.agent.batch_size, "batch size")
+        if startup_s := self._inputs.driver.startup_s:
+            self.ledger.spend("act", draws.value(startup_s, "startup"), True, "bookkeeping")
         self._receive(self._view, self._alive, ("first",))
         for done in range(int(np.max(actions))):
             on = self._alive & (done < actions)

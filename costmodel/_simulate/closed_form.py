@@ -25,6 +25,7 @@ NUMBERS = frozenset(
         "model.output_tokens",
         "model.reasoning_tokens",
         "model.prefix_tokens",
+        "driver.startup_s",
         "driver.act_s",
         "driver.observe_s",
         "driver.observation_tokens",
@@ -94,7 +95,7 @@ def solve(inputs: Inputs, billing: Billing) -> Solution:
     )
     tokens = billing.caching.buckets(0, written, read, calls * output)
 
-    act_s, wait_s = actions * driver.act_s, actions * sleep_s
+    act_s, wait_s = driver.startup_s + actions * driver.act_s, actions * sleep_s
     observe_s = (actions if driver.returns_state else looks) * driver.observe_s
     agent_s, device_s = calls * latency_s, act_s + wait_s + observe_s
     totals = {

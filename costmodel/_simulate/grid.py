@@ -10,15 +10,21 @@ import numpy as np
 from costmodel._errors import InputError
 from costmodel._input.model import checked, plain_key
 from costmodel._input.quantities import NATURAL
+from costmodel._limits import (
+    AXES,
+    COMPARED_VARIANTS,
+    GRID_POINTS,
+    SIMULATED_ACTIONS,
+    SIMULATED_POINTS,
+    SIMULATED_VALUES,
+)
+from costmodel._scenario.layers import size_of
 from costmodel._scenario.loading import ScenarioVariant
 from costmodel._scenario.provenance import understood
 from costmodel._simulate import closed_form
-from costmodel._simulate.predict import check_size
+from costmodel._simulate.predict import actions_simulated
 from costmodel._simulate.scores import MEANS, SCORES, ScoreAll
 
-MAX_POINTS = 2_000_000
-MAX_SINGLE_POINTS = 20_000
-"""For points that the closed form cannot do all at once, counted over all variants."""
 Surface = dict[str, Any]
 """Each score as an array with one dimension for each axis."""
 
@@ -38,9 +44,10 @@ def read_axes(vary: Mapping[str, Any], variant: ScenarioVariant) -> list[Axis]:
     if not vary:
         raise InputError("give at least one --vary KEY=START:STOP:COUNT")
     ranges = {plain_key(key): _range(key, spec) for key, spec in vary.items()}
-    points = math.prod(count for _, count in ranges.values())
-    if points > MAX_POINTS:
-        raise InputError(f"the grid has {points:,} points, and the limit is {MAX_POINTS:,}; lower a COUNT")
+    if len(ranges) < len(vary):
+        raise InputError("--vary: an input is given twice; keep one")
+    AXES.check(len(ranges), "--vary")
+    GRID_POINTS.check(math.prod(count for _, count in ranges.values()), "--vary")
     return [_axis(key, given, count, isinstance(given, tuple), variant) for key, (given, count) in ranges.items()]
 
 
@@ -50,8 +57,8 @@ def _range(key: str, spec: Any) -> tuple[tuple[Any, Any] | list[Any], int]:
         if len(parts) != 3:
             raise InputError(f"--vary {key}={spec}: give START:STOP:COUNT, such as 0:1:11")
         return (parts[0], parts[1]), int(checked(f"--vary {key}: COUNT", parts[2], NATURAL))
-    if not 0 < np.size(spec) <= MAX_SINGLE_POINTS:
-        raise InputError(f"--vary {key}: list from 1 to {MAX_SINGLE_POINTS:,} values, or give START:STOP:COUNT")
+    if not 0 < np.size(spec) <= SIMULATED_POINTS.most:
+        raise InputError(f"--vary {key}: list from 1 to {SIMULATED_POINTS.most:,} values, or give START:STOP:COUNT")
     return list(np.ravel(spec).tolist()), int(np.size(spec))
 
 
@@ -77,16 +84,10 @@ def score_grid(
     variants: Sequence[ScenarioVariant], axes: Sequence[Axis], episodes: int, score_all: ScoreAll
 ) -> dict[str, Surface]:
     shape = tuple(len(axis.values) for axis in axes)
+    COMPARED_VARIANTS.check(len(variants), "sweep")
+    GRID_POINTS.check(math.prod(shape) * len(variants), "--vary")
     solved = [_solve_at_once(variant, axes, shape) for variant in variants]
-    singles = sum(np.count_nonzero(left) for _, left in solved)
-    if singles > MAX_SINGLE_POINTS:
-        raise InputError(
-            f"{singles:,} points lie outside the closed form and must be simulated one by one; the limit is "
-            f"{MAX_SINGLE_POINTS:,}, so lower a COUNT"
-        )
-    for variant, (_, left) in zip(variants, solved, strict=True):
-        if left.any():
-            check_size(at_point(variant, axes, [axis.values[-1] for axis in axes]), episodes * int(left.sum()))
+    _check_simulated(variants, axes, [int(np.count_nonzero(left)) for _, left in solved], episodes)
     for variant, (surface, left) in zip(variants, solved, strict=True):
         if left.any():
             indices = np.argwhere(left)
@@ -96,6 +97,17 @@ def score_grid(
                 surface[key] = np.array(surface[key], dtype=float)
                 surface[key][left] = [each[key] for each in scores]
     return {variant.name: surface for variant, (surface, _) in zip(variants, solved, strict=True)}
+
+
+def _check_simulated(
+    variants: Sequence[ScenarioVariant], axes: Sequence[Axis], points: list[int], episodes: int
+) -> None:
+    """`points` has, for each variant, how many the closed form left."""
+    SIMULATED_POINTS.check(sum(points), "--vary")
+    corners = [at_point(variant, axes, [axis.values[-1] for axis in axes]) for variant in variants]
+    counted = list(zip(corners, points, strict=True))
+    SIMULATED_VALUES.check(sum(size_of(corner.layer) * count for corner, count in counted), "--vary")
+    SIMULATED_ACTIONS.check(sum(actions_simulated(corner, episodes) * count for corner, count in counted), "--vary")
 
 
 def _solve_at_once(variant: ScenarioVariant, axes: Sequence[Axis], shape: tuple[int, ...]) -> tuple[Surface, Any]:

@@ -1,10 +1,11 @@
 """Predicting a variant: by the closed form where that is exact, and by simulation elsewhere."""
 
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from costmodel._errors import InputError
+from costmodel import _limits
 from costmodel._input.quantities import Quantity
 from costmodel._scenario.distributions import typical
 from costmodel._scenario.loading import ScenarioVariant
@@ -16,8 +17,9 @@ from costmodel._trace.records import EpisodeEnd, EpisodeStart, Trace, Variant
 from costmodel._trace.totals import Totals
 
 DEFAULT_EPISODES = 10_000
-EPISODES = Quantity("give a whole number, 1 or more", {"k": "1e3", "m": "1e6"}, 1, 1_000_000, True, True)
-MAX_SIMULATED_ACTIONS = 500_000_000
+EPISODES = Quantity("give a whole number, 1 or more", {"k": "1e3", "m": "1e6"}, 1, _limits.EPISODES.most, True, True)
+_LEAST_COUNTED = 500
+"""A pass over fewer episodes takes about as long as one over this many."""
 # Small enough for a block's arrays to stay in the processor's cache. Changing it changes every seed's draws.
 _BLOCK = 16_384
 
@@ -33,25 +35,47 @@ def predict(
     variant: ScenarioVariant, episodes: int | None = None, seed: int = 0, if_random: int = DEFAULT_EPISODES
 ) -> Prediction:
     """Asking for `episodes` always runs the simulator. Otherwise one is enough, unless they would differ."""
+    return next(predict_all([variant], episodes, seed, if_random))
+
+
+def predict_all(
+    variants: Sequence[ScenarioVariant], episodes: int | None, seed: int, if_random: int = DEFAULT_EPISODES
+) -> Iterator[Prediction]:
+    """The limit is on all of them together, and is checked before the long part."""
+    known = [None if episodes else _solved(variant) for variant in variants]
+
+    def check(count: int) -> None:
+        left = [variant for variant, found in zip(variants, known, strict=True) if not found]
+        actions = sum(actions_simulated(variant, count) for variant in left)
+        _limits.SIMULATED_ACTIONS.check(actions, left[0].origin if len(left) == 1 else f"{len(left)} variants")
+
     if episodes is None:
-        if closed_form.covers(variant):
-            totals, holds = closed_form.solve(variant.inputs, variant.billing)
-            if holds:
-                totals |= dict.fromkeys(EXTRAS, 0)
-                return Prediction({key: np.array([v], float) for key, v in totals.items()}, "closed form", True)
-        if (single := simulate(variant, 1, seed)).exact:
-            return single
-    return simulate(variant, episodes or if_random, seed)
+        check(1)
+        for position, variant in enumerate(variants):
+            if not known[position] and (single := simulate(variant, 1, seed)).exact:
+                known[position] = single
+    check(episodes or if_random)
+    for variant, found in zip(variants, known, strict=True):
+        yield found or simulate(variant, episodes or if_random, seed)
+
+
+def _solved(variant: ScenarioVariant) -> Prediction | None:
+    if not closed_form.covers(variant):
+        return None
+    totals, holds = closed_form.solve(variant.inputs, variant.billing)
+    totals |= dict.fromkeys(EXTRAS, 0)
+    return Prediction({key: np.array([v], float) for key, v in totals.items()}, "closed form", True) if holds else None
+
+
+def actions_simulated(variant: ScenarioVariant, episodes: int) -> float:
+    """With those that are taken again."""
+    task, retry_rate = variant.inputs.task, typical(variant.inputs.agent.retry_rate)
+    actions = len(task.steps) if task.actions is None else typical(task.actions)
+    return max(episodes, _LEAST_COUNTED) * actions / (1 - retry_rate)
 
 
 def check_size(variant: ScenarioVariant, episodes: int) -> None:
-    task = variant.inputs.task
-    actions = episodes * (len(task.steps) if task.actions is None else typical(task.actions))
-    if actions > MAX_SIMULATED_ACTIONS:
-        raise InputError(
-            f"{variant.origin}: this would simulate {actions:,.0f} actions, and the limit is "
-            f"{MAX_SIMULATED_ACTIONS:,}; ask for fewer episodes or points"
-        )
+    _limits.SIMULATED_ACTIONS.check(actions_simulated(variant, episodes), variant.origin)
 
 
 def simulate(variant: ScenarioVariant, episodes: int, seed: int) -> Prediction:

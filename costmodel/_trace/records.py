@@ -5,9 +5,9 @@ import os
 import platform
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from costmodel import __version__
 from costmodel._pricing.rates import Buckets, Rates
@@ -18,11 +18,22 @@ FORMAT_VERSION = 1
 Kind = Literal["model", "act", "wait", "observe", "human", "other"]
 Basis = Literal["measured", "scripted", "modelled", "inferred", "apportioned"]
 """`apportioned` is an even share of a total, from a log that times only the whole run."""
+# These ranges are checked when a file is read.
+Amount = Annotated[float, Meta(ge=0, le=1e12)]
+Moment = Annotated[float, Meta(ge=-1e12, le=1e12)]
+Count = Annotated[int, Meta(ge=0, le=10**12)]
+_Side = Annotated[int, Meta(ge=1, le=10**6)]
+Size = tuple[_Side, _Side]
 
 
 def digest(content: bytes) -> str:
     """Tells whether two contents are the same, without keeping either."""
     return hashlib.sha256(content).hexdigest()[:16]
+
+
+def keyword(text: str) -> str:
+    """One of a format's fixed words, whose letter case and padding mean nothing."""
+    return text.strip().lower()
 
 
 class _Record(Struct, tag_field="type", omit_defaults=True):
@@ -60,7 +71,7 @@ class Variant(_Record, tag="variant"):
     rates: Rates | None = None
     """The rates on the day of the run, so that its bill stays the same when list prices change."""
     tokens_basis: Literal["reported", "estimated", "modelled"] | None = None
-    tool_definition_bytes: int | None = None
+    tool_definition_bytes: Count | None = None
     steps: list[str] = []
     """A label for each step of the task."""
     settings: dict[str, Any] = {}
@@ -88,13 +99,13 @@ class EpisodeStart(_Record, tag="episode_start"):
 class Tokens(Struct, frozen=True, omit_defaults=True, gc=False):
     """One call's tokens. The buckets are disjoint."""
 
-    input: int | float = 0
+    input: Count | Amount = 0
     """Neither read from the cache nor billed as a write to it."""
-    cache_write: int | float = 0
+    cache_write: Count | Amount = 0
     """Written with the vendor's standard lifetime."""
-    cache_write_1h: int | float = 0
-    cache_read: int | float = 0
-    output: int | float = 0
+    cache_write_1h: Count | Amount = 0
+    cache_read: Count | Amount = 0
+    output: Count | Amount = 0
     """Includes reasoning."""
 
     def buckets(self) -> Buckets:
@@ -104,8 +115,8 @@ class Tokens(Struct, frozen=True, omit_defaults=True, gc=False):
 class Returned(Struct, frozen=True, omit_defaults=True, gc=False):
     """The size of what a device call gave the model."""
 
-    text_bytes: int
-    images: tuple[tuple[int, int], ...] = ()
+    text_bytes: Count
+    images: tuple[Size, ...] = ()
     """Each image's width and height in pixels."""
     hash: str | None = None
     """Of the screen's state, without the references and timings that differ on every read."""
@@ -113,12 +124,12 @@ class Returned(Struct, frozen=True, omit_defaults=True, gc=False):
 
 class Span(_Record, tag="span", gc=False):
     episode: int
-    step: int
+    step: Count
     """Counted from 1. The call that gives the final answer is one past the last action."""
     kind: Kind
-    start_s: float
+    start_s: Moment
     """From the start of the episode."""
-    duration_s: float
+    duration_s: Amount
     basis: Basis
     outcome: str | None = None
     """A wait's ending; `fresh` or `stale` for a look; `done`, `expired` or `refused` for an act; or `failed`."""
@@ -134,7 +145,7 @@ class Span(_Record, tag="span", gc=False):
     returned: Returned | None = None
     rates: Rates | None = None
     """In place of the variant's, where its episodes differ in model or date."""
-    batch: int = 1
+    batch: Count = 1
     """How many actions an act holds."""
 
     @property
@@ -146,15 +157,15 @@ class Event(_Record, tag="event"):
     """Something that happened at a moment. Readers pass over the names that they do not know."""
 
     episode: int
-    step: int
+    step: Count
     name: str
-    at_s: float
+    at_s: Moment
     detail: dict[str, Any] = {}
 
 
 class EpisodeEnd(_Record, tag="episode_end"):
     episode: int
-    wall_s: float
+    wall_s: Amount
     """NaN for a log that was cut off before it gave its time."""
     failed: bool
     cause: str | None = None

@@ -1,5 +1,6 @@
 """The run file: a trace as JSON Lines, each record flushed as soon as it is known."""
 
+import sys
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -8,13 +9,16 @@ from typing import Self
 
 import msgspec
 
-from costmodel._errors import DriverError, InputError
+from costmodel._errors import DriverError, InputError, newer_format
 from costmodel._files import check_writable as check_writable
-from costmodel._trace.records import FORMAT, FORMAT_VERSION, Header, Record, Trace
+from costmodel._files import lines_of, unreadable
+from costmodel._limits import NESTING, RUN_BYTES
+from costmodel._trace.details import check_details
+from costmodel._trace.records import FORMAT, FORMAT_VERSION, EpisodeStart, Event, Header, Record, Span, Trace, keyword
 from costmodel._trace.run_output import RunOutput
 
 _ENCODER = msgspec.json.Encoder()
-_DECODER: msgspec.json.Decoder[Record] = msgspec.json.Decoder(Record)
+_DECODER: msgspec.json.Decoder[Record] = msgspec.json.Decoder(Record, strict=False)
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
@@ -63,8 +67,8 @@ class _Stamp(msgspec.Struct):
 
 def _stamp(line: bytes) -> _Stamp | None:
     try:
-        stamp = msgspec.json.decode(line.removeprefix(_BYTE_ORDER_MARK), type=_Stamp)
-    except ValueError:
+        stamp = msgspec.json.decode(line, type=_Stamp, strict=False)
+    except (ValueError, RecursionError):
         return None
     return stamp if stamp.format == FORMAT else None
 
@@ -72,30 +76,46 @@ def _stamp(line: bytes) -> _Stamp | None:
 def read_run(path: Path) -> Trace:
     try:
         with path.open("rb") as file:
-            return _read_lines(path, (line for line in file if line.strip()))
+            numbered = enumerate(lines_of(file, RUN_BYTES), 1)
+            return _read_lines(path, ((number, line) for number, line in numbered if not line.isspace()))
     except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+        raise unreadable(path, error) from None
 
 
-def _read_lines(path: Path, lines: Iterator[bytes]) -> Trace:
-    first = next(lines, b"")
-    stamp = _stamp(first)
+def _read_lines(path: Path, lines: Iterator[tuple[int, bytes]]) -> Trace:
+    start, first = next(lines, (1, b""))
+    stamp = _stamp(first := first.removeprefix(_BYTE_ORDER_MARK))
     if stamp is None:
-        raise InputError(f"{path}: not a run file, which starts with a header; make one with replay --out")
-    if stamp.format_version > FORMAT_VERSION:
         raise InputError(
-            f"{path}: has format version {stamp.format_version}, and this costmodel reads up to "
-            f"{FORMAT_VERSION}; upgrade costmodel"
+            f"{path}: not a run file, which is UTF-8 with a header on its first line and a record on each of the "
+            "others; make one with replay --out"
         )
-    trace, damaged = Trace(), 0
-    for line in chain([first.removeprefix(_BYTE_ORDER_MARK)], lines):
+    if stamp.format_version > FORMAT_VERSION:
+        raise newer_format(path, stamp.format_version, FORMAT_VERSION)
+    trace, damaged, cause = Trace(), 0, ""
+    for number, line in chain([(start, first)], lines):
         try:
-            record = _DECODER.decode(line)
-            if isinstance(record, Header) and trace.header:
-                raise InputError(f"{path}: holds more than one run; keep each in a file of its own")
-            trace.add(record)
-        except (msgspec.DecodeError, UnicodeDecodeError, KeyError):
+            _add(trace, _DECODER.decode(line), path)
+        except RecursionError:
+            raise NESTING.passed(f"{path}, line {number}") from None
+        except (msgspec.DecodeError, UnicodeDecodeError, KeyError) as error:
             damaged += 1
+            problem = f"its episode or variant, {error}, has not begun" if isinstance(error, KeyError) else error
+            cause = cause or f"line {number}: {str(problem)[:200]}"
     if damaged:
-        trace.warnings.append(f"{path}: {damaged} damaged line(s) left out; what they held is in no figure")
+        trace.warnings.append(f"{path}: {damaged} damaged line(s) left out; what they held is in no figure ({cause})")
     return trace
+
+
+def _add(trace: Trace, record: Record, path: Path) -> None:
+    if isinstance(record, Span):
+        record.outcome = record.outcome and sys.intern(keyword(record.outcome))
+        record.purpose = record.purpose and sys.intern(keyword(record.purpose))
+    else:
+        if isinstance(record, Event):
+            record.name = keyword(record.name)
+        restarts = isinstance(record, EpisodeStart) and record.episode in trace.episodes
+        if restarts or (isinstance(record, Header) and trace.header):
+            raise InputError(f"{path}: holds more than one run; keep each in a file of its own")
+        check_details(record)
+    trace.add(record)

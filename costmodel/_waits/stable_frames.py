@@ -1,10 +1,12 @@
 """`stable-frames`: sleep, then compare screenshots, as phoneshell does. The defaults are its values."""
 
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
+from pydantic import model_validator
 
 from costmodel._input.quantities import Interval, Seconds, Share
+from costmodel._limits import FRAMES
 from costmodel._waits.base import (
     Frame,
     Outcome,
@@ -36,6 +38,12 @@ class StableFrames(Policy):
     """Counted from the end of the sleep."""
     about: ClassVar = "Sleeps, then compares screenshots"
     presets: ClassVar = {"phoneshell": {}}
+
+    @model_validator(mode="after")
+    def _ends(self) -> Self:
+        """Predicting it takes a pass for each frame."""
+        FRAMES.check(self.cap_s / self.every_s, "cap_s over every_s")
+        return self
 
     async def wait(self, screen: Screen, clock: Clock, baseline: Any) -> Outcome:
         await clock.sleep(self.sleep_s)

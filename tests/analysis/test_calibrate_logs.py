@@ -48,6 +48,20 @@ def test_an_agent_that_looks_after_each_action_is_fitted_with_separate_looks(tmp
     assert_predicts(scenario, 20, talk(tmp_path / "b.jsonl", step * 20), within=0.01)
 
 
+def test_a_slow_first_action_stays_device_time_and_is_paid_once(tmp_path):
+    with RunWriter(tmp_path / "run.jsonl") as run:
+        run.add(Variant("live"))
+        run.add(EpisodeStart(1, "live"))
+        run.add(Span(1, 1, "act", 0, 1.6, "measured"))
+        for step in range(2, 9):
+            run.add(Span(1, step, "model", 3 * step - 4.4, 2, "inferred"))
+            run.add(Span(1, step, "act", 3 * step - 2.4, 1, "measured"))
+        run.add(EpisodeEnd(1, 22.6, False))
+    scenario = fit(tmp_path / "run.jsonl")
+    assert [predicted(scenario)[key] for key in ("device_s", "other_s")] == [8.6, 0]
+    assert predicted(scenario, 20)["device_s"] == 20.6
+
+
 def test_a_recording_keeps_its_last_look_and_says_what_it_only_assumed(tmp_path):
     with RunWriter(tmp_path / "run.jsonl") as run:
         run.add(Variant("live", model=SONNET, rates=list_price(SONNET).rates, tokens_basis="estimated"))

@@ -34,7 +34,7 @@ def test_counts_saved_as_text_or_with_a_point_read_the_same(tmp_path):
 
 
 def test_a_message_of_an_unknown_type_is_counted(tmp_path):
-    log = save(tmp_path / "a.jsonl", _TALK, reply(4, "c", input=9) | {"type": "Assistant"})
+    log = save(tmp_path / "a.jsonl", _TALK, reply(4, "c", input=9) | {"type": "model"})
     assert "1 message(s) of an unknown type" in figures(log)["warnings"]
 
 

@@ -36,6 +36,7 @@ CONSTANT = st.fixed_dictionaries(
     {
         "task.actions": st.integers(0, 25),
         "task.other_s": SECONDS,
+        "driver.startup_s": SECONDS,
         "model.name": st.sampled_from(["claude-sonnet-5-5", "claude-haiku-4-5", "gpt-6-astra", "gemini-3.8-flash"]),
         "model.latency_s": SECONDS,
         "model.output_tokens": st.integers(0, 500),

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from costmodel._errors import InputError
+from costmodel._files import read_file
+from costmodel._limits import COLUMNS, CSV_BYTES, TRIALS
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
@@ -43,11 +45,10 @@ def _bare(title: str) -> str:
 def read_table(path: Path, required: Sequence[str], optional: Sequence[str]) -> CsvTable:
     """The lines under the header, each with a cell for every known column that the header has."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+        text = io.TextIOWrapper(io.BytesIO(read_file(path, CSV_BYTES)), "utf-8-sig").read()
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as CSV UTF-8") from None
+    TRIALS.check(text.count("\n") - 1, path)
     known = {_bare(column): column for column in (*required, *optional)}
     start, delimiter = _find_header(path, text, known, required)
     table = CsvTable(path, delimiter)
@@ -55,6 +56,7 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str]) -> 
     number, titles = next(rows)
     while not titles[-1]:
         titles.pop()
+    COLUMNS.check(len(titles), path)
     columns = [known.get(_bare(title)) for title in titles]
     for column in filter(None, columns):
         if columns.count(column) > 1:
@@ -95,7 +97,7 @@ def _find_header(path: Path, text: str, known: dict[str, str], required: Sequenc
     nearest, missing = 0, list(required)
     for position, line in enumerate(islice(io.StringIO(text), _HEADER_WITHIN_LINES)):
         for delimiter in _DELIMITERS:
-            named = {known.get(_bare(title)) for title in line.split(delimiter)}
+            named = {known.get(_bare(title)) for title in line.split(delimiter, COLUMNS.most)}
             absent = [column for column in required if column not in named]
             if not absent:
                 return position, delimiter

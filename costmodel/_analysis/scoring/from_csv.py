@@ -11,6 +11,7 @@ from costmodel._analysis.scoring.csv_cells import Cells
 from costmodel._analysis.scoring.csv_table import CsvTable, Line, read_table
 from costmodel._analysis.scoring.trials import DISTURBANCES, RULES, Entrant, Entries, Trial
 from costmodel._input.quantities import AMOUNT, SECONDS, Quantity
+from costmodel._limits import COMPARED_VARIANTS
 from costmodel._pricing.rates import Buckets, Rates, list_price
 from costmodel._trace.totals import TOKENS
 
@@ -54,6 +55,8 @@ class _Reader:
                 remedy = f"line {first} has that trial of {key[0]} on {task} too, so renumber or delete one"
                 raise table.problem(line, "trial", remedy)
             if key not in self._entrants:
+                if len(self._entrants) == COMPARED_VARIANTS.most:
+                    raise COMPARED_VARIANTS.passed(table.path)
                 basis = dict.fromkeys(("time_s", "cost_usd"), "reported")
                 self._entrants[key] = Entrant(key[0], basis, wait=key[2] or None, model=key[3] or None)
             self._entrants[key].trials.append(self._trial(self._entrants[key], task, line, cells))

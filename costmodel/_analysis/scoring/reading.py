@@ -7,8 +7,9 @@ from costmodel._analysis.scoring.boards import Board, read_board
 from costmodel._analysis.scoring.from_csv import read_csvs
 from costmodel._analysis.scoring.from_runs import read_run_files
 from costmodel._analysis.scoring.trials import Entries
-from costmodel._bundled import StrPath, bundled, locate
+from costmodel._bundled import StrPath, bundled, locate, typed_path
 from costmodel._errors import InputError
+from costmodel._files import unreadable
 from costmodel._trace.merging import files_in
 
 
@@ -26,18 +27,15 @@ def read_sources(sources: Sequence[StrPath]) -> Board | Entries:
         entrant.name += " (CSV)" if entrant.name in taken else ""
     entries = Entries(entries.entrants + tabled.entrants, entries.warnings + tabled.warnings)
     if not entries.entrants:
-        raise InputError(f"{', '.join(map(str, sources))}: no episode was recorded")
+        raise InputError("\n".join([f"{', '.join(map(str, sources))}: no episode was recorded", *entries.warnings]))
     return entries
 
 
 def _located(source: StrPath) -> Path:
     if not str(source).strip():
         raise InputError("an empty name was given; give a file, a folder or a board")
-    path = Path(source).expanduser()
-    try:
-        return path if path.exists() else locate("board", source)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    path = typed_path(source)
+    return path if path.exists() else locate("board", source)
 
 
 def _holds_json(file: Path) -> bool:
@@ -50,4 +48,4 @@ def _holds_json(file: Path) -> bool:
         with file.open("rb") as content:
             return content.read(2) == b'{"'
     except OSError as error:
-        raise InputError(f"{file}: cannot be read: {error.strerror}") from None
+        raise unreadable(file, error) from None

@@ -13,6 +13,7 @@ from costmodel._analysis.scoring.statistics import tasks_needed
 from costmodel._analysis.scoring.tally import Tally, count, tally
 from costmodel._analysis.scoring.trials import Entrant, Entries
 from costmodel._errors import InputError
+from costmodel._limits import COMPARED_VARIANTS
 from costmodel._trace.summary import figure
 
 _ALIKE_TRIALS = 1.05
@@ -20,6 +21,7 @@ _ALIKE_TRIALS = 1.05
 
 
 def score_entries(entries: Entries, by: str | None) -> dict[str, Any]:
+    COMPARED_VARIANTS.check(len(entries.entrants), "score")
     rules = entries.rules
     # Where a variant could not have passed in full, ranking by that would rank the measuring.
     blind = any(not count(each.trials, rule, rules).trials for each in entries.entrants for rule in rules)
