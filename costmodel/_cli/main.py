@@ -12,6 +12,7 @@ from typer import Exit, Option, Typer
 
 from costmodel import __version__
 from costmodel._cli.common import machine_failures_reported, say
+from costmodel._cli.dashboard import dashboard
 from costmodel._cli.doctor import doctor
 from costmodel._cli.listing import listing
 from costmodel._cli.predicting import calibrate, published, sweep, tune, validate
@@ -37,6 +38,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "calibrate": calibrate,
     "validate": validate,
     "published": published,
+    "dashboard": dashboard,
     "list": listing,
     "doctor": doctor,
 }

@@ -78,5 +78,5 @@ def changes_for(
     """The changes without the options that only the other drivers have, and a warning for each of those."""
     foreign = {f"driver.{name}" for other in everyone for name in other.file.options if name not in driver.file.options}
     given = {key: each.value for key, each in flatten(changes, "--set").items()}
-    warnings = [f"{driver.name} has no option {key}, so it ran without" for key in given if key in foreign]
+    warnings = [f"{driver.name} has no option {key}, so it ran as its file has it" for key in given if key in foreign]
     return {key: value for key, value in given.items() if key not in foreign}, warnings

@@ -1,29 +1,20 @@
 """A whole replay: the launches of its drivers, one after another."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractAsyncContextManager, AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 
 from costmodel._disturbance.monitor import Monitor, monitoring
 from costmodel._disturbance.sightings import Setup
 from costmodel._drivers.base import Driver
+from costmodel._drivers.launch import check_present
+from costmodel._drivers.launch import launch as launch_driver
 from costmodel._drivers.processes import Family, family
 from costmodel._replay.desktop import start_desktop
 from costmodel._replay.episode import EpisodeRunner, Progress
 from costmodel._replay.lineup import Launch
 from costmodel._replay.plan import Plan
 from costmodel._trace.records import EpisodeStart, Record
-from costmodel._waits.clock import Clock, RealClock
-
-
-def _launch(plan: Plan, processes: Family, clock: Clock) -> AbstractAsyncContextManager[Driver]:
-    # Playwright and the MCP SDK each take most of a second to import.
-    if plan.driver.file.transport == "playwright":
-        from costmodel._drivers import browser
-
-        return browser.launch(plan.driver, processes, plan.settings.driver.timeout_s, clock)
-    from costmodel._drivers import mcp_driver
-
-    return mcp_driver.launch(plan.driver, processes, plan.settings.driver.timeout_s)
+from costmodel._waits.clock import RealClock
 
 
 def _monitor(plan: Plan, processes: Family) -> AbstractContextManager[Monitor | None]:
@@ -50,6 +41,8 @@ class Replay:
 
     async def run(self) -> None:
         plans = list({id(launch.plan): launch.plan for launch in self._launches}.values())
+        for plan in plans:
+            check_present(plan.driver)
         private = plans[0].desktop == "private"
         for warning in dict.fromkeys(warning for plan in plans for warning in plan.budget_warnings()):
             self._progress(f"warning: {warning}", True)
@@ -67,7 +60,8 @@ class Replay:
         if launch.plan.desktop == "private":
             start_desktop(processes)
         with _monitor(launch.plan, processes) as monitor:
-            async with _launch(launch.plan, processes, self._clock) as driver:
+            timeout_s = launch.plan.settings.driver.timeout_s
+            async with launch_driver(launch.plan.driver, processes, timeout_s, self._clock) as driver:
                 await self._serve(launch, driver, processes, monitor)
 
     async def _serve(self, launch: Launch, driver: Driver, processes: Family, monitor: Monitor | None) -> None:

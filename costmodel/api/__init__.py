@@ -9,6 +9,7 @@ Every function is synchronous and works inside Jupyter. The names here are the w
 
 from costmodel._errors import CostmodelError, DriverError, InputError
 from costmodel.api._calibrate import Calibration, calibrate
+from costmodel.api._dashboard import dashboard
 from costmodel.api._doctor import Checkup, doctor
 from costmodel.api._list import list as list
 from costmodel.api._profile import Profile, profile
@@ -41,6 +42,7 @@ __all__ = [
     "Validation",
     "calibrate",
     "compare",
+    "dashboard",
     "doctor",
     "profile",
     "published",
