@@ -11,17 +11,17 @@ from costmodel._views.score import ranked_count, written_interval
 
 def _figures(variant: Row, verbs: tuple[str, str]) -> str:
     if variant["failed"] == variant["episodes"]:
-        return f"{variant['name']}: no episode succeeded."
+        return f"“{variant['name']}”: no episode succeeded."
     time = "an unknown time" if variant["time_s"] is None else seconds(variant["time_s"])
     cost = "an unknown amount" if variant["cost_usd"] is None else dollars(variant["cost_usd"])
-    text = f"{variant['name']} {verbs[0]} {time} and {verbs[1]} {cost} an episode"
+    text = f"“{variant['name']}” {verbs[0]} {time} and {verbs[1]} {cost} an episode"
     if variant["agent_s"] is not None and variant["device_s"] is not None:
         text += f", with {seconds(variant['agent_s'])} in the model and {seconds(variant['device_s'])} on the device"
     return f"{text}."
 
 
 def _failures(variants: Sequence[Row]) -> list[str]:
-    failing = [f"{v['name']} {v['failed']:,} of {v['episodes']:,}" for v in variants if v["failed"]]
+    failing = [f"{v['failed']:,} of {v['episodes']:,} for “{v['name']}”" for v in variants if v["failed"]]
     return [f"Failed episodes, which the means leave out: {'; '.join(failing)}."] if failing else []
 
 

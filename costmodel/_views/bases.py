@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from costmodel._views.document import Block, Row
 from costmodel._views.report import input_tables
+from costmodel._waits.policies import parse_policy
 
 
 def _row(variant: Row, label: str, value: object, basis: str | None) -> Row:
@@ -14,17 +15,39 @@ def _setting_basis(key: str) -> str:
     return "scripted" if key == "think_s" else "assumed" if key.startswith("model.") else "setting"
 
 
+def _settings(variant: Row) -> list[Row]:
+    given = variant["settings"].items()
+    return [_row(variant, key, value, _setting_basis(key)) for key, value in given if value is not None]
+
+
+def _setup(variant: Row) -> list[Row]:
+    given = {
+        "Task": variant["task"],
+        "Driver": variant["driver"] and f"{variant['driver']} ({variant['driver_version'] or 'version unknown'})",
+        "Wait": variant["policy"] and parse_policy(variant["policy"]).describe(),
+    }
+    return [_row(variant, label, value, "setting") for label, value in given.items() if value]
+
+
 def run_inputs(variants: Sequence[Row]) -> list[Block]:
     rows = []
     for variant in variants:
-        driver = variant["driver"] and f"{variant['driver']} ({variant['driver_version'] or 'version unknown'})"
-        given = {"Task": variant["task"], "Driver": driver, "Wait": variant["policy"], "Priced as": variant["model"]}
-        rows += [_row(variant, label, value, "setting") for label, value in given.items() if value]
+        rows += _setup(variant)
+        rows += [_row(variant, "Priced as", variant["model"], "setting")] if variant["model"] else []
         rows += [_row(variant, "Log format", name, "reported") for name in variant["log_formats"]]
-        figures = {"Model time": "agent_s", "Device time": "device_s", "Tokens": "tokens"}
+        figures = {"Agent time": "agent_s", "Device time": "device_s", "Tokens": "tokens"}
         rows += [_row(variant, label, "as above", variant["basis"][key] or "unknown") for label, key in figures.items()]
-        settings = {key: value for key, value in variant["settings"].items() if value is not None}
-        rows += [_row(variant, key, value, _setting_basis(key)) for key, value in settings.items()]
+        rows += _settings(variant)
+    return input_tables(rows, plain=True)
+
+
+def regression_inputs(data: Row) -> list[Block]:
+    """Without the model's settings: the verdict is on time alone."""
+    rows = []
+    for name in ("baseline", "candidate"):
+        side = data[name] | {"name": name}
+        rows += [*_setup(side), _row(side, "Device time", "as above", "measured")]
+        rows += [row for row in _settings(side) if not row["key"].startswith(("model.", "regress."))]
     return input_tables(rows, plain=True)
 
 

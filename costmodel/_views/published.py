@@ -4,6 +4,10 @@ from itertools import groupby
 
 from costmodel._views.document import Block, Column, Heading, Note, Row, Table
 
+CAUTION = (
+    "Ours are modelled. Where a row says fitted, an input was chosen to give that figure, so agreement is "
+    "no evidence. `costmodel report NAME` shows every input."
+)
 _PATTERNS = {"times": "{:{}.2f}×", "share": "{:{}.0%}", "s": "{:{}.2f} s", "usd": "{:{}.3f} USD", "count": "{:{}.2f}"}
 
 
@@ -17,12 +21,7 @@ def written_figure(figure: Row) -> Row:
 
 
 def published_document(data: Row) -> list[Block]:
-    blocks: list[Block] = [
-        Note(
-            "Ours are modelled. Where a row says fitted, an input was chosen to give that figure, so agreement is "
-            "no evidence. `costmodel report NAME` shows every input."
-        )
-    ]
+    blocks: list[Block] = [Note(CAUTION)]
     columns = [
         Column("Figure", "figure"),
         *(Column(key.capitalize(), key, "{}") for key in ("published", "ours", "gap")),

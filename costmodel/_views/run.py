@@ -9,7 +9,7 @@ from costmodel._views.summary import VARIANT, failure_table, main_table, spread_
 from costmodel._waits.policies import parse_policy
 
 _AUDIT = (
-    Column("Over- waited s", "over_waited_s", SECONDS),
+    Column("Over-waited s", "over_waited_s", SECONDS),
     Column("Merely late", "late_looks", COUNT),
     Column("Forced looks", "forced_looks", COUNT),
 )

@@ -1,6 +1,6 @@
 """The results of `tune` and `sweep`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from costmodel._views.document import COUNT, SECONDS, SIGNED_PERCENT, USD, Block, Column, Heading, Note, Row, Table
 from costmodel._views.summary import where_any
@@ -53,38 +53,47 @@ def tune_document(data: Row) -> list[Block]:
     return [*blocks, Note(note)]
 
 
-def _break_even(found: Row) -> str:
+def _break_even(found: Row, named: Callable[[str], str]) -> str:
     word = {"time": "faster", "cost": "cheaper"}[found["measure"]]
     value = f"{'' if found['exact'] else 'about '}{found['value']:g}"
-    held = ", ".join(f"{key} at {number:g}" for key, number in found["others"].items())
+    held = ", ".join(f"{named(key)} at {number:g}" for key, number in found["others"].items())
+    key = named(found["input"])
+    below = f"below {key} {value}" if key == found["input"] else f"while “{key}” is below {value}"
     return (
-        f"{found['better_below']} is {word} below {found['input']} {value}, and {found['better_above']} from there"
+        f"{found['better_below']} is {word} {below}, and {found['better_above']} from there"
         f"{f' (with {held})' if held else ''}."
     )
 
 
-def break_even_lines(data: Row) -> list[str]:
+def break_even_lines(data: Row, named: Callable[[str], str] = str) -> list[str]:
     if len(data["variant_names"]) < 2:
         return []
-    return [*map(_break_even, data["break_even"])] or ["No variant overtakes another in time or cost along these axes."]
+    return [_break_even(found, named) for found in data["break_even"]] or [
+        "No variant overtakes another in time or cost along these axes."
+    ]
 
 
-def sweep_document(data: Row) -> list[Block]:
+def _renamed(rows: Sequence[Row], named: Callable[[str], str]) -> list[Row]:
+    return [{**row, "input": named(row["input"])} for row in rows]
+
+
+def sweep_document(data: Row, named: Callable[[str], str] = str) -> list[Block]:
+    """`named` writes the key of an input."""
     points, names = data["points"], data["variant_names"]
     variant = [Column("Variant", "variant")] if len(names) > 1 else []
     blocks: list[Block] = [Heading(data["title"] or data["scenario"])]
     if points:
-        axes = [Column(key, f"axis {position}", "{:,.6g}") for position, key in enumerate(data["axes"])]
-        rows = [{**row, **{column.key: row[column.title] for column in axes}} for row in points]
+        axes = [Column(named(key), f"axis {position}", "{:,.6g}") for position, key in enumerate(data["axes"])]
+        rows = [{**row, **{f"axis {at}": row[key] for at, key in enumerate(data["axes"])}} for row in points]
         blocks.append(Table([*variant, *axes, *_score_columns(points)], rows))
     else:
         blocks.append(Note(f"The grid has {data['point_count']:,} rows; --format csv prints them."))
-    if lines := break_even_lines(data):
+    if lines := break_even_lines(data, named):
         blocks.append(Note("\n".join(lines)))
     if len(data["axes"]) > 1:
         shares = [Column("Time variance", "time_share", "{:.0%}"), Column("Cost variance", "cost_share", "{:.0%}")]
         title = "What each swept input explains alone (the rest is their interplay)"
-        blocks.append(Table([*variant, Column("Input", "input"), *shares], data["variance"], title))
+        blocks.append(Table([*variant, Column("Input", "input"), *shares], _renamed(data["variance"], named), title))
     leading = [
         row for name in names for row in [row for row in data["ranking"] if row["variant"] == name][:_MOST_INPUTS_SHOWN]
     ]
@@ -92,6 +101,6 @@ def sweep_document(data: Row) -> list[Block]:
     title = "The inputs that matter most, each moved from 20% under the scenario's value to 20% over"
     return [
         *blocks,
-        Table([*variant, Column("Input", "input"), *swings], leading, title),
+        Table([*variant, Column("Input", "input"), *swings], _renamed(leading, named), title),
         Note("Every figure is modelled."),
     ]

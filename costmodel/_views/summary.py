@@ -113,7 +113,7 @@ def step_table(steps: Sequence[Row]) -> list[Block]:
             [
                 Column("Forced looks", "forced_looks", COUNT),
                 Column("App ready s", "app_ready_s", FINE_SECONDS),
-                Column("Over- waited s", "over_waited_s", FINE_SECONDS),
+                Column("Over-waited s", "over_waited_s", FINE_SECONDS),
                 Column("Text bytes", "text_bytes", WHOLE),
                 Column("Images", "images", WHOLE),
             ],
@@ -126,5 +126,6 @@ def step_table(steps: Sequence[Row]) -> list[Block]:
         steps = [{**step, "disturbance": step_note(step)} for step in steps]
     episodes: dict[str, list[Row]] = {}
     for row in steps:
-        episodes.setdefault(f"{row['variant']}, episode {row['episode']}", []).append(row)
+        worded = {**row, "wait_outcome": row["wait_outcome"] and row["wait_outcome"].replace("_", " ")}
+        episodes.setdefault(f"{row['variant']}, episode {row['episode']}", []).append(worded)
     return [Table(columns, rows, title) for title, rows in episodes.items()]

@@ -39,6 +39,10 @@ def validation_document(data: Row) -> list[Block]:
             Heading(f"{task} on {driver}, predicted from the until episodes alone"),
             Table(columns, [row for variant in group for row in _rows(variant)]),
         ]
+    return [*blocks, Note("\n".join(validation_answer(data)))]
+
+
+def validation_answer(data: Row) -> list[str]:
     lines = ["Every prediction is within the tolerance."]
     if missed := ", ".join(variant["name"] for variant in data["variants"] if not variant["within"]):
         lines = [
@@ -46,4 +50,4 @@ def validation_document(data: Row) -> list[Block]:
             "A reaction that comes just as a wait ends can go either way; more episodes (--repeat) even that out.",
         ]
     lines.append("The tolerance is 5% on time, calls and cost; 10% or 50 ms a step on device time; 0.5 on stale looks.")
-    return [*blocks, Note("\n".join(lines))]
+    return lines

@@ -1,7 +1,7 @@
 from typing import TYPE_CHECKING
 
 from costmodel._views.document import Block, Heading
-from costmodel._views.published import published_document
+from costmodel._views.published import CAUTION, published_document
 from costmodel.api._result import Result
 
 if TYPE_CHECKING:
@@ -13,6 +13,9 @@ class _Published(Result):
         from costmodel._views.charts.agreement import published_charts
 
         return published_charts(self._data)
+
+    def _answer(self) -> list[str]:
+        return [CAUTION]
 
     def _page(self) -> list[Block]:
         return [Heading("Published figures beside ours"), *super()._page()]

@@ -104,7 +104,7 @@ def as_figure(chart: Chart, captioned: bool = True) -> Figure:
 
 
 def _label(drawn: DrawnAxis, axis: Axis) -> None:
-    drawn.set_tick_params(length=0, pad=5)
+    drawn.set_tick_params(length=0, pad=7)
     drawn.set_label_text(one_line(axis.title))
     if axis.names:
         drawn.set_ticks(range(len(axis.names)), [shortened(name) for name in axis.names], parse_math=False)

@@ -7,7 +7,7 @@ from itertools import cycle
 BLUE, GREEN, ORANGE, SKY, PINK, RED, GREY = "#0072b2", "#009e73", "#e69f00", "#56b4e9", "#cc79a7", "#d55e00", "#999999"
 
 TIMES = {
-    "model": ("Model", BLUE),
+    "model": ("Agent", BLUE),
     "act": ("Acting", GREEN),
     "wait": ("Waiting", ORANGE),
     "observe": ("Observing", SKY),

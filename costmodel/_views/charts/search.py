@@ -118,7 +118,7 @@ def wait_curve_chart(curves: Sequence[WaitCurve]) -> Chart | None:
         Axis("Fixed wait after each action (s)"),
         Axis(axis_title("time", _per(every)), include=()),
         [Layer("rule", levels), Layer("line", points), Layer("ring", best)],
-        by_variant(row.series or "" for row in [*points, *levels]),
+        by_variant(row.series or "" for row in [*levels, *points]),
         f"A ring marks the best of the fixed waits tried: {'; '.join(told)}. A shorter one pays for stale looks, and "
         "a longer one for idling. The time axis does not start at 0. Modelled.",
     )

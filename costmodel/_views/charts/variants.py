@@ -16,7 +16,9 @@ def basis_note(measure: str, variants: Sequence[Row]) -> str:
     if of("agent_s") == of("device_s") == "modelled":
         return "Modelled."
     subjects = (
-        {"agent_s": "Model time is", "device_s": "Device time is"} if measure == "time" else {"tokens": "Tokens are"}
+        {"agent_s": "Agent time is", "device_s": "Device time is"}
+        if measure == "time"
+        else {"tokens": "Priced from tokens that are"}
     )
     return " ".join(f"{subject} {of(key)}." for key, subject in subjects.items() if of(key))
 

@@ -24,7 +24,7 @@ _MARKS: dict[str, dict[str, Any]] = {
 }
 _SYMBOLS = {"box": "square", "band": "square", "diamond": "diamond", "flag": "triangle-down"}
 _TICKS: dict[str, dict[str, Any]] = {
-    "number": {"format": ",~g"},
+    "number": {"format": ",.10~r"},
     "whole": {"format": ",d", "tickMinStep": 1},
     "percent": {"format": "~%"},
 }
