@@ -6,7 +6,7 @@ from costmodel._views.charts.words import dollars, seconds
 from costmodel._views.document import Row
 from costmodel._views.report import comparisons
 from costmodel._views.run import finding
-from costmodel._views.score import ranked_count, written_interval
+from costmodel._views.score import joined, ranked_count, written_interval
 
 
 def _figures(variant: Row, verbs: tuple[str, str]) -> str:
@@ -47,7 +47,7 @@ def score_answer(data: Row) -> list[str]:
         return ["No trial was judged, so there is no ranking."]
     count = ranked_count(data, first)
     tied = [each["name"] for each in others if each["score"] == first["score"]]
-    place = "scores" if not others else f"shares the top score with {', '.join(tied)}:" if tied else "leads, with"
+    place = "scores" if not others else f"shares the top score with {joined(tied)}, at" if tied else "leads, with"
     counted = (
         f" ({count['passed']} of {count['trials']}; 95% interval {written_interval(count)})"
         if count["interval"]
@@ -55,12 +55,12 @@ def score_answer(data: Row) -> list[str]:
     )
     lines = [f"{first['name']} {place} {first['score']:.1%}{counted}."]
     verdicts = {
-        "significant": "Its lead is significant over {}.",
-        "these_tasks_only": "Its lead holds on these tasks, but may not on others, over {}.",
+        "significant": "Its lead over {} is significant.",
+        "these_tasks_only": "Its lead over {} holds on these tasks, but may not on others.",
         "not_significant": "Its score is not significantly better than that of {}.",
     }
     pairs = [pair for pair in data["differences"] if pair["of"] == "score" and pair["ahead"] == first["name"]]
     for verdict, sentence in verdicts.items():
         if behind := [pair["behind"] for pair in pairs if pair["verdict"] == verdict]:
-            lines.append(sentence.format(", ".join(behind)))
+            lines.append(sentence.format(joined(behind)))
     return lines

@@ -37,6 +37,7 @@ _LABELS = {
     "app.churn_every_s": "Background change every",
     "app.churn_share": "Share of the screen that churns",
     "driver.act_s": "Time to act",
+    "driver.startup_s": "Time to start the driver",
     "driver.observe_s": "Time to observe",
     "driver.returns_state": "Action returns the state",
     "driver.observation_tokens": "Size of an observation",

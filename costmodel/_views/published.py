@@ -1,5 +1,6 @@
 """Published figures beside ours."""
 
+from collections.abc import Callable
 from itertools import groupby
 
 from costmodel._views.document import Block, Column, Heading, Note, Row, Table
@@ -20,7 +21,8 @@ def written_figure(figure: Row) -> Row:
     return {"figure": figure["figure"], **cells, "note": "fitted" if figure["fitted_to"] else ""}
 
 
-def published_document(data: Row) -> list[Block]:
+def published_document(data: Row, named: Callable[[str], str] = str) -> list[Block]:
+    """`named` writes the key of an input."""
     blocks: list[Block] = [Note(CAUTION)]
     columns = [
         Column("Figure", "figure"),
@@ -28,7 +30,7 @@ def published_document(data: Row) -> list[Block]:
     ]
     for name, group in groupby(data["figures"], lambda figure: figure["scenario"]):
         figures = list(group)
-        fitted = dict.fromkeys(key for figure in figures for key in figure["fitted_inputs"])
+        fitted = dict.fromkeys(named(key) for figure in figures for key in figure["fitted_inputs"])
         sources = dict.fromkeys(figure["source"] for figure in figures)
         blocks += [
             Heading(f"{figures[0]['title']} ({name})"),

@@ -101,14 +101,18 @@ def _legend(variants: Sequence[Row]) -> list[str]:
         )
     for variant in variants:
         settings = variant["settings"]
-        if variant["origin"] == "replay" and "think_s" in settings:
+        if variant["origin"] == "replay" and settings.keys() >= {
+            "think_s",
+            "model.prefix_tokens",
+            "model.bytes_per_token",
+        }:
             pace = "the task's think times" if settings["think_s"] is None else f"{settings['think_s']:g} s a call"
             lines.append(
                 f"Device time is measured. Agent time is scripted, at {pace}. Cost is "
                 f"an estimate, at {variant['model'] or 'the given'} rates, for {settings['model.prefix_tokens']:,.0f} "
                 f"tokens of prefix and {settings['model.bytes_per_token']:g} bytes of text a token."
             )
-        elif variant["origin"] != "replay":
+        else:
             lines.append(_bases(variant))
         if size := variant["tool_definition_bytes"]:
             counted = settings.get("driver.tools_in_prefix")

@@ -45,7 +45,7 @@ def score_document(data: Row) -> list[Block]:
     return blocks
 
 
-def _joined(words: Sequence[str], last: str = "and") -> str:
+def joined(words: Sequence[str], last: str = "and") -> str:
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
@@ -94,7 +94,7 @@ def _ranking(data: Row, variants: Sequence[Row]) -> list[Block]:
         Column("95% Wilson", "range", "{}"),
     ]
     rules = [_RULES[rule] for rule in data["rules"]]
-    title = f"Full pass: {_joined(rules)}" if full and len(rules) > 1 else "Completed"
+    title = f"Full pass: {joined(rules)}" if full and len(rules) > 1 else "Completed"
     return [Table([_PLACE, VARIANT, *columns, *extras], rows, title)]
 
 
@@ -180,7 +180,7 @@ def _disturbance(variants: Sequence[Row], titles: dict[str, str], title: str) ->
         for each, own in zip(variants, totals, strict=True)
         if each["name"] not in blind
     ]
-    notes = [Note(f"Unmeasured for {_joined(blind)}.")] if blind else []
+    notes = [Note(f"Unmeasured for {joined(blind)}.")] if blind else []
     return [Table([VARIANT, *columns], rows, title), *notes] if columns else []
 
 
@@ -238,7 +238,7 @@ def _leads(groups: dict[str, list[Row]], places: dict[str, int]) -> list[Block]:
 
     rows = [{"place": place, **{of: led(name, groups[of]) for of in groups}} for name, place in places.items()]
     if not any(row[of] for row in rows for of in groups):
-        return [Note(f"No difference in {_joined(list(groups), 'or')} is significant.")]
+        return [Note(f"No difference in {joined(list(groups), 'or')} is significant.")]
     return [
         Table([_PLACE, *(Column(_LEADS[of], of) for of in groups)], rows, "Significant differences, by place"),
         Note("A place in brackets is behind on these tasks only. No other difference is significant."),
@@ -272,11 +272,11 @@ def _frontier(frontier: Row | None, variants: Sequence[Row]) -> list[Block]:
     cut = any(variant["tasks"] > frontier["tasks"] for variant in variants)
     shared = f", on the {frontier['tasks']} task(s) that all ran" if cut else ""
     text = (
-        f"The frontier of {_joined(frontier['of'])}{shared}: {_joined(frontier['variants'])}. "
+        f"The frontier of {joined(frontier['of'])}{shared}: {joined(frontier['variants'])}. "
         "It holds the variants that no other beats outright, whether or not the differences are significant."
     )
     if frontier["rests_on_floors"]:
         text += " It rests on floors."
     if frontier["unplaced"]:
-        text += f" Left out for lack of a figure: {_joined(frontier['unplaced'])}."
+        text += f" Left out for lack of a figure: {joined(frontier['unplaced'])}."
     return [Note(text)]

@@ -1,6 +1,7 @@
 from typing import TYPE_CHECKING
 
 from costmodel._views.document import Block, Heading
+from costmodel._views.labels import input_label
 from costmodel._views.published import CAUTION, published_document
 from costmodel.api._result import Result
 
@@ -18,7 +19,7 @@ class _Published(Result):
         return [CAUTION]
 
     def _page(self) -> list[Block]:
-        return [Heading("Published figures beside ours"), *super()._page()]
+        return [Heading("Published figures beside ours"), *published_document(self._data, input_label)]
 
 
 def published() -> Result:

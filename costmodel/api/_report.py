@@ -9,7 +9,7 @@ from costmodel._input.model import checked
 from costmodel._input.quantities import WHOLE
 from costmodel._scenario.loading import Scenario, load_scenario
 from costmodel._scenario.provenance import input_rows
-from costmodel._simulate.predict import EPISODES, check_size, predict, spell_out
+from costmodel._simulate.predict import EPISODES, predict, predict_all, spell_out
 from costmodel._trace.summary import summarize
 from costmodel._trace.totals import Totals
 from costmodel._views.document import Block
@@ -97,11 +97,10 @@ def report(
     shown = None if steps_of is None else int(checked("steps_of", steps_of, EPISODES))
     loaded = load_scenario(scenario, set, several(wait))
     warnings = loaded.warnings()
-    for variant in loaded.variants:
-        check_size(variant, count or 1)
     variants, kept = [], {}
-    for variant in loaded.variants:
-        totals, method, exact = predict(variant, count, seed)
+    for variant, (totals, method, exact) in zip(
+        loaded.variants, predict_all(loaded.variants, count, seed), strict=True
+    ):
         kept[variant.name] = {key: totals[key] for key in ("failed", "time_s", "cost_usd")}
         basis = dict.fromkeys(("agent_s", "device_s", "tokens"), "modelled")
         described = {"policy": str(variant.inputs.wait), "model": variant.billing.model_id, "basis": basis}

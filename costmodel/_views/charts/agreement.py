@@ -56,23 +56,26 @@ def published_charts(data: Row) -> Charts:
 
 def _published_chart(figures: Sequence[Row]) -> Chart | None:
     """The figures differ in unit, so each is placed by how far ours is from theirs."""
-    figures = [figure for figure in figures if figure["gap_share"] is not None]
+    placed = [figure for figure in figures if figure["gap_share"] is not None or figure["gap"] == 0]
+    left_out = " Those with no published figure to divide by are left out." if len(placed) < len(figures) else ""
+    figures = placed
     if not figures:
         return None
     strokes, dots, labels = [], [], []
     for row, figure in enumerate(figures):
-        cells, gap = written_figure(figure), figure["gap_share"]
+        cells, gap = written_figure(figure), figure["gap_share"] or 0
         series = "Ours, with an input fitted to it" if figure["fitted_to"] else "Ours, not fitted to it"
         tip = {"Figure": figure["figure"], "Published": cells["published"], "Ours": cells["ours"], "Gap": cells["gap"]}
         strokes.append(Datum(0, row, gap, series=series, tip=tip))
         dots.append(Datum(gap, row, series=series, tip=tip))
         labels.append(Datum(max(gap, 0), row, text=f"{cells['ours']} against {cells['published']}"))
     return Chart(
-        f"Ours beside the published figures: {figures[0]['title']}",
+        f"Ours beside theirs: {figures[0]['title']}",
         Axis("Ours over or under the published figure (%)", ticks="percent", include=(-0.1, 0.1)),
         Axis(names=[figure["figure"] for figure in figures]),
         [Layer("rule", [Datum(0, None)]), Layer("dot", dots), Layer("stroke", strokes), Layer("text", labels)],
         {"Ours, not fitted to it": FIRST, "Ours, with an input fitted to it": SECOND},
-        "The dashed line is the published figure. Ours are modelled. Agreement with a fitted input is no evidence.",
+        "The dashed line is the published figure. Ours are modelled. Agreement with a fitted input is no evidence."
+        + left_out,
         row_px=28,
     )

@@ -11,7 +11,7 @@ Mark = Literal["box", "band", "line", "stroke", "rule", "dot", "ring", "diamond"
 
 BAR = 0.3
 """Half of a bar's thickness, in rows."""
-_LONGEST_LABEL = 44
+_LONGEST_LABEL = 52
 
 
 class Datum(NamedTuple):
@@ -56,7 +56,7 @@ class Chart:
     @property
     def height_px(self) -> int:
         """Of the plot alone."""
-        return self.row_px * len(self.y.names) + 8 if self.y.names else 240
+        return self.row_px * len(self.y.names) + 8 if self.y.names else 270
 
     def series(self) -> dict[str, tuple[str, Mark]]:
         """The colour and first mark of each series that is drawn."""

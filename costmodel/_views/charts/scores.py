@@ -7,7 +7,7 @@ from costmodel._views.charts.chart import BAR, Axis, Chart, Charts, Datum, Layer
 from costmodel._views.charts.palette import FIRST, NEUTRAL, by_variant
 from costmodel._views.charts.words import MEASURES, amount, axis_title
 from costmodel._views.document import Row
-from costmodel._views.score import DISTURBANCES, ranked_count, written_interval
+from costmodel._views.score import DISTURBANCES, joined, ranked_count, written_interval
 
 _SCORES = {"full_pass": "Full passes", "completed": "Trials completed", "partial_credit": "Partial credit"}
 
@@ -15,6 +15,10 @@ _SCORES = {"full_pass": "Full passes", "completed": "Trials completed", "partial
 def score_charts(data: Row) -> Charts:
     frontiers: Charts = {f"{measure}_frontier": partial(_frontier_chart, measure, data) for measure in MEASURES}
     return {"scores": partial(_scores_chart, data), "disturbance": partial(_disturbance_chart, data), **frontiers}
+
+
+def _measure(data: Row) -> str:
+    return _SCORES["completed" if data["rules"] == ["completed"] else data["ranked_by"]]
 
 
 def _source(data: Row) -> str:
@@ -37,7 +41,7 @@ def _scores_chart(data: Row) -> Chart:
         labels.append(Datum(end, row, text=text))
     return Chart(
         "Who passes most" if strokes else "Who scores most",
-        Axis(f"{_SCORES[data['ranked_by']]} (%)", ticks="percent", include=(0, 1)),
+        Axis(f"{_measure(data)} (%)", ticks="percent", include=(0, 1)),
         Axis(names=[variant["name"] for variant in data["variants"]]),
         [Layer("stroke", strokes), Layer("dot", dots), Layer("text", labels)],
         {"Score": FIRST},
@@ -76,6 +80,21 @@ def _disturbance_chart(data: Row) -> Chart | None:
     )
 
 
+def _gathered(labels: Sequence[Datum]) -> list[Datum]:
+    """Labels that would overlap become one, which names its dots from left to right."""
+    ys = [label.y or 0 for label in labels]
+    near_x, near_y = 0.03 * max(label.x for label in labels), 0.055 * (max(ys) - min(ys))
+    gathered: list[Datum] = []
+    for label in sorted(labels, key=lambda label: label.x):
+        for other in [*gathered]:
+            reach = near_x * (1 + len(other.text) / 3)
+            if label.x - other.x <= reach and abs((label.y or 0) - (other.y or 0)) <= near_y:
+                gathered.remove(other)
+                label = label._replace(text=f"{other.text}, {label.text}")
+        gathered.append(label)
+    return gathered
+
+
 def _frontier_chart(measure: str, data: Row) -> Chart | None:
     frontier = data["frontier"]
     # The frontier is then of the shared tasks, and the variants' own figures are of others.
@@ -88,20 +107,23 @@ def _frontier_chart(measure: str, data: Row) -> Chart | None:
         if variant["score"] is None or variant[key] is None:
             continue
         series, floor = f"{place}. {variant['name']}", variant[f"{measure}_is_floor"]
+        series += " (a floor)" * floor
         unbeaten = variant["name"] in frontier["variants"]
         tip = {"Variant": variant["name"], "Score": f"{variant['score']:.1%}"}
         tip |= {MEASURES[measure][0]: "≥" * floor + amount(measure, variant[key])}
         dot = Datum(variant[key], variant["score"], series=series, tip=tip | {"Frontier": "yes" if unbeaten else "no"})
         dots.append(dot)
         rings += [dot._replace(series=None)] if unbeaten else []
-        labels.append(dot._replace(series=None, text=f"{place}{' (a floor)' * floor}"))
+        labels.append(dot._replace(series=None, text=str(place)))
         colours[series] = FIRST if unbeaten else NEUTRAL
+    if not dots:
+        return None
     return Chart(
         f"Score against {measure}",
         Axis(axis_title(measure, "of a trial" if partial_credit else "for each success")),
-        Axis(f"{_SCORES[data['ranked_by']]} (%)", ticks="percent", include=()),
-        [Layer("dot", dots), Layer("ring", rings), Layer("text", labels)],
+        Axis(f"{_measure(data)} (%)", ticks="percent", include=()),
+        [Layer("dot", dots), Layer("ring", rings), Layer("text", _gathered(labels))],
         colours,
-        f"Up and to the left is better. A ring marks the frontier: no other variant beats it on all of "
-        f"{', '.join(frontier['of'])}. The differences may not be significant.{_source(data)}",
+        f"Up and to the left is better. A ring marks the frontier: no other variant beats it outright on "
+        f"{joined(frontier['of'])}. The differences may not be significant.{_source(data)}",
     )

@@ -119,8 +119,8 @@ def wait_curve_chart(curves: Sequence[WaitCurve]) -> Chart | None:
         Axis(axis_title("time", _per(every)), include=()),
         [Layer("rule", levels), Layer("line", points), Layer("ring", best)],
         by_variant(row.series or "" for row in [*levels, *points]),
-        f"A ring marks the best of the fixed waits tried: {'; '.join(told)}. A shorter one pays for stale looks, and "
-        "a longer one for idling. The time axis does not start at 0. Modelled.",
+        f"A ring marks the best of the fixed waits tried: {'; '.join(told)}. A short wait pays for stale looks, and "
+        "a long one for idling. The time axis does not start at 0. Modelled.",
     )
 
 

@@ -49,8 +49,8 @@ def _position(name: str, axis: Axis, ends: tuple[float, float]) -> dict[str, Any
     if axis.names:
         labels = json.dumps([shortened(each) for each in axis.names])
         look = {"title": None, "values": [*range(len(axis.names))], "labelExpr": f"{labels}[datum.value]"}
-        look |= {"grid": False, "ticks": False, "labelLimit": 320, "labelOverlap": False, "labelPadding": 8}
-        look |= {"tickCount": len(axis.names), "maxExtent": 340}
+        look |= {"grid": False, "ticks": False, "labelLimit": 380, "labelOverlap": False, "labelPadding": 8}
+        look |= {"tickCount": len(axis.names), "maxExtent": 400}
     scale = {"domain": list(ends), "nice": False, "zero": False}
     return {"field": name, "type": "quantitative", "scale": scale, "axis": look}
 
@@ -65,7 +65,7 @@ def _colour(chart: Chart) -> dict[str, Any]:
         "orient": "top",
         "columns": max(1, 60 // (longest + 4)),
         "labelExpr": f"{names}[datum.value]",
-        "labelLimit": 320,
+        "labelLimit": 380,
         "symbolType": {"expr": f"{symbols}[datum.value]"},
         "symbolOpacity": 1,
         "symbolStrokeWidth": 0,
