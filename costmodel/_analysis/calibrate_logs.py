@@ -34,7 +34,7 @@ def fit_logged(trace: Trace, variant: str) -> dict[str, Any]:
     everything = trace.episodes_of(variant)
     episodes = [each for each in everything if not each.failed and not math.isnan(each.wall_s)]
     rounds = Rounds(trace.variants[variant], episodes)
-    if not rounds.count:
+    if not rounds.is_main.any():
         raise InputError(
             f"{variant}: no episode has a model call, a known time and no failure, so nothing can be fitted"
         )

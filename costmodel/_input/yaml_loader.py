@@ -81,6 +81,8 @@ class _Loader(yaml.CSafeLoader):
                 raise _refusal(f"{key.value} has no value; put a space after its colon", key)
             elif pairs and _is_plain(before := pairs[-1][1]) and self._between(before, key) == ",":
                 before.value, before.end_mark = f"{before.value},{key.value}", key.end_mark
+            elif len(node.value) == 1:
+                pairs.append((key, value))  # such as {name}, of which the file's own reader can say more
             else:
                 raise _refusal(f"{key.value} has no value; add one, or put quotes round text that holds a comma", key)
         node.value = pairs

@@ -1,0 +1,3 @@
+app: {command: [galculator, --version]}
+steps: [{key: Enter}]
+check: Done

@@ -1,0 +1,249 @@
+# What an editor shows for each key, under the package and class that read it. tools/make_schemas.py needs them all.
+file:
+  format_version: The version of this file's format. A costmodel that is too old for it says so.
+scenario:
+  title: Printed above the report.
+  about: A few lines, printed under the title.
+  variants: Each variant's name, and under it the inputs that differ from the top level.
+task: {}
+driver:
+  extends: A bundled driver or another file. Each entry of a section replaces the one of the same name.
+origin:
+  value: The input itself, beside its basis and source.
+  basis: How the values here and below were come by.
+  source: Where the values here and below come from.
+distribution:
+  median: Of a lognormal distribution, with p95.
+  p95: The 95th percentile of a lognormal distribution.
+  uniform: The low and the high end.
+  samples: Values that are equally likely.
+wait:
+  kind: A wait policy or a preset.
+  seconds: How long `fixed` sleeps.
+  quiet_s: How long `quiet` needs nothing to change.
+  reaction_s: How long `quiet` waits for the first change.
+  cap_s: The longest that the wait may take.
+  every_s: The time between polls.
+  sleep_s: How long `stable-frames` sleeps before its first screenshot.
+  threshold: The share of pixels that may differ between screenshots that count as the same.
+
+scenario.Inputs:
+  task: What the agent has to do.
+  model: The model's latency, tokens and prices.
+  app: How the app reacts to an action. Times count from the end of the act.
+  driver: What the driver takes and returns.
+  agent: The agent's habits.
+  wait: The wait policy after each batch of actions, such as none, fixed:0.5 or arc.
+scenario.Task:
+  actions: The actions in an episode; by default the number of steps. 4.25 means that a quarter of the episodes have five.
+  steps: What differs for each action from app and driver. They repeat if there are more actions.
+  success_rate: The share of finished episodes that got the task right.
+  budget_s: An episode that takes longer has failed.
+  budget_turns: An episode that needs more model calls has failed.
+  other_s: Time in an episode that is neither the agent's nor the device's.
+scenario.ModelInputs:
+  name: Gives rates, and cache and image rules. provider/model picks a provider.
+  date: The day whose rates apply, such as 2026-05-31. By default today.
+  prices: USD for a million tokens. Both input and output replace the name's rates; anything less is laid over them.
+  latency_s: The whole of one call. Or give first_token_s and tokens_per_s.
+  first_token_s: The time until a call's first token.
+  tokens_per_s: How fast output and reasoning come.
+  output_tokens: For each call.
+  reasoning_tokens: For each call, billed as output.
+  prefix_tokens: The system prompt and the tool definitions.
+  prefix_cached: Whether the prefix is in the cache before the first call.
+  image_rule: How an image is counted in tokens; a name under `images` in vendors.yaml.
+  cache: The prompt cache, and the pruning of screenshots.
+scenario.TokenPrices:
+  input: USD for a million uncached input tokens.
+  output: USD for a million output tokens.
+  cache_read: USD for a million tokens read from the cache.
+  cache_write: USD for a million tokens written to the cache.
+  cache_write_1h: USD for a million tokens written to the cache for an hour.
+scenario.Prices:
+  tiers: Other prices for calls with a long input.
+scenario.TierPrices:
+  above_tokens: A call whose input is above this is priced whole at this tier.
+scenario.CacheInputs:
+  enabled: Whether the agent uses the cache at all.
+  lifetime_s: How long an entry lasts unread. Above 5 minutes, writes are billed at the one-hour rate where there is one.
+  min_tokens: The shortest prompt that is cached.
+  miss_rate: The share of calls that find nothing in the cache.
+  keep_screenshots: How many of the newest screenshots stay in the context. By default all.
+  prune_every: Older screenshots are dropped before every so-many calls.
+scenario.App:
+  reacts: Whether the action changes the screen at all.
+  ready_s: From the end of the act until the result is on screen.
+  first_change_s: An earlier change, such as a spinner. By default ready_s.
+  opens_window: Whether a window opens when the app is ready.
+  changed_share: The share of pixels that a change repaints.
+  churn_every_s: The period of a change that never stops, such as a clock.
+  churn_share: The share of pixels that it repaints.
+scenario.Step:
+  label: The step's name.
+  recorded: Whole reactions, as calibrate writes them. Each episode draws one.
+  needs_look: Whether its target appears only after the step before, so that the agent must have looked.
+  think_s: The latency of this step's model calls.
+  act_s: In place of driver.act_s.
+  observe_s: In place of driver.observe_s.
+  observation_tokens: In place of driver.observation_tokens.
+  ack_tokens: In place of driver.ack_tokens.
+  screenshot: In place of driver.screenshot.
+scenario.Recorded:
+  ready_s: When the result was on screen.
+  changes_s: When the driver's change signal fired.
+  repaints: Pairs of a time and the share of pixels that changed then.
+  window_s: When a window opened.
+  churn_from_s: When changes that never stopped began.
+  churn_every_s: Their period.
+  churn_share: The share of pixels that each repainted.
+scenario.Driver:
+  startup_s: Device time that an episode pays once, as when its first action opens the app.
+  act_s: One action, without own_wait.
+  observe_s: One look.
+  returns_state: Whether an action returns the screen's state. False makes a look a model call of its own.
+  observation_tokens: The text of a look.
+  first_observation_tokens: The text of the first look, if it differs.
+  ack_tokens: An action's reply, where it returns no state.
+  screenshot: The size of the screenshot that comes with every look, such as 1280x800, or false.
+  own_wait: A wait policy inside the driver's act.
+  refuses_stale: Whether an action on a screen that has since changed is refused, with fresh state.
+  cursor: An animated cursor that travels to each target.
+  probes: What a wait pays for each kind of look.
+scenario.Cursor:
+  style: How it moves.
+  distance_pt: How far it travels, in points.
+  target_pt: The target's size, in points.
+scenario.Probes:
+  change_s: To learn whether anything changed.
+  tree_s: To read the element tree.
+  frame_s: To take a screenshot.
+  windows_s: To list the windows.
+scenario.Agent:
+  look_rate: The share of batches that are followed by a separate look.
+  second_looks: The episode fails if the screen is still stale after this many.
+  batch_size: The actions in a batch. 2.5 gives batches of 3 and 2.
+  sleep_s: A sleep that the agent asks for after a batch.
+  second_look_sleep_s: A sleep that it asks for before a second look.
+  notice_rate: How often it can tell that a look is stale.
+  repeat_rate: How often it then repeats the action rather than look again.
+  retry_rate: How often an action is simply wrong, and costs a whole step.
+
+replay.Budget:
+  budget_s: An episode that takes longer has timed out.
+  budget_turns: An episode that needs more model calls has timed out.
+replay.TaskFile:
+  title: Shown by `costmodel list`.
+  app: What to open; exactly one of page, url and command.
+  steps: What the scripted agent does; each has exactly one of click, type, key and navigate.
+  check: One expect or a list of them, which must all hold once the agent has answered.
+replay.App:
+  page: A file beside the task. Its folder is served on loopback.
+  url: An address to open.
+  command: A program, started in the task's folder without a shell.
+replay.Step:
+  click: The target, by role and name.
+  type: The target, and the text that replaces its own.
+  key: A key as the web names it, such as Enter, ArrowDown or Control+a.
+  navigate: An address, which may be relative to the app's.
+  expect: What a look must show after this step. A look without it is stale.
+  label: The step's name in tables and in the run file.
+  think_s: This step's think time, unless --think is given.
+replay._Match:
+  role: The element's ARIA role, such as button or textbox.
+  name: The element's whole name.
+replay.Target:
+  nth: Which of several matches, counted from 1.
+replay.Typing:
+  text: What to type.
+replay.Expect:
+  text: Text that is shown, in any letter case.
+  value: The element's whole value.
+  absent: True expects that there is no such thing.
+
+drivers.DriverFile:
+  title: Shown by `costmodel list`.
+  verified: How far this file has been tried against the real driver.
+  platforms: Where the driver runs.
+  server_name: What the server calls itself in its handshake, by which record recognises it.
+  transport: How costmodel talks to it.
+  command: The program and its arguments, run without a shell.
+  daemon: A whole command that runs for as long as the driver is in use.
+  version_argv: The arguments that make a command-line driver print its version.
+  env: Variables to add to its environment.
+  files: Written to the scratch folder before it starts; text as it is, anything else as JSON.
+  install: What to tell someone who does not have the program.
+  opens: Whether it drives a program or a web page.
+  returns_state: Whether a replay joins act, wait and observe unless told otherwise.
+  state: Where an action's result has the state of the screen.
+  reads_void_references: Whether reading the tree voids earlier element references.
+  screenshots_void_references: Whether taking a screenshot does.
+  own_wait: The wait policy that its actions already apply.
+  reported_wait: What an action's result says of that wait.
+  options: Defaults for values that `--set driver.NAME=VALUE` may change.
+  choices: The values that each option may take.
+  setup: Calls before each episode.
+  teardown: Calls after each episode.
+  calls: Its call for each thing that a replay does.
+  capture: Values taken from each observation, for the actions that are decided on it.
+  tools: The kind of span for each other tool that a live agent may call.
+  bypasses_gui: The tools that get something done without the GUI. Without this key, that rule is unmeasured.
+  overlay: A regular expression for the names of its own overlay windows.
+  snapshot: Where an observation has its elements and windows.
+  refusals: How it says that it did not do something.
+  roles: Its roles, each with ARIA's.
+  keys: The web's key names, each with its own.
+  key_separator: What joins a modifier to a key.
+drivers.Verified:
+  level: Run on a real app; run on its real server over a fake app; held to its real tool list; or only read about.
+  version: The version that was tried.
+  note: Anything else about the trial.
+drivers.Calls:
+  observe: Gives what the model would see.
+  tree: Gives the elements alone, for a wait.
+  screenshot: Gives a picture of the screen.
+  windows: Lists the windows.
+  click: Clicks {ref}.
+  type: Types {text} into {ref}.
+  key: Presses a key.
+  navigate: Opens {url}.
+drivers.Call:
+  tool: The tool's name. For a command-line driver, only what its spans are called.
+  args: The tool's arguments, which may hold placeholders such as "{ref}".
+  argv: The words that follow a command-line driver's command.
+  image_file: Where the call leaves a screenshot.
+  image_link: Where its answer names that file instead.
+drivers.SetupCall:
+  capture: Values taken from its answer, for later calls.
+drivers.Pick:
+  path: A dotted path in the answer's data.
+  pattern: A regular expression, searched for at the path or else in the text. It gives its first group.
+drivers.State:
+  path: A dotted path in the result's data.
+  pattern: A regular expression that is found in the text of a result that has the state.
+  file: Where the result names a file that holds the state.
+drivers.ReportedWait:
+  timed_out: Holds if the wait reached its cap.
+  no_reaction: Holds if nothing changed.
+  ready: Holds if the app settled.
+  elapsed_ms: How long it waited.
+drivers.Refusals:
+  expired: Matches the answer to an action on a reference that is no longer good.
+  refused: Matches the answer to an action that was not done.
+  unreadable: Matches the answer to a read that failed.
+drivers.Bypass:
+  tool: The tool's name.
+  args: A regular expression for its arguments as compact JSON, if it has innocent uses too.
+drivers.Snapshot:
+  elements: Where the answer's data lists the elements.
+  pattern: A regular expression for the text, with the groups role, name, value and ref.
+  aria: Whether the text is Playwright's ARIA snapshot, or has one in a fenced block.
+  windows: Where the answer's data lists the windows.
+  window_pattern: A regular expression, each match of which in the text is a window.
+drivers.Listed:
+  path: The dotted path of the list or tree.
+  ref: The path within an item to its reference.
+  role: The path to its role.
+  name: The path to its name.
+  value: The path to its value.
+  children: The path to the items under it.
