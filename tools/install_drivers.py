@@ -49,6 +49,7 @@ PINNED = [
     Driver("cua-driver-0.34", "cua-driver==0.34.0", "cua-driver"),
     Driver("arc-cua", "arc-cua==0.1.1", "arc-cua", python="3.12"),
     Driver("hunch", "hunch-sdk==0.8.1", "hunch"),
+    Driver("macos-harness", "macos-harness==0.2.1", "macos-harness"),
 ]
 
 

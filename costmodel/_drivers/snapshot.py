@@ -1,10 +1,12 @@
 """Reading the elements and the windows out of an answer, as a driver file's `snapshot` describes them."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
-from typing import Any
+from typing import Annotated, Any
 
 import yaml
+from pydantic import BeforeValidator
 
 from costmodel._drivers.aria_snapshot import parse_snapshot
 from costmodel._drivers.base import Element
@@ -37,10 +39,19 @@ class Listed(Model):
                     yield from self._walk(at_path(item, self.children))
 
 
+def _one_or_more(patterns: Any) -> Any:
+    return [patterns] if isinstance(patterns, str) else patterns or ()
+
+
 class Snapshot(Model):
     elements: Listed | None = None
-    pattern: Pattern | None = None
-    """Matched against the text, with the named groups `role`, `name`, `value` and `ref`."""
+    pattern: Annotated[tuple[Pattern, ...], BeforeValidator(_one_or_more)] = ()
+    """Matched against the text, with the named groups `role`, `name`, `value` and `ref`.
+
+    Of several that match at the same place, the first is taken.
+    """
+    role_heading: Pattern | None = None
+    """Its first group is the role of the elements that follow it, where `pattern` gives none."""
     aria: bool = False
     """The text is Playwright's ARIA snapshot, or has one in a fenced block."""
     windows: Listed | None = None
@@ -58,11 +69,27 @@ class Snapshot(Model):
     def rows(self, content: Content) -> Iterator[Row]:
         if self.elements:
             yield from self.elements.rows(content)
-        if self.pattern:
-            for match in re.finditer(self.pattern, content.text, re.MULTILINE):
-                yield tuple(match.groupdict().get(key) for key in Element._fields)
+        yield from self._matched_rows(content.text)
         if self.aria:
             yield from _aria_rows(content.text)
+
+    def _matched_rows(self, text: str) -> Iterator[Row]:
+        matches = {
+            match.start(): match.groupdict()
+            for pattern in reversed(self.pattern)
+            for match in re.finditer(pattern, text, re.MULTILINE)
+        }
+        headings = list(re.finditer(self.role_heading, text, re.MULTILINE)) if self.role_heading else []
+        listed = set()
+        for start, groups in sorted(matches.items()):
+            if not groups.get("role") and (above := bisect_right(headings, start, key=re.Match.start)):
+                heading = headings[above - 1]
+                groups["role"] = heading[min(1, heading.re.groups)]
+            row = tuple(groups.get(key) for key in Element._fields)
+            # A driver may print an element again, as the one that is selected. It is still one element.
+            if not groups.get("ref") or row not in listed:
+                listed.add(row)
+                yield row
 
     def window_ids(self, content: Content) -> frozenset[str]:
         listed = [row[-1] for row in self.windows.rows(content)] if self.windows else []

@@ -1,0 +1,32 @@
+from typing import Annotated
+
+from typer import Exit, Option
+
+from costmodel import api
+from costmodel._cli.common import FormatOption, SetOption, progress_lines, settings, show
+
+
+def doctor(
+    driver: Annotated[
+        str | None, Option(metavar="D", help="Try this bundled driver, or driver file, step by step.")
+    ] = None,
+    task: Annotated[
+        str | None, Option("--task", metavar="TASK", help="Try it on this task, and not on the start of a bundled one.")
+    ] = None,
+    set: SetOption = None,
+    own_desktop: Annotated[
+        bool, Option("--own-desktop", help="Let it open the app and act on the desktop or device that you are using.")
+    ] = False,
+    format: FormatOption = "table",
+) -> None:
+    """Say what this machine has and lacks and how to get it, or try a driver step by step.
+
+    Exits 4 if there is no browser, or if a step of the driver failed. Anything else that is missing is optional.
+
+    Example: costmodel doctor --driver playwright-mcp
+    """
+    with progress_lines() as progress:
+        result = api.doctor(driver=driver, task=task, set=settings(set), own_desktop=own_desktop, progress=progress)
+    show(result, format)
+    if not result.ok:
+        raise Exit(api.DriverError.exit_code)

@@ -1,0 +1,1 @@
+"""What this machine has and lacks, and trying a driver file step by step."""

@@ -1,0 +1,123 @@
+"""Trying each read and action of a driver on an open app."""
+
+import io
+from collections import Counter
+from collections.abc import Callable, Sequence
+from urllib.parse import urljoin
+
+import anyio
+from PIL import Image, UnidentifiedImageError
+
+from costmodel._doctor.steps import Steps, Stopped
+from costmodel._drivers.base import Action, Element, Observation, Refused, Session
+from costmodel._drivers.driver_file import DriverSpec
+from costmodel._replay.apps import App
+from costmodel._replay.task import Step, Target
+
+_PROGRAM_OPENS_S = 20
+_REACTION_S = 5
+_POLL_S = 0.1
+_SHOWN = 8
+
+
+class SessionTrial:
+    def __init__(self, session: Session, spec: DriverSpec, app: App, steps: Steps, timeout_s: float) -> None:
+        self._session, self._spec, self._app, self._steps, self._timeout_s = session, spec, app, steps, timeout_s
+
+    async def run(self, actions: Sequence[Step]) -> None:
+        await self._observe()
+        for name, read in {"tree": self._tree, "screenshot": self._screenshot, "windows": self._windows}.items():
+            if self._spec.can(name):
+                self._steps.begin(name, f"check calls.{name}")
+                self._steps.passed(await read())
+        for action in actions:
+            self._steps.begin(action.verb, f"check calls.{action.verb} and refusals")
+            self._steps.passed(f"{action}: {await self._act(action)}")
+
+    async def _look(self, until: Callable[[list[Element]], object], patience_s: float = _REACTION_S) -> Observation:
+        """The first observation that satisfies `until`, or else the last."""
+        deadline_s = anyio.current_time() + min(patience_s, self._timeout_s)
+        while True:
+            if ended := self._app.exit_note():
+                raise Stopped(ended, "check the task's app.command")
+            is_last = anyio.current_time() >= deadline_s
+            try:
+                seen = await self._session.observe()
+                if until(seen.elements) or is_last:
+                    return seen
+            except Refused:
+                if is_last:
+                    raise
+            await anyio.sleep(_POLL_S)
+
+    async def _observe(self) -> None:
+        self._steps.begin("observe", "check calls.observe")
+        seen = await self._look(bool, _PROGRAM_OPENS_S if self._app.running.pid else _REACTION_S)
+        _require_elements(seen)
+        if missing := self._spec.file.capture.keys() - seen.captured.keys():
+            raise Stopped(f"nothing was captured as {min(missing)}{_quoted(seen)}", f"check capture.{min(missing)}")
+        roles = Counter(element.role or "with no role" for element in seen.elements).most_common(4)
+        counts = ", ".join(f"{count} {role}" for role, count in roles)
+        self._steps.passed(f"{len(seen.elements)} elements in {seen.size().text_bytes:,} bytes ({counts})")
+
+    async def _tree(self) -> str:
+        _require_elements(seen := await self._session.tree())
+        return f"{len(seen.elements)} elements"
+
+    async def _screenshot(self) -> str:
+        try:
+            image = Image.open(io.BytesIO(await self._session.screenshot()))
+        except UnidentifiedImageError:
+            raise Stopped("what it returned is not a picture") from None
+        return f"{image.width} × {image.height} {image.format}"
+
+    async def _windows(self) -> str:
+        windows = await self._session.windows()
+        if not windows - {"None"} and self._app.running.pid:
+            raise Stopped("no window was found in its answer", "check snapshot.windows or snapshot.window_pattern")
+        return f"{len(windows)} found"
+
+    async def _act(self, step: Step) -> str:
+        target, expect = step.target, step.expect
+        before = await self._look(target.matches if target else bool)
+        ref = _find(target, before.elements).ref if target else None
+        text = step.type.text if step.type else step.key or urljoin(self._app.running.url or "", step.navigate or "")
+        with_state = self._spec.file.returns_state
+        reply = await self._session.act(Action(step.verb, ref, text, before.captured, with_state))
+        state = ", with the state" if with_state and reply.read_fresh() else ""
+        if expect is None or expect.holds(before.elements):
+            return f"accepted{state}; the step has no expect that could show whether it landed"
+        if not expect.holds((after := await self._look(expect.holds)).elements):
+            changed = "The screen changed" if after.state != before.state else "Nothing changed"
+            raise Stopped(
+                f"{step} was accepted, but {expect} was not seen. {changed}, and the driver answered: "
+                f"{reply.text[:300]!r}",
+                f"if that is a refusal, add it to refusals.refused; else check calls.{step.verb} and snapshot",
+            )
+        return f"landed{state}"
+
+
+def _quoted(seen: Observation) -> str:
+    lines = [f"\n  {line[:160]}" for line in seen.text.splitlines()[:_SHOWN]]
+    return "".join(["\nIts answer begins:", *lines]) if lines else "\nIts answer has no text."
+
+
+def _require_elements(seen: Observation) -> None:
+    if not seen.elements:
+        raise Stopped(f"no element was parsed{_quoted(seen)}", "check snapshot.elements or snapshot.pattern")
+
+
+def _find(target: Target, elements: Sequence[Element]) -> Element:
+    if len(found := target.matches(elements)) == 1:
+        return found[0]
+    if found:
+        raise Stopped(f"{len(found)} elements match {target}", "add nth to the task's step, or narrow snapshot")
+    if target.matches([element._replace(ref="any") for element in elements]):
+        raise Stopped(f"{target} was parsed without a reference", "check the ref of snapshot")
+    if target.name and (named := Target(name=target.name).matches(elements)) and target.role:
+        role = next((element.role for element in named if element.role != "text"), named[0].role)
+        raise Stopped(
+            f'"{target.name}" has the role {role}, not {target.role}', f"add `{role}: {target.role}` to roles"
+        )
+    parsed = ", ".join(f'{element.role} "{element.name}"' for element in elements[:_SHOWN])
+    raise Stopped(f"{target} is not among the {len(elements)} elements, which begin {parsed}", "check snapshot")

@@ -1,0 +1,35 @@
+"""What `doctor` found."""
+
+from itertools import groupby
+
+from costmodel._views.document import Block, Column, Note, Row, Table
+
+_TITLES = {"machine": "This machine", "package": "Package", "driver": "Driver", "step": "Step"}
+_WORDS = {"unsupported": "not for this platform", "failed": "FAILED"}
+
+
+def doctor_document(data: Row) -> list[Block]:
+    checks = data["checks"]
+    blocks: list[Block] = []
+    for group, members in groupby(checks, lambda check: check["group"]):
+        version = [] if group == "step" else [Column("Version", "version")]
+        columns = [Column(_TITLES[group], "name"), Column("Status", "status"), *version, Column("", "detail")]
+        title = f"Trying {data['driver']}" if group == "step" else None
+        blocks.append(Table(columns, [_row(check) for check in members], title))
+    if data["driver"] is None:
+        to_get = [check for check in checks if check["remedy"]]
+        blocks += [Table([Column("To get", "name"), Column("", "remedy")], to_get)] if to_get else []
+    else:
+        blocks += [Note(_ending(check)) for check in checks if check["status"] in ("failed", "skipped")]
+    return blocks
+
+
+def _row(check: Row) -> Row:
+    """A step that stopped the trial has too much to say for a cell."""
+    stopped = check["group"] == "step" and check["status"] in ("failed", "skipped")
+    return {**check, "status": _WORDS.get(check["status"], check["status"])} | ({"detail": ""} if stopped else {})
+
+
+def _ending(check: Row) -> str:
+    lead, advice = ("Failed at", "To mend it") if check["status"] == "failed" else ("Stopped before", "To go on")
+    return f"{lead} {check['name']}: {check['detail']}" + (f"\n{advice}: {check['remedy']}" if check["remedy"] else "")
