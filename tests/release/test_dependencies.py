@@ -85,8 +85,9 @@ def test_a_missing_extra_says_how_to_install_it(monkeypatch, extra, module):
     assert extra in EXTRAS
 
 
-def test_all_but_the_x11_watcher_imports_without_what_only_linux_or_unix_has():
-    paths = [path.relative_to(ROOT).with_suffix("") for path in SOURCES if not path.name.startswith("x11")]
+def test_all_but_each_systems_own_watcher_imports_without_what_only_linux_or_unix_has():
+    watchers = ("_disturbance/x11*.py", "_disturbance/macos.py", "_disturbance/windows.py")
+    paths = [path.relative_to(ROOT).with_suffix("") for path in SOURCES if not any(map(path.match, watchers))]
     modules = " ".join(".".join(path.parts).removesuffix(".__init__") for path in paths)
     command = [sys.executable, "-c", IMPORT_ELSEWHERE, UNIX_MODULES, UNIX_NAMES, modules]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=300)
