@@ -1,5 +1,6 @@
 """Compare: whether a driver got slower, and which variant is really ahead."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 
 import streamlit as st
@@ -20,6 +21,10 @@ def show() -> None:
     st.divider()
     with st.container(), display.guarded():
         _scoreboard()
+
+
+def _first(names: Iterable[str], folder: str) -> str | None:
+    return next((name for name in names if name.startswith(folder)), None)
 
 
 def _open_baseline(name: str) -> None:
@@ -44,14 +49,13 @@ def _regression() -> None:
         menus = st.container()
         new = sources.upload("Or upload a run, for either side", "run", check_run)
         among = {name: run for name, run in sources.runs().items() if len(run.paths) == 1}
-        paired = next((name for name in among if name.startswith("regress/")), None)
         if new:
             # The second of two uploads is the candidate for the first.
             first = among.get(st.query_params.get("baseline_run", ""))
             is_second = first and not first.shareable and first is not new and "candidate_run" not in st.query_params
             (_open_candidate if is_second else _open_baseline)(new.name)
         with menus:
-            before = sources.pick("Baseline's run", "baseline_run", among, paired, _open_baseline)
+            before = sources.pick("Baseline's run", "baseline_run", among, _first(among, "regress/"), _open_baseline)
             baseline = _variant("Baseline's variant", "baseline", before)
             after = sources.pick("Candidate's run", "candidate_run", among, before.name, _open_candidate)
             candidate = _variant("Candidate's variant", "candidate", after, baseline if after is before else None)
@@ -82,7 +86,7 @@ def _scoreboard() -> None:
             open_board(new.name)
         with menu:
             among = sources.own("trials") | sources.titled("board") | sources.runs()
-            source = sources.pick("Trials", "board", among, _BOARD, open_board)
+            source = sources.pick("Trials", "board", among, _first(among, "drivers/") or _BOARD, open_board)
     board = _score(source)
     display.answer(f"Who is really ahead? {source.label}", board._answer())
     display.cautions(board.warnings)

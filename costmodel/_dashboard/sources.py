@@ -116,7 +116,7 @@ def pick(
 ) -> Source:
     asked = st.query_params.get(key, "")
     if _OWN in asked and asked not in among:
-        name = default if default in among else next(iter(among))
+        name = default if default and default in among else next(iter(among))
         file = asked.partition(_OWN)[2][:80]
         display.warning(
             f"This link was made with the file {file}, which a link cannot carry. These figures are for "

@@ -48,7 +48,7 @@ def bound(key: str, value: object, write: Callable[[Any], None]) -> dict[str, An
 
 def chosen(key: str, options: Sequence[str], default: str | None = None) -> str:
     """Always one of the options, so that a link cannot name anything else."""
-    fallback = default if default in options else options[0]
+    fallback = default if default and default in options else options[0]
     asked = st.query_params.get(key, fallback)
     if asked not in options:
         display.warning(f"The link has {key}={asked[:80]}, which is not one of the choices, so that is left out.")

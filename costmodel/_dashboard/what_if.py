@@ -102,9 +102,9 @@ def _view(view: str, question: Question) -> None:
 
 def _break_even(question: Question) -> None:
     looks = any(not variant.inputs.driver.returns_state for variant in question.scenario.variants)
-    options = {key: input_label(key) for key in _RANGES if looks or key != "agent.look_rate"}
+    options = {key: input_label(key) for key in _RANGES}
     with st.columns(4)[0]:
-        key = url.select("As this changes in every variant", "vary", options)
+        key = url.select("As this changes in every variant", "vary", options, None if looks else "model.latency_s")
     with st.spinner("Predicting along the range"):
         sweep = _sweep(question, key)
     display.blocks([Note(line.replace(key, input_label(key).lower())) for line in sweep._answer()])

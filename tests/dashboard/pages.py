@@ -1,0 +1,69 @@
+"""The dashboard under Streamlit's AppTest, read as a visitor would read it."""
+
+import html
+import re
+from urllib.parse import parse_qs
+
+from streamlit.testing.v1 import AppTest
+
+from costmodel._bundled import ROOT
+
+
+def _words(markup):
+    return html.unescape(re.sub(r"<[^>]+>", "", markup)).strip()
+
+
+class Page:
+    def __init__(self, query=""):
+        self.app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=120)
+        self.app.query_params.update(parse_qs(query))
+        self.app.run()
+
+    @property
+    def markup(self):
+        return "\n".join(each.value for each in self.app.html)
+
+    @property
+    def text(self):
+        return _words(re.sub(r"(?s)<style>.*?</style>", "", self.markup.replace("</", " </")))
+
+    @property
+    def answers(self):
+        return [_words(each) for each in re.findall(r'<p class="answer">(.*?)</p>', self.markup)]
+
+    @property
+    def charts(self):
+        return [_words(each) for each in re.findall(r'<p class="chart-title">(.*?)</p>', self.markup)]
+
+    @property
+    def messages(self):
+        assert not self.app.exception
+        return [each.value for each in (*self.app.error, *self.app.warning)]
+
+    @property
+    def url(self):
+        return {key: value[0] if isinstance(value, list) else value for key, value in self.app.query_params.items()}
+
+    def table(self, number=0):
+        """By the first cell of each row, and then by the column's title."""
+        table = re.findall(r"(?s)<table>.*?</table>", self.markup)[number]
+        head, *rows = (
+            [_words(cell) for cell in re.findall(r"(?s)<t[hd][ >].*?</t[hd]>", row)]
+            for row in re.findall(r"(?s)<tr>.*?</tr>", table)
+        )
+        return {row[0]: dict(zip(head, row, strict=True)) for row in rows}
+
+    def set(self, key, value):
+        self.app.get_by_key(key).set_value(value).run()
+        return self
+
+    def click(self, label):
+        (button,) = (each for each in self.app.button if each.label == label)
+        button.click().run()
+        return self
+
+    def upload(self, kind, name, content):
+        file = (name, content if isinstance(content, bytes) else content.encode(), "application/octet-stream")
+        uploader = self.app.file_uploader(key=f"upload {kind}")
+        uploader.set_value([file] if uploader.accept_multiple_files else file).run()
+        return self

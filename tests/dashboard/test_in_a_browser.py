@@ -1,0 +1,158 @@
+"""The real server, started as a user starts it, and the real page in Chromium."""
+
+import csv
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from streamlit import net_util
+from streamlit.web.server.server_util import is_url_from_allowed_origins
+
+from costmodel._bundled import ROOT
+from costmodel._dashboard.server import forbid_address_look_ups
+from costmodel._drivers.chromium import QUIET_FLAGS, find_browser
+from tests.logs.builders import prompt, reply, result, save
+
+PATIENCE_MS = 90_000
+ODD = "**b** $x$ :smile: :red[r] :material/home: <b>i</b> `c` ![](x.png) a -> b"
+
+
+@contextmanager
+def started(*words, folder, **env):
+    command = [sys.executable, "-m", *map(str, words)]
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, cwd=folder, env=os.environ | env, **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def dashboard(folder, **env):
+    return started("costmodel", "dashboard", "--port", 0, "--no-browser", folder=folder, **env)
+
+
+def addresses(process):
+    family = [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]
+    return {each.laddr.ip for member in family for each in member.net_connections() if each.status == "LISTEN"}
+
+
+@pytest.fixture(scope="module")
+def tab():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=find_browser(), args=QUIET_FLAGS)
+        page = browser.new_page(viewport={"width": 1280, "height": 1000})
+        page.set_default_timeout(PATIENCE_MS)
+        page.hosts = set()
+
+        def seen(request):
+            if not request.url.startswith(("data:", "blob:")):
+                page.hosts.add(urlsplit(request.url).hostname)
+
+        page.on("request", seen)
+        page.on("websocket", seen)
+        yield page
+        browser.close()
+
+
+def shows(tab, selector, text):
+    expect(tab.locator(selector).first).to_contain_text(text, timeout=PATIENCE_MS)
+
+
+def download(tab, label, path):
+    with tab.expect_download() as started:
+        tab.get_by_role("button", name=label).click()
+    started.value.save_as(path)
+    return path
+
+
+@pytest.mark.live
+def test_a_visit_from_the_first_page_to_ctrl_c(tab, cli, tmp_path, write):
+    with dashboard(tmp_path, STREAMLIT_BROWSER_GATHER_USAGE_STATS="true") as server:
+        tab.goto(server.stdout.readline())
+        shows(tab, ".answer", "Switching from cua to arc makes a task 2.15× faster")
+        assert addresses(server) == {"127.0.0.1"}
+
+        tab.get_by_role("slider", name="Model latency").press("ArrowRight")
+        printed = cli("report", "arc-vs-cua", "--set", "model.latency_s=3.1", "--format", "json").json["variants"]
+        shows(tab, "tbody tr", f"{printed[0]['time_s']:.2f}")
+        shows(tab, "[data-testid=stVegaLiteChart]", f"{printed[0]['time_s']:.2f} s")
+        scenario = download(tab, "Download the scenario", tmp_path / "what-if.yaml")
+        assert cli("report", scenario, "--format", "json").json["variants"] == printed
+        shared = tab.url
+
+        # Names from a file stay text, on the page and in a spreadsheet.
+        content = {"title": ODD, "task": {"actions": 1}, "model": {"latency_s": 1}, "variants": {ODD: {}, "b": {}}}
+        tab.locator("input[type=file]").set_input_files(write("odd.yaml", json.dumps(content)))
+        shows(tab, ".answer", ODD)
+        shows(tab, "tbody td", ODD)
+        tab.locator("input[type=file]").set_input_files(write("bad.yaml", json.dumps(content | {"wait": ODD})))
+        shows(tab, "[data-testid=stAlert]", "no wait policy is named")
+        assert f"wait is {ODD};" in tab.get_by_test_id("stAlert").inner_text().replace("\N{WORD JOINER}", "")
+
+        tab.get_by_text("Runs", exact=True).click()
+        shows(tab, ".subject", "demo on browser")
+        log = save(tmp_path / "talk.jsonl", prompt(0), reply(2, "a", "=1+1", input=9), result(5, "a"), reply(9, "b"))
+        tab.locator("input[type=file]").set_input_files(log)
+        shows(tab, "tbody tr", "talk9.006.003.00")
+        with download(tab, "Download the steps", tmp_path / "steps.csv").open(newline="") as file:
+            assert next(csv.DictReader(file))["label"] == "'=1+1"
+
+        tab.goto(shared)
+        shows(tab, "tbody tr", f"{printed[0]['time_s']:.2f}")
+        assert tab.hosts == {"127.0.0.1"}
+
+        children = psutil.Process(server.pid).children(recursive=True)
+        server.send_signal(signal.SIGINT)
+        assert (server.wait(30), server.stderr.read()) == (0, "The dashboard is running. Ctrl-C ends it.\n")
+        assert not any(child.is_running() for child in children)
+
+
+@pytest.mark.live
+def test_plain_streamlit_run_is_on_loopback_and_sends_nothing_from_any_folder(tab, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    words = ("streamlit", "run", ROOT / "app.py", "--server.port", port)
+    with started(*words, folder=tmp_path, HOME=str(tmp_path)) as server:
+        while not addresses(server):
+            assert server.poll() is None
+            time.sleep(0.1)
+        tab.goto(f"http://127.0.0.1:{port}")
+        shows(tab, "[data-testid=stVegaLiteChart]", "35.15 s")
+        assert addresses(server) == tab.hosts == {"127.0.0.1"}
+        assert not tab.get_by_role("button", name="Deploy").count()
+        server.terminate()
+        said = "".join(server.communicate())
+    assert not any(words in said for words in ("Email", "External URL", "usage statistics"))
+
+
+def test_sigterm_ends_the_server_too(tmp_path):
+    with dashboard(tmp_path) as command:
+        assert command.stdout.readline().startswith("http://127.0.0.1:")
+        (server,) = psutil.Process(command.pid).children()
+        command.terminate()
+        assert command.wait(30) == 0
+        assert "Traceback" not in command.stderr.read()
+        assert not server.is_running()
+
+
+def test_a_busy_port_is_named_with_the_remedy(cli):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert f"port {port} is in use; give another with --port" in cli("dashboard", "--port", port, expect=2).stderr
+
+
+def test_a_foreign_page_is_refused_without_asking_anyone_for_this_machines_address(monkeypatch):
+    for name in ("get_external_ip", "get_internal_ip"):
+        monkeypatch.setattr(net_util, name, lambda: pytest.fail("an address was looked up"))
+    forbid_address_look_ups()
+    assert not is_url_from_allowed_origins("http://elsewhere.test")

@@ -1,0 +1,196 @@
+import json
+import re
+import shlex
+import time
+
+import pytest
+
+from costmodel import api
+from costmodel._bundled import DATA, bundled
+from tests.dashboard.pages import Page
+from tests.logs.builders import prompt, reply, result
+
+RUNS = DATA / "runs"
+DEMO = RUNS / "demo-browser.jsonl"
+
+
+def log(steps):
+    """Each step is 2 s of the model, and 1 s of a tool."""
+    lines = [prompt(0)]
+    for step in range(steps):
+        lines += [reply(3 * step + 2, f"m{step}", "Bash", input=100, output=10), result(3 * step + 3, f"m{step}")]
+    return "\n".join(map(json.dumps, lines))
+
+
+def test_waits_names_the_fastest_and_draws_the_race_the_curve_and_the_check():
+    page = Page(
+        "page=waits&app.ready_s=0.9&app.first_change_s=0.9&model.latency_s=3&model.output_tokens=9&waits=none&waits=fixed:1&waits=fixed:2"
+    )
+    # 13 calls of 3 s, and 12 steps of 0.08 + 1 + 0.03 s.
+    assert page.answers[0] == "The fastest of these waits is fixed:1, at 52.32 s a task."
+    assert "because 12.0 looks a task come before the app is ready" in page.text
+    assert len(page.charts) == 4
+    assert len(page.answers) == 2
+    assert not page.messages
+
+
+def test_waits_says_so_when_the_app_leaves_nothing_to_wait_for():
+    assert "no wait can help" in Page("page=waits&scenario=arc-vs-cua").text
+
+
+def test_the_search_for_the_best_wait_runs_from_the_page():
+    page = Page("page=waits&scenario=phoneshell-fuse").click("Search every policy for the best wait")
+    assert "for the least time, use --wait" in page.text
+    assert not page.messages
+
+
+def test_an_uploaded_run_under_another_name_is_never_taken_for_a_task_to_replay():
+    page = Page("page=runs").upload("run", "run.yaml", DEMO.read_bytes())
+    assert not page.messages
+    page.app.query_params.update({"page": "waits", "scenario": "arc-vs-cua", "checked": "upload:run.yaml"})
+    page.app.run()
+    assert page.app.selectbox(key="checked").value == "demo-browser"
+
+
+def test_every_bundled_run_opens_with_the_figures_of_profile():
+    page = Page("page=runs")
+    for path in RUNS.rglob("*.jsonl"):
+        page.set("run", path.relative_to(RUNS).with_suffix("").as_posix())
+        expected = {name: f"{seconds:,.2f}" for name, seconds in api.profile(path).variants["time_s"].dropna().items()}
+        assert expected.items() <= {name: row["Total s"] for name, row in page.table().items()}.items()
+        assert page.charts
+        assert not page.messages
+
+
+@pytest.mark.parametrize(
+    ("part", "shows"),
+    [
+        ("timeline", "Wait ended"),
+        ("split", "Where the seconds go"),
+        ("advice", "What to change"),
+        ("figures", "By tool"),
+    ],
+)
+def test_each_part_of_a_run_is_drawn(part, shows):
+    page = Page(f"page=runs&part={part}")
+    assert shows in page.text
+    assert not page.messages
+
+
+def test_a_long_log_is_shown_a_hundred_steps_at_a_time():
+    page = Page("page=runs").upload("run", "talk.jsonl", log(250))
+    assert page.table()["talk"]["Agent s"] == "500.00"
+    assert list(page.table(1)) == [str(step) for step in range(1, 101)]
+    assert list(page.set("step", 201).table(1)) == [str(step) for step in range(201, 251)]
+    assert not page.messages
+
+
+def test_one_click_makes_a_log_a_what_if():
+    page = Page("page=runs").upload("run", "talk.jsonl", log(6)).click("Make it a what-if")
+    (row,) = page.table().values()
+    assert page.url["page"] == "what-if"
+    assert float(row["Total s"]) == pytest.approx(18, rel=0.15)
+    assert page.app.code[0].value.startswith("costmodel calibrate talk.jsonl")
+
+
+@pytest.mark.parametrize("name", ["../../notes.jsonl", "..", "-rf", "C:\\notes.jsonl"])
+def test_an_uploads_name_cannot_lead_out_of_its_folder_or_become_a_flag(name):
+    page = Page("page=runs").upload("run", name, log(1))
+    (source,) = page.app.session_state["own run"].values()
+    assert str(source.paths[0].resolve().parent) == source.folder.name
+    assert re.fullmatch(r"\w[\w.]*", shlex.split(page.app.code[0].value)[2])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "",
+        "not a log",
+        bundled("task")["calculator"].read_text(),
+        DEMO.read_text().replace('"policy":"none"', '"policy":"?"'),
+    ],
+    ids=["empty", "text", "a task", "a damaged run"],
+)
+def test_a_bad_run_is_refused_and_the_open_one_stays(content):
+    page = Page("page=runs&run=orders-browser")
+    before = page.table()
+    (message,) = page.upload("run", "bad.jsonl", content).messages
+    assert "The upload was not used" in message
+    assert page.table() == before
+
+
+def test_compare_gives_the_verdict_and_the_score_of_the_commands_that_it_shows(cli, tmp_path):
+    (tmp_path / "data").symlink_to(DATA)
+    page = Page("page=compare")
+    compare, score = (shlex.split(each.value)[1:] for each in page.app.code)
+    verdict = api.compare(compare[1], **dict(flag[2:].split("=") for flag in compare[2:]))
+    assert page.answers[0].lower().startswith(f"verdict: {verdict.verdict}")
+    assert verdict.ratio is None or "{:.3f} to {:.3f}".format(*verdict.interval) in page.text
+    assert page.answers[1].startswith(cli(*score, "--format", "json").json["variants"][0]["name"])
+    assert not page.messages
+
+
+def test_every_published_board_is_scored():
+    page = Page("page=compare")
+    for name in bundled("board"):
+        assert "as reported by its source" in page.set("board", name).text
+        assert not page.messages
+    assert "23 of 40" in page.set("board", "driver-bench").answers[1]
+
+
+def test_two_uploaded_runs_become_the_baseline_and_the_candidate():
+    page = (
+        Page("page=compare").upload("run", "old.jsonl", DEMO.read_bytes()).upload("run", "new.jsonl", DEMO.read_bytes())
+    )
+    assert page.app.code[0].value.startswith("costmodel compare old.jsonl new.jsonl")
+
+
+def test_uploaded_trials_are_scored():
+    rows = [f"{name},t{task},1,{task < passes}" for name, passes in (("a", 3), ("b", 9)) for task in range(10)]
+    page = Page("page=compare").upload("trials", "trials.csv", "\n".join(["driver,task,trial,completed", *rows]))
+    assert page.answers[1].startswith("b leads, with 90.0% (9 of 10; 95% interval 60–98%)")
+
+
+def test_each_published_claim_is_beside_ours_and_opens_as_a_what_if():
+    page = Page("page=claims")
+    assert page.table()["arc is faster, look rate 1"]["Published"] == "2.15×"
+    assert len(page.charts) > 3
+    assert not page.messages
+    page.app.button(key="open fastcua").click().run()
+    assert page.url == {"page": "what-if", "scenario": "fastcua"}
+
+
+def replay(page):
+    page.set("replay waits", ["until"]).set("replay think", 0.0).click("Replay")
+    return page
+
+
+def ended(page):
+    while page.app.progress:
+        time.sleep(0.3)
+        page.app.run()
+    return page
+
+
+def test_a_missing_driver_is_named_and_the_open_run_stays(monkeypatch, tmp_path):
+    monkeypatch.setenv("COSTMODEL_BROWSER", str(tmp_path / "no-browser"))
+    page = ended(replay(Page("page=runs")))
+    (message,) = page.messages
+    assert "The replay did not finish" in message
+    assert "no Chrome or Chromium was found" in message
+    assert page.app.selectbox(key="run").value == "demo-browser"
+
+
+@pytest.mark.live
+def test_a_replay_shows_its_progress_and_then_its_run():
+    page = replay(Page("page=runs"))
+    assert page.app.progress
+    row = ended(page).table()["until"]
+    assert (row["Model calls"], row["Stale looks"], page.messages) == ("5", "0", [])
+    assert float(row["Device s"]) > 0.3 + 0.8 + 0.3  # the demo's three delays
+
+
+@pytest.mark.live
+def test_a_replay_can_be_stopped():
+    page = ended(replay(Page("page=runs")).click("Stop the replay"))
+    assert "stopped on request" in page.messages[0]

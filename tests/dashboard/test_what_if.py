@@ -1,0 +1,165 @@
+import re
+import shlex
+
+import pytest
+
+from costmodel._bundled import DATA
+from costmodel._dashboard import limits
+from tests.dashboard.pages import Page
+
+SMALL = """
+task: {actions: 2}
+model: {latency_s: 1, output_tokens: 0, prefix_tokens: 0}
+variants: {slow: {driver: {act_s: 3}}, quick: {driver: {act_s: 0.5}}}
+"""
+
+
+def test_it_opens_on_the_worked_example_with_the_answer_and_a_months_totals():
+    page = Page()
+    # The article's calculator gives 2.15× and 47%.
+    assert page.answers == ["Switching from cua to arc makes a task 2.15× faster and 47% cheaper."]
+    # 35.146 s and $0.10465, 30,000 times.
+    assert (page.table()["arc"]["Hours a month"], page.table()["arc"]["USD a month"]) == ("292.9", "3,139.50")
+    assert page.set("tasks_a_day", 10).table()["arc"]["Hours a month"] == "2.9"
+    assert not page.messages
+
+
+def test_a_switch_that_trades_time_for_money_says_both():
+    assert Page("from=arc&to=cua-blind").answers[0].endswith("makes a task 1.25× slower but 39% cheaper.")
+
+
+@pytest.mark.parametrize(
+    ("query", "shows"),
+    [
+        ("view=split", "Where the dollars go"),
+        ("view=spread", "no input varies"),
+        ("view=spread&scenario=fastcua", "p95"),
+        ("view=growth", "Cache read"),
+        ("view=break-even", "cheaper below"),
+        ("view=sensitivity", "20%"),
+        ("view=inputs", "to the article's time ratios"),
+    ],
+)
+def test_each_view_is_drawn_without_a_raw_key(query, shows):
+    page = Page(query)
+    assert shows in page.text
+    assert not page.messages
+    assert not re.findall(r"\b[a-z]+[._][a-z]+_[a-z]+|\w+_(?:s|usd|tokens)\b", page.text)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "model.latency_s=1500ms&task.actions=7&model.name=claude-haiku-4-5&driver.screenshot=1280x800",
+        "scenario=slow-app&task.actions=3&waits=none&waits=fixed:0.4&model.latency_s={median: 2, p95: 5}",
+        "scenario=run:demo-browser&wait=arc&model.cache.enabled=false",
+        "page=waits&scenario=late-sheet&waiting=cua",
+    ],
+)
+def test_the_command_on_the_page_gives_the_figures_on_the_page(query, cli, tmp_path):
+    (tmp_path / "data").symlink_to(DATA)
+    page = Page(query)
+    *before, last = (shlex.split(line)[1:] for line in page.app.code[0].value.splitlines())
+    for words in before:
+        cli(*words)
+    printed = {each["name"].removeprefix("cua/"): each for each in cli(*last, "--format", "json").json["variants"]}
+    assert not page.messages
+    for name, row in page.table().items():
+        assert (row["Total s"], row["Cost USD"]) == (
+            f"{printed[name]['time_s']:.2f}",
+            f"{printed[name]['cost_usd']:.4f}",
+        )
+
+
+def test_a_changed_input_goes_into_the_url_and_is_marked_until_it_is_undone():
+    page = Page().set("slide model.latency_s", 1.0)
+    assert page.table()["arc"]["Total s"] == "13.15"  # 11 calls of 1 s, and 10 actions of 0.2146 s
+    assert page.url == {"scenario": "arc-vs-cua", "model.latency_s": "1"}
+    assert re.search(r"\(s\).*assumed, by you", page.app.slider(key="slide model.latency_s").label)
+    assert page.click("Undo every change").table()["arc"]["Total s"] == "35.15"
+
+
+def test_an_input_of_one_variant_leaves_the_others_alone():
+    page = Page().set("change", "cua")
+    assert re.search(r"\(s\).*reported", page.app.text_input(key="type driver.act_s").label)
+    table = page.set("type driver.act_s", "109ms").table()
+    assert (table["cua"]["Total s"], table["cua-half"]["Total s"]) == ("65.59", "59.84")
+    assert page.url["cua:driver.act_s"] == "109ms"
+    # The same input, then changed for every variant, must reach this one too.
+    assert page.set("change", "").set("type driver.act_s", "0").table()["cua"]["Total s"] == "64.50"
+
+
+def test_an_input_that_each_step_sets_is_not_shown_as_its_default():
+    assert Page("scenario=run:demo-browser").app.text_input(key="type driver.act_s").placeholder == "set step by step"
+
+
+def test_another_scenario_starts_without_the_changes_to_the_last():
+    assert Page("model.latency_s=1&from=arc").set("scenario", "late-sheet").url == {"scenario": "late-sheet"}
+
+
+@pytest.mark.parametrize(
+    ("bad", "said"),
+    [
+        ("task.actions=-3", "0 or more"),
+        ("task.actions=10000", "the page's limit is 1,000"),
+        ("task.action=3", "did you mean actions?"),
+        ("model.name=gpt-none", "no rates"),
+        ("nobody:task.actions=3", "no variant is named nobody"),
+        ("waits=soon", "no wait policy is named soon"),
+        ("driver.act_s=[[[", "not valid YAML"),
+        ("driver.act_s=" + "1" * 500, "400 characters"),
+        ("tasks_a_day=1e99", "the limit is"),
+        ("page=admin", "not one of the choices"),
+        ("scenario=scenarios/slow-app.yaml", "not one of the choices"),
+        ("scenario=run:../runs/demo-browser", "not one of the choices"),
+        ("scenario=upload:mine.yaml", "a link cannot carry"),
+        ("colour=red", "no page reads"),
+    ],
+)
+def test_a_bad_part_of_a_link_is_named_and_the_rest_is_kept(bad, said):
+    page = Page(f"{bad}&model.latency_s=1")
+    (message,) = page.messages
+    assert said in message
+    assert page.table()["arc"]["Total s"] == "13.15"
+
+
+def test_a_simulation_that_runs_on_is_stopped_and_the_inputs_stay_usable(monkeypatch):
+    monkeypatch.setattr(limits, "LONGEST_S", 1)
+    page = Page("scenario=slow-app&task.actions=1000&app.ready_s=1000000&agent.second_looks=1000&agent.retry_rate=0.95")
+    assert "stopped after 1 s" in page.messages[0]
+    monkeypatch.undo()
+    assert page.set("scenario", "arc-vs-cua").table()["arc"]["Total s"] == "35.15"
+
+
+def test_an_uploaded_scenario_is_predicted_and_the_page_says_that_a_link_cannot_carry_it():
+    page = Page().upload("scenario", "mine.yaml", SMALL).set("from", "slow")
+    assert page.answers == ["Switching from slow to quick makes a task 2.25× faster."]  # 9 s and 4 s
+    assert "Its cost is unknown" in page.text
+    assert "A link cannot carry your file" in page.text
+
+
+def test_a_link_to_an_upload_keeps_its_changes_when_the_file_is_uploaded_again():
+    page = Page("scenario=upload:mine.yaml&model.latency_s=2").upload("scenario", "mine.yaml", SMALL)
+    assert (page.table()["slow"]["Total s"], page.messages) == ("12.00", [])
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        ("", "mine.yaml: is empty"),
+        (b"\xff\x00\x89PNG", "mine.yaml"),
+        (SMALL.replace("latency_s: 1", "latency_s: -1"), "mine.yaml (variant slow): model.latency_s is -1"),
+        (SMALL + "app: {command: [touch, started]}", "app.command is not a known key"),
+        (SMALL + "extends: slow-app.yaml", "extends is not a known key"),
+        ("title: !!python/object/apply:os.getcwd []", "not valid YAML"),
+        ("a0: &a0 [1]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(12)), "the limit is"),
+        ("task: {actions: 1}\nvariants:\n" + "".join(f"  v{n}:\n" for n in range(31)), "the page's limit is 30"),
+    ],
+    ids=["empty", "binary", "value", "command", "another file", "python", "aliases", "variants"],
+)
+def test_a_bad_upload_is_named_and_changes_nothing(content, said):
+    page = Page("model.latency_s=1").upload("scenario", "mine.yaml", content)
+    (message,) = page.messages
+    assert said in message
+    assert "costmodel-dashboard-" not in message
+    assert page.table()["arc"]["Total s"] == "13.15"
