@@ -9,15 +9,16 @@ from costmodel._input.quantities import SECONDS, SHARE, Quantity
 from costmodel._limits import REPEATS
 from costmodel._trace.merging import files_in
 from costmodel._trace.run_file import read_run
-from costmodel._views.document import Row
+from costmodel._views.document import Block, Row
 from costmodel._views.formats import Format
-from costmodel._views.regression import regression_document
+from costmodel._views.regression import answer, regression_document
 from costmodel.api._result import Result, frame
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from costmodel._analysis.regression.stored import Source
+    from costmodel._views.charts.chart import Charts
 
 _DEFAULT_MARGIN = 0.05
 _PAIRS = Quantity("give a whole number, 2 or more", least=2, whole=True)
@@ -64,6 +65,19 @@ class Comparison(Result):
 
             return as_junit(self._data)
         return super().render(format)
+
+    def _charts(self) -> "Charts":
+        from costmodel._views.charts.regression import regression_charts
+
+        return regression_charts(self._data)
+
+    def _answer(self) -> list[str]:
+        return answer(self._data)
+
+    def _page(self) -> list[Block]:
+        from costmodel._views.bases import regression_inputs
+
+        return super()._page() + regression_inputs(self._data)
 
     def _rows(self) -> Sequence[Row]:
         data = self._data

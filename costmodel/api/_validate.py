@@ -5,13 +5,15 @@ from typing import TYPE_CHECKING, Any
 from costmodel._bundled import StrPath
 from costmodel._errors import InputError
 from costmodel._trace.merging import read_runs
-from costmodel._views.validation import validation_document
+from costmodel._views.validation import validation_answer, validation_document
 from costmodel._waits.policies import parse_policy
 from costmodel.api._replay import replay
 from costmodel.api._result import Result, frame, several
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from costmodel._views.charts.chart import Charts
 
 _USUAL_WAITS = ("none", "fixed:1", "arc", "cua", "phoneshell")
 
@@ -28,6 +30,14 @@ class Validation(Result):
     def within(self) -> bool:
         """Whether every prediction is within the tolerance."""
         return bool(self._data["within"])
+
+    def _charts(self) -> "Charts":
+        from costmodel._views.charts.agreement import validation_charts
+
+        return validation_charts(self._data)
+
+    def _answer(self) -> list[str]:
+        return validation_answer(self._data)
 
 
 def validate(
