@@ -1,6 +1,7 @@
 import json
 import os
 import queue
+import signal
 import subprocess
 import sys
 import threading
@@ -31,6 +32,12 @@ keys: {Control: ctrl}
 PATIENCE_S = 30
 
 
+def _heed_signals():
+    """A shell that runs the tests in the background, or under nohup, has told them to ignore these."""
+    for ending in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(ending, signal.SIG_DFL)
+
+
 class Agent:
     """A bare JSON-RPC client of the real `costmodel record`, which keeps every line that it is sent."""
 
@@ -46,6 +53,7 @@ class Agent:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,
+                preexec_fn=_heed_signals,
             )
         threading.Thread(target=lambda: [*map(self._lines.put, self.process.stdout)], daemon=True).start()
 
