@@ -14,7 +14,8 @@ from costmodel._waits.fixed import Fixed
 from costmodel._waits.reaction import ProbeTimes
 
 _DRAWS = 2000
-_EVEN_SLEEPS = 12
+_EVEN_SLEEPS = 10
+_MARKED_PERCENTILES = (10, 25, 40, 55, 70, 80, 87, 92, 96, 99)
 
 
 class Draw(NamedTuple):
@@ -56,9 +57,14 @@ def wait_curves(variants: Sequence[ScenarioVariant], seed: int, score_all: Score
     alike: dict[str, list[ScenarioVariant]] = {}
     for variant in variants:
         alike.setdefault(repr(variant.changed({"wait": "none"}).inputs), []).append(variant)
+    racing = [(group, marks_s) for group in alike.values() if (marks_s := _reaction_marks_s(group[0], seed))]
+    fixed_s = [variant.inputs.wait.seconds for variant in variants if isinstance(variant.inputs.wait, Fixed)]
+    longest_s = max([0, *fixed_s, *(1.5 * marks_s[-1] for _, marks_s in racing)])
     curves = []
-    for group in alike.values():
-        seconds = _sleeps_to_try(group, seed)
+    for group, marks_s in racing:
+        # The best sleep ends just after a reaction, so those times are tried as well as even steps.
+        hundredths = np.ceil(np.round(100 * np.append(np.linspace(0, longest_s, _EVEN_SLEEPS + 1), marks_s), 6))
+        seconds = sorted({*(hundredths / 100).tolist(), *fixed_s})
         scores = score_all([group[0].changed({"wait": f"fixed:{each}"}) for each in seconds])
         if sleeps := {each: score for each, score in zip(seconds, scores, strict=True) if score["success_rate"]}:
             best_s = min(sleeps, key=lambda each: sleeps[each]["time_per_success_s"])
@@ -69,13 +75,8 @@ def wait_curves(variants: Sequence[ScenarioVariant], seed: int, score_all: Score
     return curves
 
 
-def _sleeps_to_try(group: Sequence[ScenarioVariant], seed: int) -> list[float]:
-    """Even steps past the slow reactions; and the reactions' own times, as the best sleep ends just after one."""
-    left_s = np.concatenate([[], *(np.maximum(race.ready_s - race.own_s, 0) for race in draw_races(group[0], seed))])
-    if not left_s.any():
-        return []
-    marks_s = np.percentile(left_s, (15, 30, 45, 60, 70, 80, 85, 90, 95, 98), method="higher")
-    fixed_s = [variant.inputs.wait.seconds for variant in group if isinstance(variant.inputs.wait, Fixed)]
-    even_s = np.linspace(0, 1.5 * (marks_s[-1] or left_s.max()), _EVEN_SLEEPS + 1)
-    hundredths = np.ceil(np.round(np.concatenate([marks_s, even_s]) * 100, 6))
-    return sorted({*(hundredths / 100).tolist(), *fixed_s})
+def _reaction_marks_s(variant: ScenarioVariant, seed: int) -> list[float]:
+    """Some of the times, in order, that the app needs after the driver's own wait."""
+    left_s = np.concatenate([[], *(race.ready_s - race.own_s for race in draw_races(variant, seed))])
+    left_s = left_s[left_s > 0]
+    return np.percentile(left_s, _MARKED_PERCENTILES, method="higher").tolist() if len(left_s) else []

@@ -5,7 +5,7 @@ from costmodel._views.summary import main_table
 
 
 def calibration_document(data: Row) -> list[Block]:
-    where = data["out"] or "the scenario"
+    where = data["out"] or "SCENARIO"
     return [
         Heading(f"{data['scenario']['title']}{f', written to {where}' if data['out'] else ''}"),
         main_table(data["variants"]),

@@ -17,10 +17,11 @@ def timeline_chart(episodes: Sequence[Lanes], note: str) -> Chart | None:
     boxes, flags = [], []
     episodes = [each for each in episodes if each.spans or each.shares]
     for each in episodes:
-        used = {"agent", "device"} | {LANES[span.kind] for span in each.spans} | {LANES[s.kind] for s in each.shares}
+        spans = [span for span in each.spans if span.duration_s]
+        used = {"agent", "device"} | {LANES[span.kind] for span in spans} | {LANES[part.kind] for part in each.shares}
         rows = {lane: row for row, lane in enumerate(sorted(used), len(names))}
         names += [f"{each.variant.name}: {lane}" if len(episodes) > 1 else lane.capitalize() for lane in rows]
-        for span in (span for span in each.spans if span.duration_s):
+        for span in spans:
             # Every other step is thinner, so that neighbours of one colour stay apart.
             half = BAR if span.step % 2 else 0.75 * BAR
             tip = _span_tip(span, each.variant.steps)

@@ -81,7 +81,7 @@ def _disturbance_chart(data: Row) -> Chart | None:
 
 
 def _gathered(labels: Sequence[Datum]) -> list[Datum]:
-    """Labels that would overlap become one, which names its dots from left to right."""
+    """Labels that would overlap become one, beside the last of their dots."""
     ys = [label.y or 0 for label in labels]
     near_x, near_y = 0.03 * max(label.x for label in labels), 0.055 * (max(ys) - min(ys))
     gathered: list[Datum] = []
@@ -90,7 +90,7 @@ def _gathered(labels: Sequence[Datum]) -> list[Datum]:
             reach = near_x * (1 + len(other.text) / 3)
             if label.x - other.x <= reach and abs((label.y or 0) - (other.y or 0)) <= near_y:
                 gathered.remove(other)
-                label = label._replace(text=f"{other.text}, {label.text}")
+                label = label._replace(text=", ".join(sorted(f"{other.text}, {label.text}".split(", "), key=int)))
         gathered.append(label)
     return gathered
 

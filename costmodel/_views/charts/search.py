@@ -48,7 +48,7 @@ def sweep_chart(
         for each in crossings
     ]
     rules = [Datum(each["value"], None, tip={"Break-even": text}) for each, text in zip(crossings, told, strict=True)]
-    notes = ["A dashed line is a break-even.", *told[:3]] if told else []
+    notes = ["A dashed line is a break-even, which may be a jump between two points.", *told[:3]] if told else []
     notes += [f"No variant becomes {word} than another here."] if len(lines) > 1 and not told else []
     notes += [f"{input_label(other)} is held at {value:,.6g}." for other, value in held.items()]
     few = all(len(rows) <= _MOST_DOTS for rows in lines.values())
@@ -107,7 +107,8 @@ def wait_curve_chart(curves: Sequence[WaitCurve]) -> Chart | None:
         }
         points += own.values()
         best.append(own[curve.best_s]._replace(series=None))
-        told.append(f"{curve.best_s:g} s, giving {amount('time', curve.sleeps[curve.best_s][key])}")
+        whose = f" for {next(iter(curve.now))}" if len(curves) > 1 and curve.now else ""
+        told.append(f"{curve.best_s:g} s{whose}, giving {amount('time', curve.sleeps[curve.best_s][key])}")
         levels += [
             Datum(0, scores[key], longest_s, series=f"{each}, as it is", tip=_tip(each, scores))
             for each, scores in curve.now.items()
@@ -120,7 +121,7 @@ def wait_curve_chart(curves: Sequence[WaitCurve]) -> Chart | None:
         [Layer("rule", levels), Layer("line", points), Layer("ring", best)],
         by_variant(row.series or "" for row in [*levels, *points]),
         f"A ring marks the best of the fixed waits tried: {'; '.join(told)}. A short wait pays for stale looks, and "
-        "a long one for idling. The time axis does not start at 0. Modelled.",
+        "a long one for idling. The time axis need not start at 0. Modelled, as by a sweep.",
     )
 
 
