@@ -1,5 +1,6 @@
 """Any command-line program as a driver. Each call is a process of its own, started without a shell."""
 
+import re
 import subprocess
 import tempfile
 from collections.abc import AsyncIterator, Mapping
@@ -12,10 +13,10 @@ from costmodel._drivers.base import Refused
 from costmodel._drivers.checks import TASK_TEXT
 from costmodel._drivers.described import DescribedDriver
 from costmodel._drivers.driver_file import DriverSpec
-from costmodel._drivers.mcp_results import Part, ToolResult
+from costmodel._drivers.mcp_results import Part, ToolResult, text_of
 from costmodel._drivers.picks import Content
 from costmodel._drivers.processes import Family
-from costmodel._drivers.program import LOG, prepare
+from costmodel._drivers.program import LOG, ending, prepare
 from costmodel._drivers.schema import Call
 from costmodel._drivers.templates import names_in, words
 from costmodel._errors import DriverError
@@ -44,8 +45,9 @@ async def launch(spec: DriverSpec, family: Family, timeout_s: float) -> AsyncIte
         raise DriverError(f"Windows runs {driver.program.command[0]} in a shell; name the program that it starts")
     if spec.file.version_argv:
         call = Call.model_construct(tool="version_argv", argv=spec.file.version_argv)
-        printed = (await driver.call(call, driver.program.values | spec.values)).content[0].text
-        driver.version = printed.strip().partition("\n")[0][:80] or None
+        printed = await driver.call(call, driver.program.values | spec.values)
+        version = re.search(r"\d+(\.\d+)+[\w.+-]*", text_of(printed))
+        driver.version = version[0] if version and not printed.is_error else None
     yield driver
 
 
@@ -57,11 +59,10 @@ class CliDriver(DescribedDriver):
             return ToolResult([Part("text", output)])
         known = [refusal for _, refusal in self.spec.file.refusals if refusal]
         for text in (output, errors) if code > 0 else ():
-            if any(refusal.holds(Content(text)) for refusal in known):
+            if any(refusal.matches(Content(text), True) for refusal in known):
                 return ToolResult([Part("text", text)], is_error=True)
-        how = f"exit code {code}" if code > 0 else f"signal {-code}"
         printed = f"\nIt printed: {output.strip()[-300:]}" if output.strip() else ""
-        raise self.program.fault(f"the driver died in {call.tool} ({how}){printed}")
+        raise self.program.fault(f"the driver died in {call.tool} ({ending(code)}){printed}")
 
     async def _run(self, tool: str, command: list[str]) -> tuple[int, str, str]:
         """The output goes to files: a pipe would stay open for as long as any helper that the call leaves running."""

@@ -1,6 +1,7 @@
 """Driving an app through the calls that a driver file describes, whichever transport carries them."""
 
 import base64
+import io
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import anyio
+from PIL import Image
 
 from costmodel._drivers import mcp_results as results
 from costmodel._drivers.base import Action, Element, Expired, Observation, Refused, Reply, RunningApp
@@ -83,6 +85,8 @@ class DescribedSession:
         path = folder / str(fill(call.image_file, values)) if call.image_file else None
         before = _written(path)
         result = await self._driver.call(call, values)
+        if result.is_error:
+            self._driver.program.check_daemon()
         if call.image_link and (link := call.image_link.find(results.content_of(result))):
             path = folder / str(link)
         # An earlier call's picture must not pass for this one's.
@@ -94,7 +98,7 @@ class DescribedSession:
     async def set_up(self, call: SetupCall) -> None:
         """Tries again while a program may still be opening its window, or a daemon its socket."""
         patient = self._values["pid"] is not None or self._file.daemon
-        deadline_s = anyio.current_time() + _SETUP_S * bool(patient)
+        deadline_s = anyio.current_time() + (_SETUP_S if patient else 0)
         while True:
             try:
                 result = await self._read(call)
@@ -125,8 +129,17 @@ class DescribedSession:
                 raise self._driver.program.fault(cause)
             return state.elements
 
-        self._latest = replace(state, read_elements=read_elements)
+        self._latest = replace(state, read_elements=read_elements, read_images=lambda: self._images(result))
         return self._latest, results.has_image(result)
+
+    def _images(self, result: AnyResult) -> list[bytes]:
+        try:
+            images = results.images_of(result)
+            for image in images:
+                Image.open(io.BytesIO(image))
+        except (ValueError, OSError):
+            raise self._driver.program.fault("the driver returned junk for an image") from None
+        return images
 
     async def act(self, action: Action) -> Reply:
         file, program = self._file, self._driver.program
@@ -134,7 +147,8 @@ class DescribedSession:
 
         def read_fresh() -> Observation | None:
             fresh = results.state_of(result, file, [program.folder, program.family.scratch])
-            self._latest = fresh or self._latest
+            if fresh:
+                self._latest = fresh = replace(fresh, read_images=lambda: self._images(result))
             return fresh
 
         try:
@@ -144,7 +158,7 @@ class DescribedSession:
             raise
         return Reply(
             results.text_of(result),
-            read_images=lambda: results.images_of(result),
+            read_images=lambda: self._images(result),
             read_fresh=read_fresh,
             read_own_wait=lambda: results.own_wait_of(result, file),
         )
@@ -159,13 +173,13 @@ class DescribedSession:
             return state
         picture = await self._read(self._file.calls.screenshot)
         text = "\n".join(filter(None, [state.text, results.text_of(picture)]))
-        return replace(state, text=text, read_images=lambda: results.images_of(picture))
+        return replace(state, text=text, read_images=lambda: self._images(picture))
 
     async def tree(self) -> Observation:
         return (await self._state(self._file.calls.tree or self._file.calls.observe))[0]
 
     async def screenshot(self) -> bytes:
-        images = results.images_of(await self._read(self._file.calls.screenshot))
+        images = self._images(await self._read(self._file.calls.screenshot))
         if not images:
             raise Refused("it returned no screenshot")
         return images[0]

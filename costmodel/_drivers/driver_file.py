@@ -13,11 +13,12 @@ from costmodel._drivers.checks import options_in_use, problems, unknown_in
 from costmodel._drivers.schema import DriverFile
 from costmodel._drivers.templates import OMITTED, PARAMETERS, as_text, choose, is_choice, typed
 from costmodel._errors import InputError
-from costmodel._input.model import checked, plain_key
+from costmodel._input.model import BadKey, checked, plain_keys
 from costmodel._input.yaml_file import read_mapping
 
 _MAX_EXTENDS = 10
-_SECTIONS = ("env", "files", "options", "choices", "calls", "capture", "tools", "snapshot", "refusals", "roles", "keys")
+_IN_ANY_CASE = ("calls", "snapshot", "refusals")
+_SECTIONS = (*_IN_ANY_CASE, "env", "files", "options", "choices", "capture", "tools", "roles", "keys")
 _MAY_BE_EMPTIED = ("own_wait", "reported_wait", "state")
 _MAY_DEPEND_ON_OPTIONS = ("own_wait", "returns_state")
 NO_TELEMETRY = {
@@ -130,8 +131,13 @@ def _read_extended(path: Path, depth: int) -> tuple[dict[str, Any], Path | None,
     """Also gives the folder of the file that has the command, and the options that this file itself sets."""
     if depth > _MAX_EXTENDS:
         raise InputError(f"{path}: extends goes round in a circle; extend a bundled driver or another file")
-    content = {plain_key(key): value for key, value in read_mapping(path).items()}
-    content = {key: value for key, value in content.items() if value is not None or key in _MAY_BE_EMPTIED}
+    content = {key: value for key, value in read_mapping(path).items() if value is not None or key in _MAY_BE_EMPTIED}
+    for section in _IN_ANY_CASE:
+        if isinstance(content.get(section), dict):
+            try:
+                content[section] = plain_keys(content[section])
+            except BadKey as error:
+                raise InputError(f"{path}: {section}.{error}") from None
     folder = None if path.is_relative_to(DATA) else path.parent.absolute()
     options = list(content["options"]) if isinstance(content.get("options"), dict) else []
     if (parent := content.pop("extends", None)) is None:

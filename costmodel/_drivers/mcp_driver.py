@@ -16,7 +16,7 @@ from costmodel._drivers.base import Refused
 from costmodel._drivers.described import DescribedDriver
 from costmodel._drivers.driver_file import DriverSpec
 from costmodel._drivers.processes import Family
-from costmodel._drivers.program import LOG, prepare
+from costmodel._drivers.program import LOG, Program, prepare
 from costmodel._drivers.schema import Call
 from costmodel._errors import DriverError, suggest
 
@@ -32,22 +32,47 @@ async def launch(spec: DriverSpec, family: Family, timeout_s: float) -> AsyncIte
     command, *args = program.command
     server = StdioServerParameters(command=command, args=args, env=program.env, cwd=program.folder)
     driver = McpDriver(spec, program, timeout_s)
-    with (family.scratch / LOG).open("a") as log, anyio.CancelScope() as starting:
+    with (family.scratch / LOG).open("a") as log, driver.waiting as starting:
         starting.deadline = anyio.current_time() + max(timeout_s, _START_S)
         async with AsyncExitStack() as stack:
-            with driver.failures("as it started"):
-                # Checking results against their schemas is the client's time, and would pass for the driver's.
-                client = Client(stdio_client(server, errlog=log), validate_tool_results=False)
-                await driver.connect(await stack.enter_async_context(client))
-            starting.deadline = float("inf")
+            # Checking results against their schemas is the client's time, and would pass for the driver's.
+            client = Client(
+                stdio_client(server, errlog=log), validate_tool_results=False, message_handler=driver.note_junk
+            )
+            try:
+                with driver.failures("as it started"):
+                    await driver.connect(await stack.enter_async_context(client))
+            except Refused as refusal:
+                raise program.fault(f"the driver would not list its tools: {refusal}") from None
+            driver.check_junk("as it started")
+            starting.deadline, driver.waiting = float("inf"), anyio.CancelScope()
             yield driver
     if starting.cancelled_caught:
+        driver.check_junk("as it started")
         raise program.fault(f"the driver did not start within {max(timeout_s, _START_S):g} s")
 
 
 class McpDriver(DescribedDriver):
     _client: Client
     tools: list[Tool]
+
+    def __init__(self, spec: DriverSpec, program: Program, timeout_s: float) -> None:
+        super().__init__(spec, program, timeout_s)
+        self.waiting = anyio.CancelScope()
+        """Around whatever awaits the server, so that junk ends the wait at once."""
+        self._junk: str | None = None
+
+    async def note_junk(self, message: object) -> None:
+        """The SDK passes over a line that is not MCP, which may be all that is left of an answer."""
+        if isinstance(message, ValidationError) and (line := str(message.errors()[0]["input"]).strip()):
+            self._junk = self._junk or line[:200]
+            self.waiting.cancel()
+
+    def check_junk(self, when: str) -> None:
+        if self._junk:
+            raise self.program.fault(
+                f"the driver printed junk {when}, where only MCP may go\nIt printed: {self._junk!r}"
+            )
 
     async def connect(self, client: Client) -> None:
         self._client = client
@@ -76,9 +101,13 @@ class McpDriver(DescribedDriver):
         except (MCPError, OSError, ExceptionGroup, anyio.BrokenResourceError, anyio.ClosedResourceError) as error:
             if isinstance(error, MCPError) and error.code != CONNECTION_CLOSED:
                 raise Refused(error.message) from None
+            self.check_junk(when)
             reason = f" ({error.strerror})" if isinstance(error, OSError) else ""
             raise self.program.fault(f"the driver died {when}{reason}") from None
 
     async def call(self, call: Call, values: Mapping[str, Any]) -> CallToolResult:
-        with self.failures(f"in {call.tool}"), anyio.fail_after(self.timeout_s):
-            return await self._client.call_tool(call.tool, call.arguments(values))
+        self.check_junk(f"before {call.tool}")
+        with self.failures(f"in {call.tool}"), anyio.fail_after(self.timeout_s), anyio.CancelScope() as self.waiting:
+            result = await self._client.call_tool(call.tool, call.arguments(values))
+        self.check_junk(f"in {call.tool}")
+        return result

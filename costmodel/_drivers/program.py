@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,6 +30,10 @@ def find_program(spec: DriverSpec, word: str | None = None) -> str:
     return found
 
 
+def ending(code: int) -> str:
+    return f"exit code {code}" if code >= 0 else f"signal {-code}"
+
+
 @dataclass(frozen=True)
 class Program:
     command: list[str]
@@ -37,6 +42,12 @@ class Program:
     family: Family
     values: dict[str, Any]
     """What any template may use, besides the options."""
+    daemon: "subprocess.Popen[bytes] | None"
+
+    def check_daemon(self) -> None:
+        """One that ends with 0 may have left a process of its own to carry on."""
+        if self.daemon and (code := self.daemon.poll()):
+            raise self.fault(f"the driver's daemon died ({ending(code)})")
 
     def fault(self, cause: str) -> DriverError:
         return DriverError(cause + self.family.log_tail(LOG))
@@ -61,11 +72,11 @@ def prepare(spec: DriverSpec, family: Family) -> Program:
         if (content := fill(template, values)) is not OMITTED:
             (family.scratch / name).write_text(as_text(content), encoding="utf-8")
     env = family.env | NO_TELEMETRY | {name: as_text(value) for name, value in fill(file.env, values).items()}
-    program = Program(command(file.command), env, spec.folder or family.scratch, family, own)
+    main, folder, daemon = command(file.command), spec.folder or family.scratch, None
     if file.daemon:
         family.env = env
         try:
-            family.start(command(file.daemon), LOG, cwd=program.folder)
+            daemon = family.start(command(file.daemon), LOG, cwd=folder)
         except OSError as error:
             raise DriverError(f"the daemon of {spec.name} cannot start: {error.strerror}") from None
-    return program
+    return Program(main, env, folder, family, own, daemon)

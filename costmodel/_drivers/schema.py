@@ -3,18 +3,18 @@
 import json
 import re
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from costmodel._drivers.picks import Content, Pattern, Pick
 from costmodel._drivers.snapshot import Snapshot
 from costmodel._drivers.templates import Template, Values, Word, fill, values_in, words
-from costmodel._input.model import Model
+from costmodel._input.model import AnyCase, Model
 from costmodel._waits.policies import AnyPolicy
 
-ToolKind = Literal["act", "observe", "wait", "other"]
-Platform = Literal["linux", "macos", "windows"]
+ToolKind = Annotated[Literal["act", "observe", "wait", "other"], AnyCase]
+Platform = Annotated[Literal["linux", "macos", "windows"], AnyCase]
 
 
 class Call(Model):
@@ -132,7 +132,7 @@ class Bypass(Model):
 
 
 class Verified(Model):
-    level: Literal["run", "server", "tools", "read"]
+    level: Annotated[Literal["run", "server", "tools", "read"], AnyCase]
     """Run on a real app; run on its real server over a fake app; held to its real tool list; or only read about."""
     version: str | None = None
     note: str | None = None
@@ -148,7 +148,7 @@ class DriverFile(Model):
     platforms: tuple[Platform, ...] = ("linux", "macos", "windows")
     server_name: str | None = None
     """What the server calls itself in its handshake, by which `record` recognises a bundled driver."""
-    transport: Literal["mcp", "cli", "playwright"] = "mcp"
+    transport: Annotated[Literal["mcp", "cli", "playwright"], AnyCase] = "mcp"
     command: tuple[Word, ...] = ()
     daemon: tuple[Word, ...] = ()
     """A whole command that runs for as long as the driver is in use."""
@@ -158,7 +158,7 @@ class DriverFile(Model):
     files: Values = Field(default_factory=dict)
     """Written to the scratch folder before the driver starts: text as it is, anything else as JSON."""
     install: str | None = None
-    opens: Literal["command", "url"] = "command"
+    opens: Annotated[Literal["command", "url"], AnyCase] = "command"
     returns_state: bool = False
     state: State | None = None
     reads_void_references: bool = False

@@ -141,6 +141,15 @@ def names_in(template: Any) -> set[str]:
     return {name for name, _ in placeholders(template)}
 
 
+def fits(template: Any, given: Any) -> bool:
+    """Whether someone else's call has each fixed word of the template, such as `action: CLICK`."""
+    if isinstance(template, dict) and not is_choice(template):
+        return isinstance(given, Mapping) and all(fits(inner, given.get(key)) for key, inner in template.items())
+    if isinstance(template, list):
+        return isinstance(given, list) and len(template) == len(given) and all(map(fits, template, given))
+    return not isinstance(template, str) or bool(names_in(template)) or template == given
+
+
 def values_in(template: Any, given: Any) -> dict[str, Any]:
     """The reverse of `fill`: what someone else's call gave for each placeholder that stands alone."""
     if isinstance(template, dict) and isinstance(given, Mapping):

@@ -10,7 +10,7 @@ from costmodel._drivers.base import Element, Expired, Observation, Refused, Verb
 from costmodel._drivers.driver_file import DriverSpec
 from costmodel._drivers.keys import split_chord
 from costmodel._drivers.mcp_results import ToolResult, check_refusal, observation_of, state_of, text_of
-from costmodel._drivers.templates import names_in
+from costmodel._drivers.templates import fits, names_in
 from costmodel._input.model import plain_key
 from costmodel._logs.content import measure
 from costmodel._record.messages import ToolCall, items
@@ -138,15 +138,18 @@ class Reader:
 
     def _deed(self, tool: str, arguments: Mapping[str, Any], target: Target | None = None) -> Deed:
         plain = all((arguments.get(name) or usual) == usual for name, usual in _PLAIN.items())
-        for verb in _VERBS:
+        verbs = [verb for verb in _VERBS if self.spec.can(verb) and self.spec.tool(verb) == tool]
+        for verb in verbs if plain else ():
             described = getattr(self.spec.file.calls, verb)
-            if not (plain and described and described.tool == tool):
+            if len(verbs) > 1 and not fits(described.args, arguments):
                 continue
             values = described.values_in(arguments)
             target = target or self._target(values.get("ref"))
             text = values.get("url" if verb == "navigate" else "text")
-            if verb == "key":
-                text = self._chord([*items(values.get("modifiers")), values["key"]]) if "key" in values else text
+            if verb == "key" and "key" in values:
+                text = self._chord([*items(values.get("modifiers")), values["key"]])
+            elif verb == "key" and "chord" in values:
+                text = self._chord(split_chord(str(values["chord"]).replace(self.spec.file.key_separator, "+")))
             if verb in ("key", "navigate") and text and not arguments.keys() & {"x", "y"}:
                 return Deed(tool, verb, None, str(text), self.pid)
             if target and verb == "click" and not arguments.get("modifiers"):

@@ -10,6 +10,7 @@ from costmodel._disturbance.checks import Checks
 from costmodel._disturbance.monitor import Monitor
 from costmodel._drivers.base import Driver, Observation, Refused, Session
 from costmodel._drivers.processes import Family
+from costmodel._drivers.program import LOG
 from costmodel._errors import DriverError
 from costmodel._replay.agent import Agent, OverBudget, StepFailed
 from costmodel._replay.apps import App, start_app
@@ -53,23 +54,30 @@ class EpisodeRunner:
                     first = await self._warm_up(session, app)
                     ending = await self._measure(start, title, session, app, first)
             except Refused as refusal:
-                raise DriverError(f"the driver could not open the app\n{refusal}") from None
+                raise self._fault(app.exit_note() or f"the driver could not open the app\n{refusal}") from None
         self.progress(f"{title}: {ending}", True)
+
+    def _fault(self, cause: str) -> DriverError:
+        has_log = self.plan.driver.file.transport != "playwright"
+        return DriverError(cause + (self.family.log_tail(LOG) if has_log else ""))
 
     async def _warm_up(self, session: Session, app: App) -> Observation:
         """Waits for the app, pays each probe's first-use cost, and takes the first observation."""
-        deadline_s = self.clock.now() + _OPEN_S
+        plan, deadline_s = self.plan, self.clock.now() + _OPEN_S
+        # Through a driver file, no elements may mean junk, so a page may be blank only if the task starts elsewhere.
+        may_be_blank = app.running.url and (plan.driver.file.transport == "playwright" or plan.task.steps[0].navigate)
         while True:
             if note := app.exit_note():
                 raise DriverError(note)
             try:
-                if (await session.tree()).elements or app.running.url:
+                tree = await session.tree()
+                if tree.elements or may_be_blank:
                     break
-                problem = "it shows no elements"
+                problem = f"the driver file's snapshot finds no element in its answer: {tree.text[:200]!r}"
             except Refused as refusal:
                 problem = str(refusal)
             if self.clock.now() > deadline_s:
-                raise DriverError(f"the driver could not read the app within {_OPEN_S} s\n{problem}")
+                raise self._fault(f"the driver could not read the app within {_OPEN_S} s\n{problem}")
             await self.clock.sleep(0.1)
         with suppress(Refused):
             if self.plan.driver.can("screenshot"):

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from costmodel._drivers.base import Driver
+from costmodel._drivers.base import Action, Driver, Refused
+from costmodel._drivers.cli_driver import argv_of
+from costmodel._drivers.described import action_values
 from costmodel._drivers.driver_file import DriverSpec
 from costmodel._errors import InputError, suggest
 from costmodel._input.model import Model
@@ -112,7 +114,11 @@ class Plan:
         file, found = self.driver.file, dict[str, bool | None]()
         for name, text in sorted(calls):
             call, tool = getattr(file.calls, name), self.driver.tool(name)
-            arguments = call.arguments(file.options | dict.fromkeys(("text", "key", "url"), text)) if call else {}
+            arguments = (
+                call.arguments(self.driver.values | dict.fromkeys(("text", "key", "chord", "url"), text))
+                if call
+                else {}
+            )
             found[tool] = found.get(tool) or self.driver.bypasses_gui(tool, arguments)
         return found
 
@@ -126,6 +132,12 @@ class Plan:
             warnings.append(f"{self.driver.name} has no tool definitions to add to the prefix")
         if self.settings.driver.returns_state and self.settings.agent.look_rate < 1:
             warnings.append("agent.look_rate changes nothing while driver.returns_state is true")
+        state = self.driver.file.state
+        if state and state.file and self.settings.driver.returns_state and policy.kind == "none":
+            warnings.append(
+                f"{self.driver.name} links to its state in a file, which is counted as sent with the action; "
+                "if your agent spends a call to read it, --set driver.returns_state=false"
+            )
         given = {
             "model": model.model_dump(mode="json", exclude_unset=True, exclude={"name"}, warnings=False)
             | {key: getattr(model, key) for key in ("output_tokens", "prefix_tokens", "bytes_per_token")},
@@ -178,13 +190,14 @@ def read_settings(
         elif section == "driver" and name not in _Driver.model_fields:
             known = [*_Driver.model_fields, *driver.file.options]
             raise InputError(f"{_ORIGIN}: {key} is not a setting of {driver.name}; {suggest(name, known)}")
+    driver = driver.with_options(options)
     priced = {"model.prices.input", "model.prices.output"} <= layer.keys()
     defaults = {
         "driver.returns_state": Given(driver.file.returns_state),
         "model.name": Given(model or (None if priced else DEFAULT_MODEL)),
     }
     settings = Settings.parse({"model": {}} | nest(overlay(defaults, layer), _ORIGIN), _ORIGIN)
-    return settings, resolve_billing(settings.model, "--model"), driver.with_options(options)
+    return settings, resolve_billing(settings.model, "--model"), driver
 
 
 def read_policies(waits: Sequence[str], task: Task, driver: DriverSpec) -> dict[str, Policy]:
@@ -199,10 +212,14 @@ def read_policies(waits: Sequence[str], task: Task, driver: DriverSpec) -> dict[
     for number, step in enumerate(task.steps, 1):
         if not driver.can(step.verb):
             raise InputError(f"{task.name}: step {number} is {step.verb}, and {driver.name} has no calls.{step.verb}")
+        if driver.file.transport == "cli":
+            action = Action(step.verb, text=step.type.text if step.type else step.key or "")
+            try:
+                argv_of(getattr(driver.file.calls, step.verb), driver.values | action_values(action, driver.file))
+            except Refused as refusal:
+                raise InputError(f"{task.name}: step {number}, on {driver.name}: {refusal}") from None
     policies = {wait: parse_policy(wait) for wait in waits}
     needs = {"window-poll": "windows", "stable-frames": "screenshot"}
-    if driver.change_signal == "screenshots":
-        needs["quiet"] = "screenshot"
     for wait, policy in policies.items():
         if (call := needs.get(policy.kind)) and not driver.can(call):
             raise InputError(f"--wait {wait} needs calls.{call}, which the driver {driver.name} does not have")

@@ -20,6 +20,9 @@ def call(name, arguments):
     result = {"content": [{"type": "text", "text": "ok"}]}
     if name == "write":
         Path("typed.json").write_text(json.dumps(arguments))
+    elif name == "babble":
+        print("out of cheese", file=sys.stderr, flush=True)
+        print("Segmentation?", flush=True)
     elif button == "Refuse":
         return {"content": [{"type": "text", "text": "not allowed"}], "isError": True}
     elif button == "Refuse quietly":
@@ -41,9 +44,8 @@ def answer(method, params):
         info = {"name": "fake", "version": "1.2"}
         return {"protocolVersion": params["protocolVersion"], "capabilities": {"tools": {}}, "serverInfo": info}
     if method == "tools/list":
-        return {
-            "tools": [{"name": name, "inputSchema": {"type": "object"}} for name in ("open", "look", "press", "write")]
-        }
+        names = ("open", "look", "press", "write", "babble")
+        return {"tools": [{"name": name, "inputSchema": {"type": "object"}} for name in names]}
     return call(params["name"], params["arguments"]) if method == "tools/call" else None
 
 

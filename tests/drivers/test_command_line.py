@@ -1,0 +1,119 @@
+"""The command-line transport: on the real cua-driver, and on a fake for text and faults."""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from costmodel import api
+
+HERE = Path(__file__).parent
+FAKE = f"""
+transport: cli
+command: {json.dumps([sys.executable, "-S", str(HERE / "fake_cli.py")])}
+version_argv: [version]
+opens: url
+returns_state: true
+calls:
+  navigate: {{argv: [open, "{{url}}"]}}
+  observe: {{argv: [look]}}
+  click: {{argv: [press, "{{ref}}"]}}
+  type: {{argv: TYPE}}
+snapshot: {{elements: {{path: tree, children: children, ref: id}}}}
+refusals: {{expired: older read, refused: "^error:"}}
+"""
+SHELL_BAIT = "$(touch ran) `touch ran`; touch ran & \"'\\ * ~ {ref} %PATH%\nZoë"
+
+
+@pytest.fixture
+def files(write):
+    def files(*steps, type='[write, --, "{text}"]'):
+        steps = [step if isinstance(step, dict) else {"click": step} for step in steps]
+        task = write("task.yaml", json.dumps({"app": {"url": "file:///unused"}, "steps": steps}))
+        return task, write("cli.yaml", FAKE.replace("TYPE", type))
+
+    return files
+
+
+@pytest.mark.live
+def test_cua_drivers_command_line_drives_the_calculator(write):
+    steps = [{"click": {"role": "button", "name": "7"}, "expect": {"role": "textbox", "value": "7"}}]
+    task = write("task.yaml", json.dumps({"app": {"command": ["galculator"]}, "steps": steps}))
+    result = api.replay(task, driver=HERE / "cua_cli.yaml", think=0)
+    (variant,) = result.to_dict()["variants"]
+    assert (variant["failed"], variant["driver_version"]) == (0, "0.37.0")
+    assert list(result.spans.query("kind in ('act', 'observe')")["tool"][:2]) == ["click", "get_window_state"]
+    assert result.spans.query("kind == 'observe'")["images"].iloc[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("argv", "text", "received"),
+    [
+        ('[write, "{text}"]', SHELL_BAIT, [SHELL_BAIT]),
+        ('[write, --, "{text}"]', "--help", ["--", "--help"]),
+        ('[write, "--text={text}"]', "-rf x", ["--text=-rf x"]),
+        ('[write, {text: "{text}", id: "{ref:int}"}]', '-"', ['{"text":"-\\"","id":7}']),
+    ],
+)
+def test_a_tasks_text_arrives_as_one_word_and_meets_no_shell(files, tmp_path, argv, text, received):
+    task, driver = files({"type": {"name": "Field", "text": text}}, type=argv)
+    assert api.replay(task, driver=driver, think=0).failed == 0
+    assert ["write", *received] in map(json.loads, (tmp_path / "calls.jsonl").read_text().splitlines())
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("argv", "text", "message"),
+    [
+        ('[write, --text, "{text}"]', "--force", "step 1, on cli: write would take text that starts with a dash"),
+        ('[write, "--text={text}"]', "a\0b", "NUL"),
+        ('[sh, -c, "echo {text}"]', "hello", "calls.type.argv puts text from a task or the screen in a shell's script"),
+    ],
+)
+def test_text_that_would_not_stay_text_is_refused_before_anything_starts(files, tmp_path, argv, text, message):
+    task, driver = files({"type": {"name": "Field", "text": text}}, type=argv)
+    with pytest.raises(api.InputError, match=message):
+        api.replay(task, driver=driver, think=0)
+    assert not (tmp_path / "calls.jsonl").exists()
+
+
+def test_a_failure_that_the_file_describes_is_a_refusal(files):
+    task, driver = files("Expire once", "Refuse")
+    result = api.replay(task, driver=driver, think=0)
+    assert list(result.spans.query("kind == 'act'")["outcome"]) == ["expired", "done", "refused"]
+    assert result.to_dict()["variants"][0]["driver_version"] == "2.5.1"
+
+
+@pytest.mark.parametrize(
+    ("button", "message"),
+    [
+        ("Hang", "the driver hung in press: no answer within 1.5 s"),
+        ("Raise", "the driver died in press (exit code 70)"),
+        ("Die", "the driver died in press (signal 9)"),
+        ("Garble", "the driver printed junk"),
+    ],
+)
+def test_a_fault_exits_4_with_the_end_of_stderr(cli, files, button, message):
+    task, driver = files(button)
+    done = cli("replay", task, "--driver", driver, "--think", "0", "--set", "driver.timeout_s=1.5", expect=4)
+    assert message in done.stderr
+    assert "out of cheese" in done.stderr.partition("The end of its output:")[2]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ("command: [no-such-driver]", "there is no program no-such-driver"),
+        (
+            f"daemon: {json.dumps([sys.executable, '-S', '-c', 'import sys; sys.exit(sys.argv[1])', 'no licence'])}\n"
+            "setup: [{argv: [press, '1']}]",
+            r"(?s)daemon died \(exit code 1\).*no licence",
+        ),
+    ],
+    ids=["missing", "dead daemon"],
+)
+def test_a_driver_that_cannot_start_says_why(files, write, changes, message):
+    task, _ = files("Add")
+    with pytest.raises(api.DriverError, match=message):
+        api.replay(task, driver=write("broken.yaml", f"extends: cli.yaml\n{changes}"), think=0)
