@@ -85,7 +85,7 @@ class Turn(NamedTuple):
 
 
 def cost_by_call(episode: Episode, rates: Rates | None) -> list[Turn]:
-    """Evenly thinned if there are many. Empty if no call has a price, or only the whole run was counted."""
+    """Evenly thinned if there are many. Empty if no call has a price."""
     calls = sorted((span for span in episode.spans if span.kind == "model"), key=lambda span: span.start_s)
     if not calls or "cost_usd" in episode.start.unknown or not (bills := Bills(calls, rates)).priced.any():
         return []

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from costmodel._errors import DriverError, InputError
+from costmodel._extras import require_extra
 from costmodel._scenario.loading import ScenarioVariant
 from costmodel._simulate.scores import ScoreAll, Scores, score
 
@@ -22,10 +23,9 @@ def scoring(scheduler: str | None, episodes: int, seed: int) -> Iterator[ScoreAl
     if scheduler is None:
         yield work
         return
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError("--scheduler needs Dask; in costmodel's folder: pip install '.[dask]'") from None
+    require_extra("dask", "--scheduler")
+    from distributed import Client
+
     try:
         client = Client(scheduler, timeout=_CONNECT_S, set_as_default=False)  # type: ignore[no-untyped-call]
     except ValueError as error:

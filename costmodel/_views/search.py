@@ -26,16 +26,24 @@ def _score_columns(rows: Sequence[Row]) -> list[Column]:
     ]
 
 
+def tune_answer(data: Row) -> list[str]:
+    goal = _GOALS[data["objective"]].format(data["usd_per_hour"])
+    return [
+        f"{variant['name']}: for {goal}, use --wait {variant['best']['policy']}"
+        if variant["best"]["success_rate"]
+        else f"{variant['name']}: no wait succeeds"
+        for variant in data["variants"]
+    ]
+
+
 def tune_document(data: Row) -> list[Block]:
     blocks: list[Block] = []
-    goal = _GOALS[data["objective"]].format(data["usd_per_hour"])
-    for variant in data["variants"]:
+    for variant, advice in zip(data["variants"], tune_answer(data), strict=True):
         now = variant["current"] | {"policy": f"{variant['current']['policy']} (as it is now)"}
         rows = [*variant["policies"], now]
         columns = [Column("Wait", "policy"), *_score_columns(rows)]
-        advice = f"for {goal}, use --wait {variant['best']['policy']}"
         blocks += [
-            Heading(f"{variant['name']}: {advice if variant['best']['success_rate'] else 'no wait succeeds'}"),
+            Heading(advice),
             Table(columns, rows, f"The best of each kind, from {variant['tried']} tried"),
         ]
         if len(variant["frontier"]) > 1:

@@ -78,18 +78,20 @@ def report_charts(data: Row, variants: Sequence[ScenarioVariant], totals: Mappin
         return "Modelled." if exact else f"Modelled: the simulated episode of median {measure}."
 
     def growth() -> Chart | None:
-        turns = {each.name: cost_by_call(spelt(each, "cost_usd")[1], each.billing.rates) for each in variants}
-        return episodes.growth_chart(turns, which("cost"))
+        shown = [spelt(variant, "cost_usd") for variant in variants]
+        turns = {variant.name: cost_by_call(episode, variant.rates) for variant, episode in shown}
+        return episodes.growth_chart(turns, which("cost") + _failed(shown))
 
     def timeline(episode: int | None = None, steps: tuple[int, int] | None = None) -> Chart | None:
         number = None if episode is None else int(checked("episode", episode, EPISODES))
-        lanes = [lanes_of(*spelt(variant, "time_s", number), steps) for variant in variants[:_MOST_TIMELINES]]
+        shown = [spelt(variant, "time_s", number) for variant in variants[:_MOST_TIMELINES]]
+        lanes = [lanes_of(variant, each, steps) for variant, each in shown]
         note = f"Modelled: episode {number:,}." if number else which("time")
-        return episodes.timeline_chart(lanes, note + _left_out(len(variants)))
+        return episodes.timeline_chart(lanes, note + _left_out(len(variants)) + _failed(shown))
 
     def reaction() -> Chart | None:
         separate = any(not variant.inputs.driver.returns_state for variant in variants)
-        later = "A separate look comes a model call later, so it is seldom stale even then. " if separate else ""
+        later = "A separate look comes a whole model call later. " if separate else ""
         return episodes.reaction_chart(modelled_races(variants, seed), f"{later}Modelled.")
 
     def costs() -> list[Stack]:
@@ -107,6 +109,10 @@ def report_charts(data: Row, variants: Sequence[ScenarioVariant], totals: Mappin
         "time_sensitivity": lambda: search.sensitivity_chart("time", ranking()),
         "cost_sensitivity": lambda: search.sensitivity_chart("cost", ranking()),
     }
+
+
+def _failed(shown: Sequence[tuple[Variant, Episode]]) -> str:
+    return "".join(f" The episode of {variant.name} failed." for variant, episode in shown if episode.failed)
 
 
 def _left_out(variants: int) -> str:
@@ -132,8 +138,15 @@ def profile_charts(data: Row, trace: Trace) -> Charts:
         return basis_note(measure, figures) + (f" The episode of median {measure}." if several else "")
 
     def growth() -> Chart | None:
-        turns = {variant.name: cost_by_call(episode, variant.rates) for variant, episode in medians("cost_usd")}
-        return episodes.growth_chart(turns, which("cost"))
+        shown = medians("cost_usd")
+        turns = {variant.name: cost_by_call(episode, variant.rates) for variant, episode in shown}
+        billed = [span for _, episode in shown for span in episode.spans if span.tokens]
+        note = which("cost") + _failed(shown)
+        if any(span.basis == "apportioned" for span in billed):
+            note += " What the log counts only in total is shared among its calls."
+        if any(span.kind != "model" for span in billed):
+            note += " Side calls that it does not list are left out."
+        return episodes.growth_chart(turns, note)
 
     def timeline(episode: int | None = None, steps: tuple[int, int] | None = None) -> Chart | None:
         if episode is None:
@@ -144,8 +157,9 @@ def profile_charts(data: Row, trace: Trace) -> Charts:
             note = f"Episode {episode}, of {name}. {basis_note('time', [v for v in figures if v['name'] == name])}"
         else:
             raise InputError(f"episode is {episode}; give a number from the episode column of the episodes frame")
-        note += "".join(f" Episode {each.start.episode} ({own.name}) failed." for own, each in shown if each.failed)
-        return episodes.timeline_chart([lanes_of(variant, each, steps) for variant, each in shown], note)
+        return episodes.timeline_chart(
+            [lanes_of(variant, each, steps) for variant, each in shown], note + _failed(shown)
+        )
 
     return _side_by_side(figures, lambda: [billed_parts(variant) for variant in figures], totals) | {
         "timeline": timeline,

@@ -9,8 +9,8 @@ from costmodel._scenario.loading import ScenarioVariant, load_scenario
 from costmodel._simulate import tune as tuning
 from costmodel._simulate.predict import DEFAULT_EPISODES, EPISODES, check_size
 from costmodel._trace.summary import figure
-from costmodel._views.document import Row
-from costmodel._views.search import tune_document
+from costmodel._views.document import Block, Heading, Row
+from costmodel._views.search import tune_answer, tune_document
 from costmodel._waits.base import Policy
 from costmodel.api._result import Result, frame, several
 
@@ -48,6 +48,12 @@ class Tuning(Result):
         from costmodel.api._charts import tune_charts
 
         return tune_charts(self._data, self._variants)
+
+    def _answer(self) -> list[str]:
+        return tune_answer(self._data)
+
+    def _page(self) -> list[Block]:
+        return [Heading("The best wait"), *super()._page()]
 
     def _listed(self, key: str) -> list[Row]:
         return [{"variant": variant["name"], **row} for variant in self._data["variants"] for row in variant[key]]

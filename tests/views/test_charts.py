@@ -156,12 +156,13 @@ def test_a_score_has_its_wilson_interval():
     assert pytest.approx((0.4220, 0.7149), abs=1e-4) in intervals
 
 
-def test_the_frontier_rings_the_unbeaten_and_gathers_labels_that_would_overlap():
+def test_the_frontier_rings_the_unbeaten_and_keeps_its_labels_apart():
     chart = api.score("cua-speedrun")._chart("time_frontier")
     ringed = {ring.tip["Variant"] for ring in rows(chart, "ring")}
     assert ringed == {"Astra xhigh", "Gemini 3.8 Flash low", "Astra low", "Opus 5 low"}
-    assert sorted(int(place) for text in texts(chart) for place in text.split(", ")) == [*range(1, 13)]
-    assert any({"1", "2"} <= set(text.split(", ")) for text in texts(chart))
+    labels = {label.text: label for label in rows(chart, "text")}
+    assert (labels["1"].x, labels["2"].x) == (126.8, 127.1)
+    assert abs(labels["1"].y - labels["2"].y) > 0.03
 
 
 def test_a_timeline_marks_each_stale_look(results):

@@ -1,6 +1,6 @@
 """Our predictions beside other figures: measured ones, and published ones."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import groupby
 
@@ -10,7 +10,7 @@ from costmodel._views.charts.words import dollars, seconds, written
 from costmodel._views.document import Row
 from costmodel._views.published import written_figure
 
-_COMPARED = {
+_COMPARED: dict[str, tuple[str, str, Callable[[float | None], str]]] = {
     "time": ("time_s", "Time of the mean episode (s)", seconds),
     "cost": ("cost_usd", "Cost of the mean episode (USD)", dollars),
     "model_calls": ("model_calls", "Model calls in the mean episode", partial(written, "{:,.2f}")),

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 from unicodedata import east_asian_width
 
-Mark = Literal["box", "band", "line", "stroke", "rule", "dot", "ring", "diamond", "flag", "text"]
-"""A `band` is a faint box, a `stroke` a solid segment and a `rule` a dashed one. A `flag` points down at its place."""
+Mark = Literal["box", "band", "line", "stroke", "rule", "leader", "dot", "ring", "diamond", "flag", "text"]
+"""A `band` is a faint box, and a `flag` points down. A segment is a `stroke`, a dashed `rule` or a thin `leader`."""
 
 BAR = 0.3
 """Half of a bar's thickness, in rows."""

@@ -46,7 +46,7 @@ def timeline_chart(episodes: Sequence[Lanes], note: str) -> Chart | None:
         [Layer("box", boxes), Layer("flag", flags)],
         dict(TIMES.values()) | {_STALE: RED},
         note,
-        row_px=30 if len(names) > 4 else 48,
+        row_px=30 if len(names) > 4 else 90 if any(each.shares for each in episodes) else 48,
     )
 
 
@@ -107,7 +107,8 @@ def reaction_chart(races: Sequence[Race], note: str) -> Chart | None:
             *(Layer("diamond", dots), Layer("stroke", reactions), Layer("text", labels)),
         ],
         {own: GREEN, wait: ORANGE, ready: READY},
-        f"Bars and diamonds are medians, and lines hold 90%. A wait is too soon if the app is not yet ready. {note}",
+        f"Bars and diamonds are medians, and lines hold 90%. A wait is too soon if the app is not yet ready; "
+        f"the look that follows may still be late enough. {note}",
         row_px=26 if len(races) > 8 else 34,
     )
 

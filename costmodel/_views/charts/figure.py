@@ -27,6 +27,7 @@ _MARKERS: dict[str, dict[str, Any]] = {
     "line": {"linestyle": "-", "linewidth": 2},
     "stroke": {"linestyle": "-", "linewidth": 1.6},
     "rule": {"linestyle": "--", "linewidth": 1.1},
+    "leader": {"linestyle": "-", "linewidth": 0.5},
     "dot": {"marker": "o", "markersize": 6},
     "ring": {"marker": "o", "markersize": 10, "fillstyle": "none", "markeredgewidth": 1.5},
     "diamond": {"marker": "D", "markersize": 6},
@@ -145,7 +146,7 @@ def _draw(axes: Axes, chart: Chart, layer: Layer, order: int) -> None:
             boxes = [[(x, y), (x2, y), (x2, y2), (x, y2)] for x, y, x2, y2 in corners]
             alpha = _MARKERS[layer.mark].get("alpha")
             axes.add_collection(PolyCollection(boxes, facecolor=colour, linewidth=0, alpha=alpha, zorder=order), False)
-        elif layer.mark in ("stroke", "rule"):
+        elif layer.mark in ("stroke", "rule", "leader"):
             segments = [[(x, y), (x2, y2)] for x, y, x2, y2 in corners]
             axes.add_collection(LineCollection(segments, zorder=order, **_look(layer.mark, colour)), False)
         else:

@@ -36,7 +36,8 @@ def _ratio_chart(data: Row) -> Chart | None:
         return None
     limit, (low, high) = 1 + data["margin"], data["interval"]
     passes, series = f"Within the margin, up to {limit:g}×", "Ratio, with its 95% interval"
-    left, right = min(low, 1) - 0.05, max(high, limit) + 0.05
+    least, most = min(low, 1), max(high, limit)
+    left, right = max(0, least - (most - least) / 3), most + (most - least) / 10
     tip = _times(data["baseline"]["device_s"], data["candidate"]["device_s"])
     return Chart(
         "The ratio against the margin",

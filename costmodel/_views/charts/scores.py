@@ -80,19 +80,21 @@ def _disturbance_chart(data: Row) -> Chart | None:
     )
 
 
-def _gathered(labels: Sequence[Datum]) -> list[Datum]:
-    """Labels that would overlap become one, beside the last of their dots."""
-    ys = [label.y or 0 for label in labels]
-    near_x, near_y = 0.03 * max(label.x for label in labels), 0.055 * (max(ys) - min(ys))
-    gathered: list[Datum] = []
-    for label in sorted(labels, key=lambda label: label.x):
-        for other in [*gathered]:
-            reach = near_x * (1 + len(other.text) / 3)
-            if label.x - other.x <= reach and abs((label.y or 0) - (other.y or 0)) <= near_y:
-                gathered.remove(other)
-                label = label._replace(text=", ".join(sorted(f"{other.text}, {label.text}".split(", "), key=int)))
-        gathered.append(label)
-    return gathered
+def _kept_apart(labels: Sequence[Datum]) -> list[Layer]:
+    """A label that would cover a dot or another label drops until it is clear, on a line from its dot."""
+    dots = [(label.x, label.y or 0) for label in labels]
+    xs, ys = zip(*dots, strict=True)
+    wide, tall = 0.05 * max(xs), 0.06 * (max(ys) - min(ys) or 0.1)
+    placed: list[tuple[float, float]] = []
+    leaders, moved = [], []
+    for label, (x, dot_y) in sorted(zip(labels, dots, strict=True), key=lambda pair: -pair[0].x):
+        y, in_the_way = dot_y, [dot for dot in dots if dot[0] > x] + placed
+        while any(other_x - x <= wide and abs(other_y - y) < 0.95 * tall for other_x, other_y in in_the_way):
+            y -= tall
+        placed.append((x, y))
+        moved.append(label._replace(y=y))
+        leaders += [Datum(x, dot_y, x, y), Datum(x, y, x + wide / 8, y)] if y != dot_y else []
+    return [Layer("leader", leaders), Layer("text", moved)]
 
 
 def _frontier_chart(measure: str, data: Row) -> Chart | None:
@@ -122,7 +124,7 @@ def _frontier_chart(measure: str, data: Row) -> Chart | None:
         f"Score against {measure}",
         Axis(axis_title(measure, "of a trial" if partial_credit else "for each success")),
         Axis(f"{_measure(data)} (%)", ticks="percent", include=()),
-        [Layer("dot", dots), Layer("ring", rings), Layer("text", _gathered(labels))],
+        [*_kept_apart(labels), Layer("dot", dots), Layer("ring", rings)],
         colours,
         f"Up and to the left is better. A ring marks the frontier: no other variant beats it outright on "
         f"{joined(frontier['of'])}. The differences may not be significant.{_source(data)}",

@@ -98,7 +98,8 @@ def wait_curve_chart(curves: Sequence[WaitCurve]) -> Chart | None:
     if not curves:
         return None
     key, longest_s = _KEYS["time"], max(max(curve.sleeps) for curve in curves)
-    points, best, levels, told, every = [], [], [], [], []
+    points: list[Datum] = []
+    best, levels, told, every = [], [], [], []
     for curve in curves:
         name = "A fixed wait" if len(curves) == 1 else f"{next(iter(curve.now), 'A variant')}, with a fixed wait"
         own = {
@@ -107,7 +108,7 @@ def wait_curve_chart(curves: Sequence[WaitCurve]) -> Chart | None:
         }
         points += own.values()
         best.append(own[curve.best_s]._replace(series=None))
-        whose = f" for {next(iter(curve.now))}" if len(curves) > 1 and curve.now else ""
+        whose = f" for {next(iter(curve.now))}" if len(curve.now) == 1 or (curve.now and curves[1:]) else ""
         told.append(f"{curve.best_s:g} s{whose}, giving {amount('time', curve.sleeps[curve.best_s][key])}")
         levels += [
             Datum(0, scores[key], longest_s, series=f"{each}, as it is", tip=_tip(each, scores))
@@ -126,11 +127,12 @@ def wait_curve_chart(curves: Sequence[WaitCurve]) -> Chart | None:
 
 
 def policies_chart(variants: Sequence[Row]) -> Chart | None:
-    names, boxes, labels, every = [], [], [], []
+    names: list[str] = []
+    boxes, labels, every = [], [], []
     for variant in variants:
         for scores in [*variant["policies"], variant["current"]]:
             now = scores is variant["current"]
-            policy = f"now: {scores['policy']}" if now else scores["policy"]
+            policy = f"{scores['policy']} (now)" if now else scores["policy"]
             row, time_s = len(names), scores[_KEYS["time"]]
             names.append(f"{variant['name']}: {policy}" if len(variants) > 1 else policy)
             series = "As it is now" if now else "Best" if scores == variant["best"] else "Best of its kind"

@@ -16,6 +16,7 @@ _MARKS: dict[str, dict[str, Any]] = {
     "line": {"type": "line", "strokeWidth": 2},
     "stroke": {"type": "rule", "strokeWidth": 2},
     "rule": {"type": "rule", "strokeDash": [5, 4], "strokeWidth": 1.2},
+    "leader": {"type": "rule", "strokeWidth": 0.6},
     "dot": _POINT | {"size": 70},
     "ring": _POINT | {"size": 150, "filled": False, "strokeWidth": 2},
     "diamond": _POINT | {"size": 130, "shape": "diamond"},
