@@ -5,21 +5,12 @@ import platform
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
-from costmodel._drivers.chromium import find_browser, is_root
+from costmodel._doctor.machine import installed_browser
+from costmodel._drivers.chromium import is_root
 from costmodel._replay.desktop import missing_packages
 
 _IMPORT_GTK = "import gi; gi.require_version('Gtk', '3.0')"
-
-
-def _has_browser() -> bool:
-    if find_browser():
-        return True
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        return Path(playwright.chromium.executable_path).is_file()
 
 
 def apt_install(packages: list[str]) -> None:
@@ -33,7 +24,7 @@ def apt_install(packages: list[str]) -> None:
 
 
 def install_browser() -> None:
-    if _has_browser():
+    if installed_browser():
         return
     # Ubuntu's package is only a snap, which does not start in a container.
     if shutil.which("apt-get") and platform.freedesktop_os_release().get("ID") == "debian":

@@ -5,6 +5,8 @@ from costmodel._cli.common import FormatOption, show
 def listing(format: FormatOption = "table") -> None:
     """Show the bundled scenarios, tasks, drivers, published boards and wait policies.
 
+    For each driver, also its options and how far it was verified.
+
     Example: costmodel list
     """
     show(api.list(), format)

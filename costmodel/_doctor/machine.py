@@ -63,7 +63,7 @@ def _browser() -> Check:
         detail, remedy = f"COSTMODEL_BROWSER is {chosen}, which is not a file", "correct or unset COSTMODEL_BROWSER"
     else:
         detail = "no Chrome or Chromium, which every web task needs"
-        remedy = f"{sys.executable} -m playwright install --with-deps chromium"
+        remedy = "install Google Chrome or Chromium (on Debian: sudo apt-get install chromium)"
     return Check("machine", "browser", "failed", detail, remedy=remedy)
 
 
@@ -87,7 +87,7 @@ def _package(name: str) -> Check:
 
 def _driver(spec: DriverSpec) -> Check:
     if not spec.runs_here:
-        return Check("driver", spec.name, "unsupported", f"runs on {' and '.join(spec.file.platforms)}")
+        return Check("driver", spec.name, "unsupported", f"only for {' and '.join(spec.file.platforms)}")
     try:
         program = find_program(spec)
     except DriverError:

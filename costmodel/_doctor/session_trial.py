@@ -75,7 +75,7 @@ class SessionTrial:
         windows = await self._session.windows()
         if not windows - {"None"} and self._app.running.pid:
             raise Stopped("no window was found in its answer", "check snapshot.windows or snapshot.window_pattern")
-        return f"{len(windows)} found"
+        return f"{len(windows)} found" if windows else "no dialog or other page is open"
 
     async def _act(self, step: Step) -> str:
         target, expect = step.target, step.expect

@@ -4,7 +4,6 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Mapping
-from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -92,7 +91,9 @@ class _Trial:
                 with processes.branch() as drivers:
                     self._drive(drivers)
             except DriverError as error:
-                self.steps.stopped(str(error))
+                # A server that lacks an essential tool is turned away as it starts, with the key that names the tool.
+                keys = [key for key in self.spec.file.every_call if f"for {key};" in str(error)]
+                self.steps.stopped(str(error), f"check {keys[0]}.tool" if keys else None)
             except Stopped as stop:
                 self.steps.stopped(str(stop), stop.remedy, stop.status)
 
@@ -112,13 +113,7 @@ class _Trial:
 
     async def _launch(self, processes: Family) -> None:
         self.steps.begin("start", "check command and env" if self.spec.file.command else None)
-        async with AsyncExitStack() as stack:
-            try:
-                driver = await stack.enter_async_context(launch(self.spec, processes, self.timeout_s, RealClock()))
-            except DriverError as error:
-                # A server that lacks an essential tool is turned away as it starts, with the key that names the tool.
-                keys = [key for key in self.spec.file.every_call if f"for {key};" in str(error)]
-                raise Stopped(str(error), f"check {keys[0]}.tool") if keys else error from None
+        async with launch(self.spec, processes, self.timeout_s, RealClock()) as driver:
             self.steps.passed(f"version {driver.version}" if driver.version else "it gives no version", driver.version)
             if self.spec.file.transport == "mcp":
                 self._check_tools(driver)

@@ -1,12 +1,39 @@
 """What is bundled."""
 
+import json
 from itertools import groupby
 
 from costmodel._views.document import Block, Column, Row, Table
 
+_LEVELS = {"run": "run", "server": "run over a fake app", "tools": "tool list checked", "read": "only read"}
+_PLATFORMS = {"linux": "Linux", "macos": "macOS", "windows": "Windows"}
+_DRIVER_COLUMNS = [
+    Column("Driver", "name"),
+    Column("Verified", "verified"),
+    Column("Made for", "platforms"),
+    Column("Options, for --set driver.NAME=VALUE", "options"),
+]
+
 
 def listing_document(data: Row) -> list[Block]:
-    return [
-        Table([Column(kind.capitalize(), "name"), Column("", "about")], list(items))
-        for kind, items in groupby(data["items"], lambda item: item["kind"])
-    ]
+    blocks: list[Block] = []
+    for kind, group in groupby(data["items"], lambda item: item["kind"]):
+        items = list(group)
+        blocks.append(Table([Column(kind.capitalize(), "name"), Column("", "about")], items))
+        if kind == "driver":
+            blocks.append(Table(_DRIVER_COLUMNS, [_driver_row(item) for item in items]))
+    return blocks
+
+
+def _driver_row(item: Row) -> Row:
+    verified, platforms = item["verified"], item["platforms"]
+    options = {
+        name: value if value and isinstance(value, str) else json.dumps(value)
+        for name, value in item["options"].items()
+    }
+    return {
+        "name": item["name"],
+        "verified": _LEVELS[verified["level"]] + (f" ({verified['version']})" if verified["version"] else ""),
+        "platforms": "any" if len(platforms) == len(_PLATFORMS) else ", ".join(_PLATFORMS[name] for name in platforms),
+        "options": " ".join(f"{name}={value}" for name, value in options.items()) or None,
+    }

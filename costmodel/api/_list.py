@@ -1,3 +1,6 @@
+from pathlib import Path
+from typing import Any
+
 from costmodel._bundled import bundled
 from costmodel._input.yaml_file import read_mapping
 from costmodel._views.listing import listing_document
@@ -6,12 +9,24 @@ from costmodel.api._result import Result
 
 
 def list() -> Result:
-    """What is bundled: scenarios, tasks, drivers, published boards and wait policies."""
+    """What is bundled: scenarios, tasks, drivers, published boards and wait policies.
+
+    A driver also has its `platforms`, its `options` with their defaults, and how far it was `verified`.
+    """
     items = [
-        {"kind": kind, "name": name, "about": str(read_mapping(path)["title"])}
+        {"kind": kind, "name": name, **_describe(kind, path)}
         for kind in ("scenario", "task", "driver", "board")
         for name, path in bundled(kind).items()
     ]
     items += [{"kind": "wait", "name": name, "about": policy.about} for name, policy in POLICIES.items()]
     items += [{"kind": "wait", "name": name, "about": f"Preset: {parse_policy(name)}"} for name in PRESETS]
     return Result({"items": items}, listing_document, "items")
+
+
+def _describe(kind: str, path: Path) -> dict[str, Any]:
+    if kind != "driver":
+        return {"about": str(read_mapping(path)["title"])}
+    from costmodel._drivers.driver_file import load_driver
+
+    file = load_driver(path).file
+    return {"about": file.title, **file.model_dump(mode="json", include={"verified", "platforms", "options"})}

@@ -63,6 +63,7 @@ roles:
   AXRadioButton: radio
   AXRow: row
   AXSearchField: searchbox
+  AXSecureTextField: textbox
   AXSheet: dialog
   AXSlider: slider
   AXStaticText: text

@@ -34,7 +34,7 @@ snapshot:
       (?= ,[ ](?:Description|Rows|Columns|URL|Help|Value|Details|Placeholder|ID|Secondary[ ]Actions):[ ] | $ ) )?
 # A failure that matches neither, such as its helper stopping, is a crash.
 refusals:
-  expired: '\A.*(?:from an older read|No element has the ID|went away|No session is open|since your last read)'
+  expired: '\A.*(?:from an older read|No element has the ID|The element went away|No session is open|since your last read)'
   refused: '\A(?:macOS Harness (?:error|may not|cannot|is switched off)|The user |The turn is over|For safety|Your policy|Waiting for the user|No app called|An accessibility request|.* is not (?:responding|running any more))'
 roles:
   check box: checkbox
