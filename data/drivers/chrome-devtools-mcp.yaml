@@ -5,6 +5,8 @@ command:
   - chrome-devtools-mcp
   - --executablePath={browser}
   - --userDataDir={scratch}/profile
+  # The size that the other browser drivers use, so that their screenshots cost the same.
+  - --viewport=1280x720
   - --no-usage-statistics
   - --no-performance-crux
   - --chromeArg={browser_flags}
@@ -75,7 +77,8 @@ snapshot:
   pattern: >-
     (?x) ^\ *uid=(?: (?P<ref>\S+)\ (?!StaticText)(?P<role>[A-Za-z][\w-]*) | \S+(?:\ StaticText)? )
     (?: \ "(?P<name>(?:.|\n(?!\ *uid=))*?)" )?
-    (?: \ value="(?P<value>(?:.|\n(?!\ *uid=))*?)" | \ (?!value=)[\w-]+(?:="(?:[^"\n]|"(?!\ [\w-]|$))*")? )* $
+    (?: \ value="(?P<value>(?:.|\n(?!\ *uid=))*?)" | \ (?!value=)[\w-]+(?:="(?:[^"\n]|"(?!\ [\w-]|$))*")? )*
+    (?= \n\ *uid= | \n\n | \n?\Z )
   window_pattern: '^ *uid=(\S+) (?:alert)?dialog\b'
 refusals:
   expired: '\AError: Element (with )?uid \S+ (not found|no longer exists)'
