@@ -102,7 +102,7 @@ class _Generator(GenerateJsonSchema):
     def function_before_schema(self, schema: Any) -> Schema:
         inner = super().function_before_schema(schema)
         match schema["function"]["function"].__name__:
-            case "_as_list":
+            case "_as_list" | "_one_or_more":
                 return _either(inner, inner["items"])
             case "_words":
                 return _either(inner, _TEXT)

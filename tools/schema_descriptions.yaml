@@ -236,7 +236,8 @@ drivers.Bypass:
   args: A regular expression for its arguments as compact JSON, if it has innocent uses too.
 drivers.Snapshot:
   elements: Where the answer's data lists the elements.
-  pattern: A regular expression for the text, with the groups role, name, value and ref.
+  pattern: One regular expression for the text, or several, with the groups role, name, value and ref.
+  role_heading: A regular expression whose first group is the role of the elements that follow it.
   aria: Whether the text is Playwright's ARIA snapshot, or has one in a fenced block.
   windows: Where the answer's data lists the windows.
   window_pattern: A regular expression, each match of which in the text is a window.

@@ -46,7 +46,8 @@ def _abandon(stream: TextIO) -> None:
 def say(text: str) -> None:
     """A remark that cannot be shown is no reason to stop the work."""
     try:
-        print(printable(text), file=sys.stderr, flush=True)
+        if sys.stderr:
+            print(printable(text), file=sys.stderr, flush=True)
     except OSError:
         _abandon(sys.stderr)
 

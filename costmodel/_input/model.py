@@ -129,7 +129,7 @@ def _explain(error: ErrorDetails) -> str:
         return f"{field}.{cause}" if field else str(cause)
     if error["type"] == "missing":
         return f"{field} is missing; add it"
-    remedy = str(cause) if cause else _REMEDIES.get(error["type"], error["msg"].replace("Input should be", "give"))
+    remedy = _REMEDIES.get(error["type"]) or str(cause or error["msg"].replace("Input should be", "give"))
     value = error["input"]
     if isinstance(value, Mapping | list | BaseModel):
         return f"{field}: {remedy}" if field else remedy

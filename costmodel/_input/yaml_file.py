@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from yaml.reader import Reader
+from yaml.reader import Reader, ReaderError
 
 from costmodel._errors import InputError, newer_format
 from costmodel._files import read_file
@@ -25,8 +25,8 @@ _PASTED_SPACES = re.compile(r"^[ -]*\u00a0[ \u00a0-]*|[:,]\u00a0", re.MULTILINE)
 def parse_yaml(content: str | bytes, origin: str) -> Any:
     try:
         text = Reader(content).buffer.removeprefix("\ufeff").removesuffix("\0")
-    except yaml.YAMLError as error:
-        cause = str(error).splitlines()[0]
+    except ReaderError as error:
+        cause = f"{error.reason}, at position {error.position:,}"
         raise InputError(f"{origin}: not text that can be read ({cause}); save it as UTF-8") from None
     if "\u00a0" in text:
         text = _PASTED_SPACES.sub(lambda spaces: spaces[0].replace("\u00a0", " "), text)

@@ -10,7 +10,6 @@ from typing import Self
 import msgspec
 
 from costmodel._errors import DriverError, InputError, newer_format
-from costmodel._files import check_writable as check_writable
 from costmodel._files import lines_of, unreadable
 from costmodel._limits import NESTING, RUN_BYTES
 from costmodel._trace.details import check_details

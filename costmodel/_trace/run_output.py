@@ -2,7 +2,7 @@
 
 import shutil
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO
 
@@ -58,21 +58,26 @@ class RunOutput:
                 holds_something = earlier.tell() > 0
             if holds_something:
                 self._replaced = self._target.rename(beside(self._target, "replaced"))
-        self._file = self._target.open("ab" if self._overwrite else "xb")
-        _lock(self._file)
+        with ExitStack() as unless_ours:
+            _lock(file := unless_ours.enter_context(self._target.open("ab" if self._overwrite else "xb")))
+            unless_ours.pop_all()
+        self._file = file
         if self._replaced:
             shutil.copymode(self._replaced, self._target)
         return self._file
 
     def _undo(self) -> str:
         """Gives the rest of the message."""
-        replaced, self._replaced = self._replaced, None
+        replaced, self._replaced, began = self._replaced, None, self._file is not None
         self.close()
+        with suppress(OSError):
+            if began and self._target.is_file() and not self._target.stat().st_size:
+                self._target.unlink()
         if not replaced:
             return ""
         said = "; the earlier file is as it was"
         try:
-            if self._target.exists() and self._target.stat().st_size:
+            if self._target.exists():
                 said += f", and the start of this run is in {self._target.rename(beside(self._target, 'partial'))}"
             replaced.replace(self._target)
         except OSError:

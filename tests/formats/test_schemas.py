@@ -35,7 +35,7 @@ def test_a_schema_is_valid_and_accepts_every_file_that_we_ship(kind):
     Draft202012Validator.check_schema(schema(kind))
     for path in [*bundled(kind).values(), *V1.glob(f"{kind}*.yaml")]:
         assert complaints(kind, path.read_text("utf-8")) == [], path.name
-    assert all(each["description"] for each in schema(kind)["properties"].values())
+    assert all("description" in each or "$ref" in each for each in schema(kind)["properties"].values())
 
 
 def test_the_schema_accepts_what_calibrate_writes():

@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -79,7 +80,21 @@ def test_the_desktop_does_not_outlive_a_killed_replay(tmp_path, started, replayi
     while started() and time.monotonic() < deadline:
         time.sleep(0.1)
     assert not started()
-    assert api.profile(tmp_path / "run.jsonl").failed == 1
+    result = api.profile(tmp_path / "run.jsonl")
+    assert result.failed == 1
+    assert list(result.spans["kind"][:5]) == ["model", "act", "wait", "model", "observe"]
+
+
+def test_two_replays_at_once_each_have_a_desktop_of_their_own(write):
+    """On one desktop, a key would reach the other's calculator."""
+
+    def press(digit):
+        steps = [f"{{key: {digit}, expect: {{role: textbox, value: {digit * count}}}}}" for count in (1, 2)]
+        task = write(f"{digit}.yaml", f"app: {{command: [galculator]}}\nsteps: [{', '.join(steps)}]")
+        return api.replay(task, driver="cua-driver", wait="until", think=0.2).failed
+
+    with ThreadPoolExecutor() as pool:
+        assert list(pool.map(press, "57")) == [0, 0]
 
 
 def test_an_app_that_is_not_installed_is_named(write):
