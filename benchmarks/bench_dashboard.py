@@ -64,11 +64,11 @@ def _settle(tab: Page) -> None:
     time.sleep(0.2)
 
 
-def _redraw_ms(tab: Page, url: str, watched: str) -> tuple[float, float]:
+def _redraw_ms(tab: Page, url: str, watched: str, changes: int = _CHANGES) -> tuple[float, float]:
     """Each change is to a value that the server has not met, so no answer comes from a cache."""
     tab.goto(url)
     times = []
-    for _ in range(1 + _CHANGES):
+    for _ in range(1 + changes):
         _settle(tab)
         tab.evaluate(_WATCH, watched)
         tab.get_by_role("slider", name="Actions in a task").press("ArrowRight")
@@ -130,4 +130,12 @@ def run() -> Iterator[Figure]:
                 figures_ms, whole_ms = _redraw_ms(tab, f"{url}/?scenario={scenario}", f"tbody, {_CHARTS}")
                 measured = f"{whole_ms:.0f} ms with its charts, {figures_ms:.0f} ms for the figures"
                 yield Figure(f"redraw, {what} ({scenario})", measured, f"under {target_ms} ms", whole_ms < target_ms)
+            figures_ms, whole_ms = _redraw_ms(
+                tab,
+                f"{url}/?page=waits&task.actions=12",
+                f"tbody:not(details *), .st-key-race [data-testid=stColumn]:last-child {_CHARTS}",
+                3,
+            )
+            measured = f"{whole_ms:.0f} ms with its charts, {figures_ms:.0f} ms for the figures"
+            yield Figure("redraw of the Waits page, which simulates six waits and a curve of others", measured)
             yield from _long_run(tab, url, _long_log(Path(folder, "long.jsonl")))

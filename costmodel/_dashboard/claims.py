@@ -1,30 +1,72 @@
 """Published claims: theirs beside ours."""
 
+from collections.abc import Sequence
 from functools import cache
 
 import streamlit as st
 
 from costmodel import api
 from costmodel._dashboard import controls, display, url
-from costmodel._views.published import published_document
+from costmodel._views.document import Column, Note, Row, Table
+from costmodel._views.labels import input_label
+from costmodel._views.published import written_figure
 
+_BESIDE = [Column("Published", "published", "{}"), Column("Ours", "ours", "{}")]
+_FITTED = "Ours are modelled. Where an input was fitted to give a figure, agreement with it is no evidence."
 _published = cache(api.published)
 
 
 def show() -> None:
     with st.spinner("Predicting each published figure"):
         result = _published()
-    figures = result._data["figures"]
-    display.answer("Published claims beside this model's predictions", result._answer())
-    for name in dict.fromkeys(figure["scenario"] for figure in figures):
-        st.divider()
-        words, picture = st.columns(2, gap="large")
-        with words:
-            display.blocks(published_document({"figures": [each for each in figures if each["scenario"] == name]})[1:])
-            st.button("Open as a what-if", key=f"open {name}", on_click=_open, args=[name])
-        with picture:
-            display.charts(result, name)
+    claims: dict[str, list[Row]] = {}
+    for figure in result._data["figures"]:
+        claims.setdefault(figure["scenario"], []).append(figure)
+    with st.sidebar:
+        titles = {name: figures[0]["title"] for name, figures in claims.items()}
+        name = url.chosen("claim", list(titles))
+        st.radio("Claim", titles, format_func=titles.get, **url.bound("claim", name, lambda new: url.put("claim", new)))
+    figures = claims[name]
+    display.answer(titles[name], _answer(figures), _FITTED)
+    display.charts(result, name)
+    display.blocks(_detail(figures))
+    st.button("Open as a what-if", type="primary", on_click=_open, args=[name])
+    st.divider()
+    rows = [{"title": titles[each], **written_figure(worst)} for each in claims if (worst := _furthest(claims[each]))]
+    columns = [Column("Claim", "title"), Column("Figure", "figure"), *_BESIDE]
+    display.blocks([Table(columns, rows, "Every claim, by its furthest figure that nothing was fitted to")])
     display.command("published")
+
+
+def _evidence(figures: Sequence[Row]) -> list[Row]:
+    return [figure for figure in figures if not figure["fitted_to"] and figure["published"] is not None]
+
+
+def _furthest(figures: Sequence[Row]) -> Row | None:
+    return max(_evidence(figures), key=lambda figure: abs(figure["gap_share"] or figure["gap"]), default=None)
+
+
+def _answer(figures: Sequence[Row]) -> list[str]:
+    if (furthest := _furthest(figures)) is None:
+        return ["No published figure here can test the model."]
+    worst = written_figure(furthest)
+    count = f"{len(_evidence(figures))} of these {len(figures)} figures can test the model"
+    if not furthest["gap"]:
+        return [f"{count}, and ours match them."]
+    return [
+        f"{count}; at worst, ours is {worst['ours']} against a published {worst['published']}.",
+        f"That figure is “{worst['figure']}”.",
+    ]
+
+
+def _detail(figures: Sequence[Row]) -> list[Table | Note]:
+    fitted = dict.fromkeys(input_label(key).lower() for figure in figures for key in figure["fitted_inputs"])
+    columns = [Column("Figure", "figure"), *_BESIDE, Column("Gap", "gap", "{}"), Column("", "note")]
+    sources = dict.fromkeys(figure["source"] for figure in figures)
+    return [
+        Table(columns, [written_figure(figure) for figure in figures]),
+        Note(f"Fitted inputs: {', '.join(fitted) or 'none'}.\nSource: {'; '.join(sources)}."),
+    ]
 
 
 def _open(scenario: str) -> None:

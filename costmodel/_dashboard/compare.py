@@ -9,7 +9,7 @@ from costmodel import api
 from costmodel._dashboard import display, sources, url
 from costmodel._dashboard.runs import check_run, profile_of
 from costmodel._dashboard.sources import Source
-from costmodel._views.document import Heading
+from costmodel._views.document import Heading, Row
 
 _BOARD = "driver-bench"
 _SIDES = ("baseline_run", "baseline", "candidate_run", "candidate")
@@ -43,7 +43,7 @@ def _variant(label: str, key: str, run: Source, besides: str | None = None) -> s
     return url.select(label, key, {name: name for name in names}, key)
 
 
-def _regression() -> None:
+def _sides() -> tuple[Source, str, Source, str]:
     with st.sidebar:
         st.subheader("Regression")
         menus = st.container()
@@ -59,11 +59,24 @@ def _regression() -> None:
             baseline = _variant("Baseline's variant", "baseline", before)
             after = sources.pick("Candidate's run", "candidate_run", among, before.name, _open_candidate)
             candidate = _variant("Candidate's variant", "candidate", after, baseline if after is before else None)
+    return before, baseline, after, candidate
+
+
+def _named(side: Row) -> str:
+    driver = " ".join(filter(None, (side["driver"], side["driver_version"])))
+    return f"{side['name']} ({driver})" if driver else str(side["name"])
+
+
+def _regression() -> None:
+    before, baseline, after, candidate = _sides()
     runs = (before,) if after is before else (before, after)
     comparison = _comparison(runs, baseline, candidate)
-    display.answer("Did the driver get slower?", comparison._answer())
+    old, new = (_named(comparison._data[side]) for side in ("baseline", "candidate"))
+    lines = [f"Verdict: {comparison.verdict}.", *comparison._answer()]
+    display.answer(f"Is {new} slower than {old}?", lines)
     display.cautions(comparison.warnings)
-    display.charts(comparison, "ratio", "calls")
+    display.charts(comparison, "ratio")
+    display.charts(comparison, "calls")
     with st.expander("Every figure"):
         display.blocks(display.document(comparison))
     display.command("compare", *(run.words[0] for run in runs), f"--baseline={baseline}", f"--candidate={candidate}")
@@ -90,7 +103,8 @@ def _scoreboard() -> None:
     board = _score(source)
     display.answer(f"Who is really ahead? {source.label}", board._answer())
     display.cautions(board.warnings)
-    display.charts(board, "scores", "disturbance")
+    display.charts(board, "scores")
+    display.charts(board, "disturbance")
     display.charts(board, "time_frontier", "cost_frontier")
     display.blocks([block for block in display.document(board) if not isinstance(block, Heading)])
     display.command("score", *source.words)

@@ -92,14 +92,25 @@ def sidebar(default: str, first_group: str) -> Question:
         if len(names) > 1:
             scope = url.select("Change the inputs of", "change", {_EVERY: "every variant"} | _each(names))
         for title in sorted(_GROUPS, key=lambda each: each != first_group):
-            with st.expander(title, expanded=title == first_group):
-                for control in _GROUPS[title]:
-                    _control(control, question, scope or None)
-                if _GROUPS[title][-1].key == "wait":
-                    _waits(question)
+            _group(title, title == first_group, question, scope or None)
         changed = "waits" in st.query_params or any(map(url.is_input, st.query_params))
         st.button("Undo every change", on_click=open_scenario, args=[source.name], disabled=not changed)
     return question
+
+
+def _group(title: str, first: bool, question: Question, scope: str | None) -> None:
+    """The browser redraws even the widgets that are folded away, so those are not sent."""
+    keys = [control.key for control in _GROUPS[title]]
+    changed = any(edit.key in keys for edit in question.edits) or ("wait" in keys and bool(question.waits))
+    key = f"{'first ' if first else ''}group {title}"
+    st.session_state.setdefault(key, first or changed)
+    group = st.expander(title, key=key, on_change="rerun")
+    if group.open:
+        with group:
+            for control in _GROUPS[title]:
+                _control(control, question, scope)
+            if "wait" in keys:
+                _waits(question)
 
 
 def _scenario(default: str) -> Source:

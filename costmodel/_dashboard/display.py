@@ -114,11 +114,9 @@ def heading(result: Result) -> str:
     return next((block.text for block in document(result) if isinstance(block, Heading)), "")
 
 
-def draw(chart: Chart) -> None:
-    with st.container(gap=None):
-        st.html(_paragraphs(chart.title, "chart-title"))
-        st.vega_lite_chart(as_vega(chart), width="stretch")
-        note(chart.note)
+def _draw(chart: Chart) -> None:
+    st.html(_paragraphs(chart.title, "chart-title") + _paragraphs(chart.note, "note"))
+    st.vega_lite_chart(as_vega(chart), width="stretch")
 
 
 def charts(result: Result, *names: str, otherwise: str = "", **options: Any) -> None:
@@ -130,7 +128,7 @@ def charts(result: Result, *names: str, otherwise: str = "", **options: Any) -> 
             return
         for column, chart in zip(st.columns(len(found), gap="medium"), found, strict=True):
             with column:
-                draw(chart)
+                _draw(chart)
 
 
 def command(*words: str) -> None:
@@ -138,6 +136,5 @@ def command(*words: str) -> None:
 
 
 def commands(lines: Sequence[str]) -> None:
-    with st.container(gap="xsmall"):
-        note("The same figures in a terminal")
-        st.code("\n".join(map(printable, lines)), language=None, wrap_lines=True)
+    st.html(_paragraphs("The same figures in a terminal", "note caption"))
+    st.code("\n".join(map(printable, lines)), language=None, wrap_lines=True)

@@ -1,5 +1,6 @@
 """What the What if and Waits pages ask the library: a scenario, the changes to it, and the waits to compare."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -21,6 +22,7 @@ FITTED = "run:"
 DOWNLOAD = "what-if.yaml"
 _CALIBRATED = "calibrated.yaml"
 _LONGEST_VALUE = 400
+_ORIGIN = re.compile(r"^scenario( \(variant .*?\))?: ", re.MULTILINE)
 
 
 class Edit(NamedTuple):
@@ -69,6 +71,7 @@ class Question:
     waits: tuple[str, ...] = ()
     only: str | None = None
     """The one variant to predict. A command prints the others too."""
+    episodes: int | None = None
 
     def _settings(self, variant: str | None) -> dict[str, Any]:
         return dict(edit.setting() for edit in self.edits if edit.variant == variant)
@@ -104,7 +107,7 @@ class Question:
     @cached_property
     def report(self) -> api.Report:
         limits.check_scenario(self.scenario)
-        return api.report(**self.arguments)
+        return api.report(**self.arguments, episodes=self.episodes)
 
     @property
     def warnings(self) -> list[str]:
@@ -155,5 +158,5 @@ def _refusal(question: Question) -> str | None:
         limits.check_scenario(question.scenario)
         question.scenario.warnings()  # looks up the prices
     except InputError as error:
-        return str(error)
+        return _ORIGIN.sub("", str(error))
     return None

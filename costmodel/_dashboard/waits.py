@@ -14,6 +14,8 @@ from costmodel._views.summary import main_table
 
 _EXAMPLE, _CHECKED = "slow-app", "demo-browser"
 _USUAL = ("none", "fixed:1", "fixed:2", "arc", "cua", "phoneshell")
+_EPISODES = 2000
+"""Fewer than `report` would simulate, since each wait is a variant."""
 _NO_RACE = (
     "This scenario's app is ready at once, so no wait can help. Give the app a reaction time on the left, or choose "
     "a scenario that has one."
@@ -28,16 +30,16 @@ def show() -> None:
     if len(names) > 1:
         with choice, st.columns(4)[0]:
             only = url.select("Variant", "waiting", {name: name for name in names})
-    question = asked(whole.source, whole.edits, whole.waits or _USUAL, only)
+    question = asked(whole.source, whole.edits, whole.waits or _USUAL, only, _EPISODES)
     data = question.report._data
     with lead:
         display.answer(data["title"], headline.of_waits(data), headline.basis(data, data["variants"]))
         display.cautions(question.warnings)
     display.blocks([main_table(data["variants"], Column("Wait", "name"))])
-    left, right = st.columns(2, gap="medium")
+    left, right = st.container(key="race").columns(2, gap="medium")
     with left:
         display.charts(question.report, "reaction", otherwise=_NO_RACE)
-    keep(question, question.commands("report"))
+    keep(question, question.commands("report", "--episodes", str(_EPISODES)))
     alone, search = asked(whole.source, whole.edits, (), only), st.container()
     st.divider()
     with display.guarded():

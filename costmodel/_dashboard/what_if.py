@@ -46,12 +46,16 @@ def show() -> None:
         display.cautions(question.warnings)
     display.blocks([headline.table(variants, tasks_a_day)])
     view = url.tabs("View", "view", _VIEWS)
-    body = st.container()
+    body, commands, varied = st.container(), question.commands("report"), ""
+    if view == "break-even":
+        with body:
+            varied = _varied(question)
+        commands += question.commands("sweep", "--vary", f"{varied}={_RANGES[varied]}")[-1:]
     display.note(data["about"] and " ".join(data["about"].split()))
-    keep(question, question.commands("report"))
+    keep(question, commands)
     # Last, so that a dear chart holds nothing else up.
     with body, display.guarded():
-        _view(view, question)
+        _view(view, question, varied)
 
 
 def _choices(variants: Sequence[Row]) -> tuple[list[Row], int]:
@@ -78,7 +82,7 @@ def keep(question: Question, commands: Sequence[str]) -> None:
         display.sharing(question.source.shareable)
 
 
-def _view(view: str, question: Question) -> None:
+def _view(view: str, question: Question, varied: str) -> None:
     report = question.report
     variants = report._data["variants"]
     match view:
@@ -92,7 +96,7 @@ def _view(view: str, question: Question) -> None:
             display.charts(report, "cost_growth", otherwise="The cost is unknown: choose a model.")
             display.blocks([token_table(variants)])
         case "break-even":
-            _break_even(question)
+            _break_even(question, varied)
         case "sensitivity":
             with st.spinner("Moving each input in turn"):
                 display.charts(report, "time_sensitivity", "cost_sensitivity", otherwise="No input moves the result.")
@@ -100,17 +104,19 @@ def _view(view: str, question: Question) -> None:
             display.blocks(input_tables(report._data["inputs"], plain=True))
 
 
-def _break_even(question: Question) -> None:
+def _varied(question: Question) -> str:
     looks = any(not variant.inputs.driver.returns_state for variant in question.scenario.variants)
     options = {key: input_label(key) for key in _RANGES}
     with st.columns(4)[0]:
-        key = url.select("As this changes in every variant", "vary", options, None if looks else "model.latency_s")
+        return url.select("As this changes in every variant", "vary", options, None if looks else "model.latency_s")
+
+
+def _break_even(question: Question, key: str) -> None:
     with st.spinner("Predicting along the range"):
         sweep = _sweep(question, key)
-    display.blocks([Note(line.replace(key, input_label(key).lower())) for line in sweep._answer()])
+    display.blocks([*map(Note, sweep._answer())])
     display.charts(sweep, "time", "cost")
     display.note("\n".join(each for each in sweep.warnings if each not in question.warnings))
-    display.commands(question.commands("sweep", "--vary", f"{key}={_RANGES[key]}"))
 
 
 @lru_cache(32)

@@ -57,6 +57,11 @@ class Page:
         self.app.get_by_key(key).set_value(value).run()
         return self
 
+    def unfold(self, group):
+        self.app.session_state[f"group {group}"] = True
+        self.app.run()
+        return self
+
     def click(self, label):
         (button,) = (each for each in self.app.button if each.label == label)
         button.click().run()

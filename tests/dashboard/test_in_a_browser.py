@@ -86,6 +86,8 @@ def test_a_visit_from_the_first_page_to_ctrl_c(tab, cli, tmp_path, write):
         printed = cli("report", "arc-vs-cua", "--set", "model.latency_s=3.1", "--format", "json").json["variants"]
         shows(tab, "tbody tr", f"{printed[0]['time_s']:.2f}")
         shows(tab, "[data-testid=stVegaLiteChart]", f"{printed[0]['time_s']:.2f} s")
+        # A chart's table of data would have a CSV download of Streamlit's own.
+        assert not tab.locator("[aria-label^='Show data'], [data-testid=stDataFrame]").count()
         scenario = download(tab, "Download the scenario", tmp_path / "what-if.yaml")
         assert cli("report", scenario, "--format", "json").json["variants"] == printed
         shared = tab.url

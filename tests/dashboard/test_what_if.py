@@ -35,7 +35,7 @@ def test_a_switch_that_trades_time_for_money_says_both():
         ("view=spread", "no input varies"),
         ("view=spread&scenario=fastcua", "p95"),
         ("view=growth", "Cache read"),
-        ("view=break-even", "cheaper below"),
+        ("view=break-even", "cua is cheaper"),
         ("view=sensitivity", "20%"),
         ("view=inputs", "to the article's time ratios"),
     ],
@@ -80,7 +80,7 @@ def test_a_changed_input_goes_into_the_url_and_is_marked_until_it_is_undone():
 
 
 def test_an_input_of_one_variant_leaves_the_others_alone():
-    page = Page().set("change", "cua")
+    page = Page().unfold("Driver and screenshots").set("change", "cua")
     assert re.search(r"\(s\).*reported", page.app.text_input(key="type driver.act_s").label)
     table = page.set("type driver.act_s", "109ms").table()
     assert (table["cua"]["Total s"], table["cua-half"]["Total s"]) == ("65.59", "59.84")
@@ -90,7 +90,8 @@ def test_an_input_of_one_variant_leaves_the_others_alone():
 
 
 def test_an_input_that_each_step_sets_is_not_shown_as_its_default():
-    assert Page("scenario=run:demo-browser").app.text_input(key="type driver.act_s").placeholder == "set step by step"
+    page = Page("scenario=run:demo-browser").unfold("Driver and screenshots")
+    assert page.app.text_input(key="type driver.act_s").placeholder == "set step by step"
 
 
 def test_another_scenario_starts_without_the_changes_to_the_last():
