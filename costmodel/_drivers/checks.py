@@ -30,10 +30,10 @@ def problems(file: DriverFile, replayable: bool) -> Iterator[str]:
         yield "screenshots_void_references needs reads_void_references; set that to true"
 
 
-def options_in_use(file: DriverFile, others: Any) -> set[str]:
-    """`others` are the file's choices outside its templates."""
+def options_in_use(file: DriverFile) -> set[str]:
+    """Those that change what the driver is started with or sent."""
     calls = [call.templates for call in file.every_call.values()]
-    used = names_in([file.launch_templates, calls, file.screenshots_void_references, others])
+    used = names_in([file.launch_templates, calls])
     return used | {"screenshots"} if file.calls.screenshot else used
 
 

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from costmodel._bundled import DATA, StrPath, locate
 from costmodel._drivers.checks import options_in_use, problems, unknown_in
 from costmodel._drivers.schema import DriverFile
-from costmodel._drivers.templates import OMITTED, PARAMETERS, as_text, choose, is_choice, typed
+from costmodel._drivers.templates import OMITTED, PARAMETERS, as_text, choose, is_choice, names_in, typed
 from costmodel._errors import InputError
 from costmodel._input.model import BadKey, checked, plain_keys
 from costmodel._input.yaml_file import read_mapping
@@ -87,7 +87,11 @@ def _option(file: DriverFile, name: str, value: object, label: str) -> Any:
 
     def read(value: object) -> Any:
         default, choices = file.options[name], file.choices.get(name)
-        sorts = {bool: (bool, "true or false"), int: (int | float, "a number"), float: (float, "a number")}
+        sorts: dict[type, tuple[Any, str]] = {
+            bool: (bool, "true or false"),
+            int: (int | float, "a number"),
+            float: (float, "a number"),
+        }
         if choices and as_text(value) not in choices:
             raise ValueError(f"give {' or '.join(choices)}")
         if type(default) not in sorts:
@@ -115,16 +119,16 @@ def load_driver(source: StrPath, replayable: bool = True) -> DriverSpec:
         found += unknown_in(key, choice, file.options)
         for branch in choice.keys() - {"if"}:
             DriverFile.parse({key: choice[branch]}, origin)
-    if file.transport != "playwright":
-        # An option that a new command no longer uses must not be recorded as if it applied.
-        used = options_in_use(file, undecided)
-        found += [f"options.{name} is used nowhere; use it or remove it" for name in own_options if name not in used]
-        file = file.model_copy(update={"options": {name: file.options[name] for name in file.options if name in used}})
+    used = set(file.options) if file.transport == "playwright" else options_in_use(file)
+    found += [f"options.{name} is used nowhere; use it or remove it" for name in own_options if name not in used]
     if found:
         raise InputError("\n".join(f"{origin}: {problem}" for problem in found[:5]))
     for name in file.choices.keys() & file.options.keys():
         _option(file, name, file.options[name], f"{origin}: options.{name}")
-    return DriverSpec(path.stem, file, folder, undecided).with_options({})
+    file = DriverSpec(path.stem, file, folder, undecided).with_options({}).file
+    # An option that a new command no longer uses must not be recorded as if it applied.
+    file = file.model_copy(update={"options": {name: value for name, value in file.options.items() if name in used}})
+    return DriverSpec(path.stem, file, folder, {key: each for key, each in undecided.items() if names_in(each) <= used})
 
 
 def _read_extended(path: Path, depth: int) -> tuple[dict[str, Any], Path | None, list[str]]:

@@ -74,9 +74,12 @@ def prepare(spec: DriverSpec, family: Family) -> Program:
     env = family.env | NO_TELEMETRY | {name: as_text(value) for name, value in fill(file.env, values).items()}
     main, folder, daemon = command(file.command), spec.folder or family.scratch, None
     if file.daemon:
-        family.env = env
+        # The app is started from the same family, and must not get the driver's environment.
+        own_env, family.env = family.env, env
         try:
             daemon = family.start(command(file.daemon), LOG, cwd=folder)
         except OSError as error:
             raise DriverError(f"the daemon of {spec.name} cannot start: {error.strerror}") from None
+        finally:
+            family.env = own_env
     return Program(main, env, folder, family, own, daemon)

@@ -11,6 +11,7 @@ from costmodel._drivers.picks import Content, Pattern, Pick
 from costmodel._drivers.snapshot import Snapshot
 from costmodel._drivers.templates import Template, Values, Word, fill, values_in, words
 from costmodel._input.model import AnyCase, Model
+from costmodel._input.quantities import Natural
 from costmodel._waits.policies import AnyPolicy
 
 ToolKind = Annotated[Literal["act", "observe", "wait", "other"], AnyCase]
@@ -163,6 +164,8 @@ class DriverFile(Model):
     state: State | None = None
     reads_void_references: bool = False
     screenshots_void_references: Template = False
+    snapshots_kept: Natural | None = None
+    """For a driver that honours the references of only so many of its latest reads."""
     own_wait: AnyPolicy | None = None
     reported_wait: ReportedWait | None = None
     options: Values = Field(default_factory=dict)

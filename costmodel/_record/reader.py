@@ -79,7 +79,11 @@ class Reader:
 
     def for_probes(self, parameters: Mapping[str, Container[str]]) -> DriverSpec:
         """The driver as our own looks should call it. `parameters` has those of each tool that the server listed."""
-        return replace(self.spec, parameters=parameters)
+        file = self.spec.file
+        if file.snapshots_kept:
+            # Polling the tree could push the agent's snapshot out of the few that are kept.
+            file = file.model_copy(update={"reads_void_references": True})
+        return replace(self.spec, file=file, parameters=parameters)
 
     @property
     def named(self) -> dict[str, Any]:

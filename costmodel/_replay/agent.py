@@ -1,5 +1,6 @@
 """The scripted agent. It knows only what it has observed, and pays a model call for every decision."""
 
+from collections import Counter
 from collections.abc import Callable
 from urllib.parse import urljoin
 
@@ -53,6 +54,8 @@ class Agent:
         self._budget, self._turns = plan.budget, 0
         self.calls = {("observe", "")}
         """Which of the driver file's calls it has used, and with what text."""
+        self.own_waits: Counter[str] = Counter()
+        """How the driver said that its own waits ended."""
         self._awaited: Expect | None = None
         """This step's `expect`, until a look shows it."""
         self.unconfirmed: Expect | None = None
@@ -133,7 +136,7 @@ class Agent:
         if self._screen.voided and (element or source.captured):
             with self._recorder.span("other", purpose="renew_references", tool=self._plan.driver.tool("observe")):
                 await self._screen.tree()
-        if (newer := self._screen.newer_tree) and self._plan.driver.file.reads_void_references:
+        if newer := self._screen.replacement:
             renewed = step.target.matches(newer.elements) if step.target else []
             if renewed or not step.target:
                 source, element = newer, next(iter(renewed), None)
@@ -197,6 +200,7 @@ class Agent:
                 span.returned = self._receive(reply)
         if own := reply.read_own_wait():
             recorder.event("own_wait", span.end_s, **own._asdict())
+            self.own_waits.update(filter(None, [own.outcome]))
         if not self._uses_reply and self._plan.driver.file.reads_void_references:
             self._screen.newer_tree = reply.read_fresh() or self._screen.newer_tree
         self._seen_before_act = self._seen

@@ -15,10 +15,10 @@ from costmodel._errors import DriverError
 from costmodel._replay.agent import Agent, OverBudget, StepFailed
 from costmodel._replay.apps import App, start_app
 from costmodel._replay.plan import Plan
-from costmodel._replay.recorder import EpisodeStart, Recorder
+from costmodel._replay.recorder import Recorder
 from costmodel._replay.screen import as_frame
 from costmodel._replay.task import Expect
-from costmodel._trace.records import Record
+from costmodel._trace.records import EpisodeStart, Record
 from costmodel._waits.clock import Clock
 
 Progress = Callable[[str, bool], None]
@@ -132,7 +132,9 @@ class EpisodeRunner:
         if failure:
             end(failure.cause, False, isinstance(failure, OverBudget))
             return f"failed at {at(min(recorder.step, len(steps)))}: {failure}"
-        return f"{end(None, True if self.plan.task.check or steps[-1].expect else None):.1f} s"
+        wall_s = end(None, True if self.plan.task.check or steps[-1].expect else None)
+        own = ", ".join(f"{count} {outcome.replace('_', ' ')}" for outcome, count in agent.own_waits.items())
+        return f"{wall_s:.1f} s" + (f"; the driver's own waits: {own}" if own else "")
 
     async def _check_final_state(self, session: Session, unseen: Expect | None) -> None:
         """Off the clock. An agent that answers without looking must not pass for one that succeeded."""

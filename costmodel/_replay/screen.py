@@ -47,14 +47,22 @@ class LiveScreen:
         self.expect: Expect | None = None
         self.newer_tree: Observation | None = None
         """A probe's read of the tree, if there has been one since the agent last looked."""
+        self._tree_reads = 0
         self.voided = False
         """Whether a probe's screenshot has voided every reference since the tree was last read."""
 
     def looked(self) -> None:
-        self.newer_tree, self.voided = None, False
+        self.newer_tree, self.voided, self._tree_reads = None, False, 0
+
+    @property
+    def replacement(self) -> Observation | None:
+        """The read to take references from, if those of the agent's own look no longer hold."""
+        kept = 1 if self._spec.file.reads_void_references else self._spec.file.snapshots_kept
+        return self.newer_tree if kept and self._tree_reads >= kept - 1 else None
 
     async def tree(self) -> Observation:
         self.newer_tree, self.voided = await self._session.tree(), False
+        self._tree_reads += 1
         return self.newer_tree
 
     async def screenshot(self) -> bytes:

@@ -7,6 +7,7 @@ install: pip install 'arc-cua[macos]'
 opens: command
 returns_state: {if: settle, then: true, else: false}
 state: {path: fresh}
+snapshots_kept: 64
 own_wait: {if: settle, then: arc}
 reported_wait:
   timed_out: settled.timed_out

@@ -15,12 +15,12 @@ SERVER = [str(Path(sys.prefix, "drivers/arc-cua/bin/python")), str(Path(__file__
 
 @pytest.fixture(scope="module")
 def replay(tmp_path_factory):
-    def run(steps, **settings):
+    def run(steps, wait="none", think=0, **settings):
         folder = tmp_path_factory.mktemp("arc")
         (folder / "arc.yaml").write_text(f"extends: arc-cua\ncommand: {json.dumps(SERVER)}")
         (folder / "task.yaml").write_text(json.dumps({"app": {"command": ["sleep", "600"]}, "steps": steps}))
         settings = {f"driver.{name}": value for name, value in settings.items()}
-        options = {"driver": folder / "arc.yaml", "think": 0, "own_desktop": True, "set": settings}
+        options = {"driver": folder / "arc.yaml", "wait": wait, "think": think, "own_desktop": True, "set": settings}
         result = api.replay(folder / "task.yaml", out=folder / "run.jsonl", **options)
         assert result.failed == 0
         (episode,) = read_run(folder / "run.jsonl").episodes.values()
@@ -63,6 +63,13 @@ def test_a_refusal_with_fresh_state_costs_one_more_call_and_no_look(settled, ste
     spans = settled[0].query("step == @step")
     assert list(spans.query("kind == 'act'")["outcome"]) == ["expired", "done"]
     assert list(spans.query("kind == 'model'")["purpose"]) == ["action", "action"]
+
+
+def test_our_own_polling_does_not_expire_the_agents_snapshot(replay):
+    """`until` reads the tree all through a think: about a hundred times here, and arc-cua keeps 64 snapshots."""
+    steps = [{"click": "Instant", "expect": "Instant done", "think_s": 2.5}, {"click": "Instant", "think_s": 0}]
+    spans, _ = replay(steps, wait="until", think=None, settle=False, returns_state=True)
+    assert list(spans.query("kind == 'act'")["outcome"]) == ["done", "done"]
 
 
 def test_without_its_settle_it_needs_a_separate_look(replay):

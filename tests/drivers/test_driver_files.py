@@ -56,6 +56,11 @@ def test_the_drivers_own_wait_follows_its_option():
     assert (without.file.own_wait, without.file.returns_state) == (None, False)
 
 
+def test_a_new_command_keeps_the_default_wait_but_not_the_option_that_it_no_longer_passes(write):
+    file = load_driver(write("mine.yaml", "extends: playwright-mcp\ncommand: [other]")).with_options({}).file
+    assert (file.own_wait.kind, list(file.options)) == ("fixed", ["screenshots"])
+
+
 def test_an_option_that_a_new_command_does_not_use_cannot_be_set(write):
     driver = write("mine.yaml", "extends: cua-driver\ncommand: [/opt/cua, mcp]")
     assert load_driver(driver).file.verified is None
