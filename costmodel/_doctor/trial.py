@@ -32,17 +32,12 @@ def try_driver(
     own_desktop: bool,
     progress: Callable[[str, bool], None],
 ) -> tuple[list[Check], list[str]]:
-    """Gives the steps that were taken, and warnings. Only a wrong argument is raised: the file is what is on trial."""
+    """Gives the steps that were taken, and warnings. Only bad input is raised."""
     path, steps = locate("driver", source), Steps(progress)
     if others := [key for key in changes if key.partition(".")[0].lower() != "driver"]:
         raise InputError(f"--set: {others[0]} does not apply to doctor; give only driver.NAME=VALUE")
     steps.begin("file")
-    try:
-        spec = load_driver(source)
-    except InputError as error:
-        steps.stopped(str(error))
-        return steps.checks, steps.warnings
-    settings, _, spec = read_settings(changes, None, spec)
+    settings, _, spec = read_settings(changes, None, load_driver(source))
     trial = _Trial(spec, _task_for(spec, task), own_desktop, settings.driver.timeout_s, steps)
     steps.passed(str(path))
     trial.run()

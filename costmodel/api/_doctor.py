@@ -34,7 +34,7 @@ def doctor(
 ) -> Checkup:
     """Says what this machine has and lacks, and how to get it. With `driver`, tries that driver step by step.
 
-    A failure is in the result, and is not raised. Task and driver files start programs.
+    A failed check is in the result, and is not raised. Task and driver files start programs.
 
     Args:
         driver: A bundled name, or the path of a driver file.

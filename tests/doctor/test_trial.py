@@ -52,7 +52,6 @@ def test_a_sound_file_passes_every_step_and_its_actions_land(driver):
 @pytest.mark.parametrize(
     ("fault", "old", "new", "step", "said"),
     [
-        ("none", "opens:", "open:", "file", ["open is not a known key; did you mean opens?"]),
         ("none", "[python,", "[no-such-python,", "program", ["no program no-such-python", "check command"]),
         ("crashes", "", "", "start", ["no licence", "check command"]),
         ("none", "tool: look", "tool: looks", "start", ["did you mean look?", "check calls.observe.tool"]),
@@ -128,3 +127,8 @@ def test_cua_driver_is_tried_on_a_private_desktop_and_its_click_lands():
     assert result.ok, result
     assert {"desktop", "tools", "screenshot", "windows"} <= found.keys()
     assert found["click"]["detail"] == 'click button "7": landed'
+
+
+def test_a_bad_driver_file_is_bad_input(cli, write):
+    done = cli("doctor", "--driver", write("mine.yaml", "extends: cua-driver\nopen: url\n"), expect=2)
+    assert "open is not a known key; did you mean opens?" in done.stderr
