@@ -50,12 +50,12 @@ def _answer(figures: Sequence[Row]) -> list[str]:
     if (furthest := _furthest(figures)) is None:
         return ["No published figure here can test the model."]
     worst = written_figure(furthest)
-    count = f"{len(_evidence(figures))} of these {len(figures)} figures can test the model"
+    count = f"Nothing was fitted to {len(_evidence(figures))} of these {len(figures)} figures"
     if not furthest["gap"]:
-        return [f"{count}, and ours match them."]
+        return ["Ours match the published figures.", f"{count}."]
     return [
-        f"{count}; at worst, ours is {worst['ours']} against a published {worst['published']}.",
-        f"That figure is “{worst['figure']}”.",
+        f"At worst, ours is {worst['ours']} against a published {worst['published']}.",
+        f"{count}, and the furthest of those is “{worst['figure']}”.",
     ]
 
 

@@ -218,8 +218,8 @@ def _value(variant: ScenarioVariant, key: str) -> tuple[Any, list[Given]]:
         return "set step by step", of_steps
     value = understood(variant, key)
     if key == "task.actions" and value is None:
-        value = len(variant.inputs.task.steps)
-        return value, [given for name, given in variant.layer.items() if name.startswith("task.steps.") and given.basis]
+        listed = [given for name, given in variant.layer.items() if name.startswith("task.steps.") and given.basis]
+        return len(variant.inputs.task.steps), listed[:1]
     if key == "wait":
         value = variant.inputs.wait.briefly()
     return value, [variant.layer[key]] if key in variant.layer else [*replaced.values()]

@@ -60,6 +60,13 @@ def of_switch(before: Row, after: Row, tasks_a_day: int) -> list[str]:
     return [answer, figures, *_unfinished([before, after])]
 
 
+def of_the_rest(data: Row, pair: Sequence[Row]) -> list[str]:
+    """So that the best variant is not missed for being outside the two that are compared."""
+    shown = [None, *(variant["name"] for variant in pair)]
+    leads = [f"the {what} is {data[what]}" for what in ("fastest", "cheapest") if data[what] not in shown]
+    return [f"Of all {len(data['variants'])} variants, {' and '.join(leads)}."] if leads else []
+
+
 def of_one(variant: Row, tasks_a_day: int) -> list[str]:
     time_s, cost_usd = variant["time_per_success_s"], variant["cost_per_success_usd"]
     if time_s is None:

@@ -104,10 +104,9 @@ class Question:
         limits.check_scenario(self.edited)
         return load_scenario(*self.arguments.values()) if self.waits else self.edited
 
-    @cached_property
+    @property
     def report(self) -> api.Report:
-        limits.check_scenario(self.scenario)
-        return api.report(**self.arguments, episodes=self.episodes)
+        return _report(self)
 
     @property
     def warnings(self) -> list[str]:
@@ -131,8 +130,15 @@ class Question:
         return [*lines, shlex.join(["costmodel", command, scenario, *changes, *waits, *flags])]
 
 
+@lru_cache(24)
+def _report(question: Question) -> api.Report:
+    """Not a cached property: in Python 3.11 those share a lock, so one long simulation would hold up every page."""
+    limits.check_scenario(question.scenario)
+    return api.report(**question.arguments, episodes=question.episodes)
+
+
 asked = lru_cache(128)(Question)
-"""The same question is the same object, and so keeps its answers."""
+"""The same question is the same object, and so is loaded once."""
 
 
 @lru_cache(128)

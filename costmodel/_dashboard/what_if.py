@@ -42,7 +42,7 @@ def show() -> None:
     pair, tasks_a_day = _choices(variants)
     with lead:
         text = headline.of_switch(pair[0], pair[1], tasks_a_day) if pair[1:] else headline.of_one(pair[0], tasks_a_day)
-        display.answer(data["title"], text, headline.basis(data, pair))
+        display.answer(data["title"], text + headline.of_the_rest(data, pair), headline.basis(data, pair))
         display.cautions(question.warnings)
     display.blocks([headline.table(variants, tasks_a_day)])
     view = url.tabs("View", "view", _VIEWS)

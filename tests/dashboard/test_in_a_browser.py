@@ -77,7 +77,7 @@ def download(tab, label, path):
 
 @pytest.mark.live
 def test_a_visit_from_the_first_page_to_ctrl_c(tab, cli, tmp_path, write):
-    with dashboard(tmp_path, STREAMLIT_BROWSER_GATHER_USAGE_STATS="true") as server:
+    with dashboard(tmp_path, STREAMLIT_BROWSER_GATHER_USAGE_STATS="true", TMPDIR=str(tmp_path)) as server:
         tab.goto(server.stdout.readline())
         shows(tab, ".answer", "Switching from cua to arc makes a task 2.15× faster")
         assert addresses(server) == {"127.0.0.1"}
@@ -114,9 +114,11 @@ def test_a_visit_from_the_first_page_to_ctrl_c(tab, cli, tmp_path, write):
         assert tab.hosts == {"127.0.0.1"}
 
         children = psutil.Process(server.pid).children(recursive=True)
+        assert list(tmp_path.glob("*/talk.jsonl"))
         server.send_signal(signal.SIGINT)
         assert (server.wait(30), server.stderr.read()) == (0, "The dashboard is running. Ctrl-C ends it.\n")
         assert not any(child.is_running() for child in children)
+        assert not list(tmp_path.glob("*/talk.jsonl"))
 
 
 @pytest.mark.live

@@ -155,7 +155,7 @@ def test_each_published_claim_is_beside_ours_and_opens_as_a_what_if():
     page = Page("page=claims")
     assert page.table()["arc is faster, look rate 1"]["Published"] == "2.15×"
     # The announcement says 30% cheaper, and the article's own calculator 16%.
-    assert page.answers == ["2 of these 6 figures can test the model; at worst, ours is 16% against a published 30%."]
+    assert page.answers == ["At worst, ours is 16% against a published 30%."]
     for name in api.published().to_frame()["scenario"].unique():
         assert "Source:" in page.set("claim", name).text
         assert not page.messages

@@ -18,6 +18,7 @@ def test_it_opens_on_the_worked_example_with_the_answer_and_a_months_totals():
     page = Page()
     # The article's calculator gives 2.15× and 47%.
     assert page.answers == ["Switching from cua to arc makes a task 2.15× faster and 47% cheaper."]
+    assert "the cheapest is cua-blind" in page.text
     # 35.146 s and $0.10465, 30,000 times.
     assert (page.table()["arc"]["Hours a month"], page.table()["arc"]["USD a month"]) == ("292.9", "3,139.50")
     assert page.set("tasks_a_day", 10).table()["arc"]["Hours a month"] == "2.9"
