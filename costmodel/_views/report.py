@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from costmodel._views.document import COUNT, SECONDS, Block, Column, Heading, Note, Row, Table
-from costmodel._views.labels import input_label, with_unit
 from costmodel._views.summary import (
     VARIANT,
     failure_table,
@@ -68,7 +67,7 @@ def input_tables(inputs: Sequence[Row], plain: bool = False) -> list[Block]:
     for row in inputs:
         key, value = row["key"], _written(row["value"])
         if plain:
-            key, value = input_label(key), with_unit(key, {"true": "yes", "false": "no"}.get(value, value))
+            key, value = _plainly(key, value)
         line = (key, value, row["basis"] or "not stated", row["source"] or "")
         shared.setdefault(line, []).append(row["variant"])
     rows = [
@@ -80,6 +79,12 @@ def input_tables(inputs: Sequence[Row], plain: bool = False) -> list[Block]:
     columns = [Column("Input", "key"), Column("Value", "value"), Column("Basis", "basis")]
     columns += [Column("Variants", "variants")] if len(names) > 1 else []
     return [Table([*columns, *where_any([Column("Source", "source")], rows)], rows, "Inputs")]
+
+
+def _plainly(key: str, value: str) -> tuple[str, str]:
+    from costmodel._views.labels import input_label, with_unit  # here, so that a printed table does not pay for it
+
+    return input_label(key), with_unit(key, {"true": "yes", "false": "no"}.get(value, value))
 
 
 def _written(value: object) -> str:

@@ -1,7 +1,6 @@
 from typing import TYPE_CHECKING
 
 from costmodel._views.document import Block, Heading
-from costmodel._views.labels import input_label
 from costmodel._views.published import CAUTION, published_document
 from costmodel.api._result import Result
 
@@ -19,6 +18,8 @@ class _Published(Result):
         return [CAUTION]
 
     def _page(self) -> list[Block]:
+        from costmodel._views.labels import input_label
+
         return [Heading("Published figures beside ours"), *published_document(self._data, input_label)]
 
 

@@ -15,7 +15,6 @@ from costmodel._simulate.scores import SCORES
 from costmodel._simulate.sensitivity import rank_inputs, variance_shares
 from costmodel._trace.summary import figure
 from costmodel._views.document import Block, Row
-from costmodel._views.labels import input_label
 from costmodel._views.search import MOST_POINTS_SHOWN, break_even_lines, sweep_document
 from costmodel.api._result import Result, frame, several
 
@@ -56,9 +55,13 @@ class Sweep(Result):
         return sweep_charts(self._data, self._axes, self._surfaces)
 
     def _answer(self) -> list[str]:
+        from costmodel._views.labels import input_label
+
         return break_even_lines(self._data, input_label)
 
     def _page(self) -> list[Block]:
+        from costmodel._views.labels import input_label
+
         return sweep_document(self._data, input_label)
 
     def to_dict(self) -> dict[str, Any]:
