@@ -11,10 +11,10 @@ from pydantic import TypeAdapter
 from costmodel._bundled import DATA, StrPath, locate
 from costmodel._drivers.checks import options_in_use, problems, unknown_in
 from costmodel._drivers.schema import DriverFile
-from costmodel._drivers.templates import OMITTED, PARAMETERS, as_text, choose, is_choice, names_in, typed
+from costmodel._drivers.templates import OMITTED, PARAMETERS, as_switch, as_text, choose, is_choice, names_in, typed
 from costmodel._errors import InputError
 from costmodel._input.model import BadKey, checked, plain_keys
-from costmodel._input.yaml_file import read_mapping
+from costmodel._input.yaml_file import Unquoted, read_mapping
 
 _MAX_EXTENDS = 10
 _IN_ANY_CASE = ("calls", "snapshot", "refusals")
@@ -131,11 +131,27 @@ def load_driver(source: StrPath, replayable: bool = True) -> DriverSpec:
     return DriverSpec(path.stem, file, folder, {key: each for key, each in undecided.items() if names_in(each) <= used})
 
 
+def _read_switches(content: dict[str, Any], inherited: Mapping[str, Any], path: Path) -> None:
+    """Left as text, an option of `no` would be true."""
+
+    def section(file: Mapping[str, Any], key: str) -> dict[str, Any]:
+        return file[key] if isinstance(file.get(key), dict) else {}
+
+    options, choices = section(content, "options"), section(inherited, "choices") | section(content, "choices")
+    for name, value in options.items():
+        spelt = isinstance(value, Unquoted) and value.lower() in ("yes", "no", "on", "off") and name not in choices
+        if value is not None and (spelt or isinstance(typed(section(inherited, "options").get(name)), bool)):
+            options[name] = checked(f"{path}: options.{name}", value, as_switch)
+
+
 def _read_extended(path: Path, depth: int) -> tuple[dict[str, Any], Path | None, list[str]]:
     """Also gives the folder of the file that has the command, and the options that this file itself sets."""
     if depth > _MAX_EXTENDS:
         raise InputError(f"{path}: extends goes round in a circle; extend a bundled driver or another file")
-    content = {key: value for key, value in read_mapping(path).items() if value is not None or key in _MAY_BE_EMPTIED}
+    written = read_mapping(path)
+    for key in written.keys() - {"extends"}:
+        DriverFile.check_path(key, str(path), also=["extends"])
+    content = {key: value for key, value in written.items() if value is not None or key in _MAY_BE_EMPTIED}
     for section in _IN_ANY_CASE:
         if isinstance(content.get(section), dict):
             try:
@@ -145,6 +161,7 @@ def _read_extended(path: Path, depth: int) -> tuple[dict[str, Any], Path | None,
     folder = None if path.is_relative_to(DATA) else path.parent.absolute()
     options = list(content["options"]) if isinstance(content.get("options"), dict) else []
     if (parent := content.pop("extends", None)) is None:
+        _read_switches(content, {}, path)
         return content, folder, options
     try:
         parent_path = locate("driver", str(parent), path.parent)
@@ -152,6 +169,7 @@ def _read_extended(path: Path, depth: int) -> tuple[dict[str, Any], Path | None,
         raise InputError(f"{path}: extends is {error}") from None
     inherited, inherited_folder, _ = _read_extended(parent_path, depth + 1)
     inherited.pop("verified", None)
+    _read_switches(content, inherited, path)
     for key, value in content.items():
         # A section is merged entry by entry, and an entry is replaced whole: a call keeps no old arguments.
         merged = key in _SECTIONS and isinstance(value, dict) and isinstance(inherited.get(key), dict)

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from costmodel._drivers.picks import Content, Pattern, Pick
 from costmodel._drivers.snapshot import Snapshot
-from costmodel._drivers.templates import Template, Values, Word, fill, values_in, words
+from costmodel._drivers.templates import Switch, Values, Word, Words, fill, values_in, words
 from costmodel._input.model import AnyCase, Model
 from costmodel._input.quantities import Natural
 from costmodel._waits.policies import AnyPolicy
@@ -150,8 +150,8 @@ class DriverFile(Model):
     server_name: str | None = None
     """What the server calls itself in its handshake, by which `record` recognises a bundled driver."""
     transport: Annotated[Literal["mcp", "cli", "playwright"], AnyCase] = "mcp"
-    command: tuple[Word, ...] = ()
-    daemon: tuple[Word, ...] = ()
+    command: Words = ()
+    daemon: Words = ()
     """A whole command that runs for as long as the driver is in use."""
     version_argv: tuple[Word, ...] = ()
     """Makes a command-line driver print its version."""
@@ -163,7 +163,7 @@ class DriverFile(Model):
     returns_state: bool = False
     state: State | None = None
     reads_void_references: bool = False
-    screenshots_void_references: Template = False
+    screenshots_void_references: Switch = False
     snapshots_kept: Natural | None = None
     """For a driver that honours the references of only so many of its latest reads."""
     own_wait: AnyPolicy | None = None

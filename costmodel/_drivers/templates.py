@@ -2,11 +2,12 @@
 
 import json
 import re
+import shlex
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, TypeAdapter
 
 from costmodel._errors import DriverError
 from costmodel._input.yaml_file import Unquoted
@@ -53,9 +54,19 @@ def _each_branch(choice: Mapping[str, Any], read: Any) -> dict[str, Any]:
     return {key: str(value) if key == "if" else read(value) for key, value in choice.items()}
 
 
-Template = Annotated[Any, BeforeValidator(typed)]
+def as_switch(value: Any) -> Any:
+    if is_choice(value):
+        return _each_branch(value, as_switch)
+    try:
+        return TypeAdapter(bool).validate_python(value)
+    except ValueError:
+        raise ValueError("give true or false") from None
+
+
+Switch = Annotated[Any, BeforeValidator(as_switch)]
 Values = Annotated[dict[str, Any], BeforeValidator(typed)]
 Word = Annotated[Any, BeforeValidator(_as_written)]
+Words = Annotated[tuple[Word, ...], BeforeValidator(lambda line: shlex.split(line) if isinstance(line, str) else line)]
 
 
 def is_choice(template: Any) -> bool:

@@ -49,6 +49,13 @@ def test_any_text_is_passed_whole_and_can_be_read_back(text):
     assert (glued, json.loads(spelt)) == (f"--say={text}", {"steps": [{"say": text}]})
 
 
+def test_no_means_false_and_a_command_may_be_one_line(write):
+    text = "extends: cua-driver\ncommand: cua 'a b'\noptions: {screenshots: no}\nscreenshots_void_references: off"
+    file = load_driver(write("mine.yaml", text)).file
+    assert (file.options["screenshots"], file.screenshots_void_references) == (False, False)
+    assert file.command == ("cua", "a b")
+
+
 def test_the_drivers_own_wait_follows_its_option():
     arc = load_driver("arc-cua")
     without = arc.with_options({"settle": "false"})
@@ -96,6 +103,8 @@ def test_a_bad_option_says_what_to_give(option, message):
         ("own_wait: {if: overlay, then: slowly}", "own_wait"),
         ("options: {speed: 3}", "options.speed is used nowhere"),
         ("options: {delivery: post}", "options.delivery is post"),
+        ("options: {overlay: maybe}", "options.overlay is maybe; give true or false"),
+        ("comand:", "did you mean command?"),
         ("files: {../x: y}", "files.../x is not a plain name"),
         ("platforms: [amiga]", "platforms.1 is amiga"),
         ("verified: surely", "verified.level is surely"),
