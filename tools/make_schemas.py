@@ -79,7 +79,8 @@ class _Generator(GenerateJsonSchema):
     def model_schema(self, schema: Any) -> Schema:
         if (model := schema["cls"]) is Policy:
             return self.policy()
-        found, properties = super().model_schema(schema), {}
+        found = super().model_schema(schema)
+        properties: Schema = {}
         for key, value in found["properties"].items():
             owner = next(each for each in model.__mro__ if key in _DESCRIPTIONS.get(_name(each), ()) or each is Model)
             if owner is Model:
@@ -170,7 +171,7 @@ class _Scenario(_Generator):
         return (self.share(f"given_{bare[0]['shared']}", either) if "shared" in bare[0] else either) | default
 
     def section(self, properties: Schema, required: list[str]) -> Schema:
-        dotted = {"patternProperties": {rf"^({'|'.join(properties)})\.": {}}}
+        dotted: Schema = {"patternProperties": {rf"^({'|'.join(properties)})\.": {}}}
         return _keys(properties | self._origin()) | dotted
 
 

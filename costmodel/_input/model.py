@@ -89,7 +89,7 @@ class Model(BaseModel):
                 raise InputError(f"{origin}: {'.'.join([*parts[:depth], str(unknown)])}")
             if not (inner := model._under(part)) or inspect.isabstract(inner[0]):
                 return
-            model = inner[0]  # type: ignore[assignment]
+            model = inner[0]
 
     @classmethod
     def _from_shorthand(cls, data: Any) -> Any:

@@ -1,5 +1,6 @@
 """Numbers as people type them: `300ms`, `15k`, `15,000`, `50%`."""
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,7 +13,6 @@ from pydantic import PlainValidator
 _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?)\s*([a-z%]*)")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,_ \u00a0\u202f]\d{3})+")
 _GROUPED_OR_DECIMAL = re.compile(r"[1-9]\d{0,2}\.\d{3}")
-_BEYOND = 1e300
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +31,8 @@ class Quantity:
         number = self._from_text(value) if isinstance(value, str) else value
         if isinstance(number, bool) or not isinstance(number, Real):
             raise ValueError(self.remedy)
-        number = float(min(max(number, -_BEYOND), _BEYOND))  # a whole number can be too large for a float
-        if not self.least <= number < _BEYOND or (self.whole and not number.is_integer()):
+        number = math.inf if isinstance(number, int) and number.bit_length() > 1000 else float(number)
+        if not math.isfinite(number) or number < self.least or (self.whole and not number.is_integer()):
             raise ValueError(self.remedy)
         if number > self.most:
             raise ValueError(self.remedy if self.most <= 1 else f"the limit is {self.most:,.0f}")

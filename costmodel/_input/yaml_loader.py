@@ -119,6 +119,7 @@ def _check_size(text: str, origin: str) -> None:
     values = characters = 0
     anchors: dict[str | None, tuple[int, int, int]] = {}
     opened = [_Open(None, 0, 0)]
+    event: Any
     for event in yaml.parse(text, yaml.CSafeLoader):
         if (tag := getattr(event, "tag", None)) and tag not in _TEXT_TAGS:
             raise _refusal(

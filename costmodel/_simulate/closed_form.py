@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from costmodel._limits import SIMULATED_ACTIONS
 from costmodel._pricing.rates import Buckets, Rates
 from costmodel._scenario.distributions import Distribution
 from costmodel._scenario.inputs import Inputs, looks_by
@@ -130,6 +131,7 @@ def _looks_before_each_action(actions: Any, look_rate: Any) -> Any:
     """Summed over the actions."""
     if not np.any(look_rate):
         return 0
+    SIMULATED_ACTIONS.check(np.max(actions) * np.broadcast(actions, look_rate).size, "--vary")
     total: Any = 0
     for done in range(1, int(np.max(actions))):
         total = total + looks_by(done, look_rate) * (done < actions)

@@ -6,18 +6,17 @@ import msgspec
 from msgspec import Meta, Struct, defstruct
 
 from costmodel._limits import NESTING
-from costmodel._trace.records import Amount, Event, Header, Moment, Record, Size, Variant
+from costmodel._trace.records import DISTURBANCES, Amount, Event, Header, Moment, Record, Size, Variant
 
 _Positive = Annotated[float, Meta(gt=0, le=1e12)]
-_COUNTED = ("focus_switches", "windows_raised", "popups", "cursor_moves", "cursor_travel_px")
-_KEYS = ("keys_typed", "keys_lost", "keys_misdirected")
 _VERDICTS = ("gui_only", "undisturbed", "timed_out", "monitored", "completed")
 
 
 def _shape(required: dict[str, Any], optional: dict[str, Any] | None = None) -> type[Struct]:
-    fields = [*required.items(), *((key, kind, None) for key, kind in (optional or {}).items())]
+    fields: list[Any] = [*required.items(), *((key, kind, None) for key, kind in (optional or {}).items())]
     names = {key.replace(".", "_"): key for key, *_ in fields}
-    return defstruct("Shape", [(key.replace(".", "_"), *rest) for key, *rest in fields], rename=names)
+    renamed: list[Any] = [(key.replace(".", "_"), *rest) for key, *rest in fields]
+    return defstruct("Shape", renamed, rename=names)
 
 
 _EVENTS = {
@@ -26,9 +25,10 @@ _EVENTS = {
     "ready": _shape({"after_s": Moment}),
     "change": _shape({"of": str}),
     "watched": _shape({}, dict.fromkeys(("tree_s", "screenshot_s", "decode_s", "windows_s"), Amount)),
+    "own_wait": _shape({}, {"outcome": str | None, "duration_s": Amount | None}),
     "late_check": _shape({}, {"changed": bool | None}),
     "disturbance": _shape({"kind": str}, {"travel_px": Amount}),
-    "checks": _shape({}, dict.fromkeys(_VERDICTS, bool | None) | dict.fromkeys(_COUNTED + _KEYS, Amount | None)),
+    "checks": _shape({}, dict.fromkeys(_VERDICTS, bool | None) | dict.fromkeys(DISTURBANCES, Amount | None)),
     "reported_cost": _shape({"usd": Amount, "web_searches": Amount}),
 }
 _CHANGES = {

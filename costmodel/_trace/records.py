@@ -18,6 +18,17 @@ FORMAT_VERSION = 1
 Kind = Literal["model", "act", "wait", "observe", "human", "other"]
 Basis = Literal["measured", "scripted", "modelled", "inferred", "apportioned"]
 """`apportioned` is an even share of a total, from a log that times only the whole run."""
+DISTURBANCES = (
+    "focus_switches",
+    "windows_raised",
+    "popups",
+    "cursor_moves",
+    "cursor_travel_px",
+    "keys_typed",
+    "keys_lost",
+    "keys_misdirected",
+)
+"""The counts of a `checks` event, and the columns of a trials CSV."""
 # These ranges are checked when a file is read.
 Amount = Annotated[float, Meta(ge=0, le=1e12)]
 Moment = Annotated[float, Meta(ge=-1e12, le=1e12)]
@@ -134,7 +145,8 @@ class Span(_Record, tag="span", gc=False):
     outcome: str | None = None
     """A wait's ending; `fresh` or `stale` for a look; `done`, `expired` or `refused` for an act; or `failed`."""
     purpose: str | None = None
-    """Why it happened: `action`, `look`, `second_look`, `forced_look`, `answer`, `baseline`, `sleep`.
+    """Why it happened: `action`, `look`, `second_look`, `forced_look`, `answer`, `baseline`, `sleep`,
+    `renew_references`.
 
     From logs also `read`, `until`, `delegate`, `bookkeeping`, `compaction`, `side_calls` and `gap`.
     """

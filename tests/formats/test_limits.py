@@ -62,6 +62,13 @@ CASES = {
     "axes": ("AXES", "sweep", TEN, 0, grid(**{f"input{n}": 1 for n in range(11)})),
     "a grid": ("GRID_POINTS", "sweep", TEN, 0, grid(model__latency_s="1e11")),
     "a grid by variants": ("GRID_POINTS", "sweep", TEN + variants(3), 0, grid(model__latency_s="1m")),
+    "look rates by actions": (
+        "SIMULATED_ACTIONS",
+        "sweep",
+        BASE + "task: {actions: 10k}\ndriver: {returns_state: false}",
+        0,
+        grid(agent__look_rate="60k"),
+    ),
     "simulated points": ("SIMULATED_POINTS", "sweep", TEN, 0, grid(app__ready_s="30k")),
     "points by steps": (
         "SIMULATED_VALUES",

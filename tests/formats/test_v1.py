@@ -48,7 +48,7 @@ def test_the_scenario_predicts_what_it_did(predicted, name, seconds, micro_usd):
 def test_the_run_file_opens_whole():
     trace = read_run(V1 / "run.jsonl")
     assert trace.warnings == []
-    assert [(len(each.spans), len(each.events)) for each in trace.episodes.values()] == [(5, 9), (1, 2), (4, 2)]
+    assert [(len(each.spans), len(each.events)) for each in trace.episodes.values()] == [(5, 9), (1, 3), (4, 2)]
     result = api.profile(V1 / "run.jsonl")
     assert result.warnings == ["a warning of the variant", "a warning of the episode"]
     replayed, logged = result.to_dict()["variants"]

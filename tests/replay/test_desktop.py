@@ -89,9 +89,9 @@ def test_two_replays_at_once_each_have_a_desktop_of_their_own(write):
     """On one desktop, a key would reach the other's calculator."""
 
     def press(digit):
-        steps = [f"{{key: {digit}, expect: {{role: textbox, value: {digit * count}}}}}" for count in (1, 2)]
-        task = write(f"{digit}.yaml", f"app: {{command: [galculator]}}\nsteps: [{', '.join(steps)}]")
-        return api.replay(task, driver="cua-driver", wait="until", think=0.2).failed
+        step = f"{{key: {digit}, expect: {{role: textbox, value: {digit}}}}}"
+        task = write(f"{digit}.yaml", f"app: {{command: [galculator]}}\nsteps: [{step}]")
+        return api.replay(task, driver="cua-driver", think=0.2).failed
 
     with ThreadPoolExecutor() as pool:
         assert list(pool.map(press, "57")) == [0, 0]

@@ -9,10 +9,11 @@ import msgspec
 
 from costmodel._analysis.scoring.csv_cells import Cells
 from costmodel._analysis.scoring.csv_table import CsvTable, Line, read_table
-from costmodel._analysis.scoring.trials import DISTURBANCES, RULES, Entrant, Entries, Trial
+from costmodel._analysis.scoring.trials import RULES, Entrant, Entries, Trial
 from costmodel._input.quantities import AMOUNT, SECONDS, Quantity
 from costmodel._limits import COMPARED_VARIANTS
 from costmodel._pricing.rates import Buckets, Rates, list_price
+from costmodel._trace.records import DISTURBANCES
 from costmodel._trace.totals import TOKENS
 
 _COUNT = Quantity("give a whole number, 0 or more", whole=True)

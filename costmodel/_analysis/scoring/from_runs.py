@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from costmodel._analysis.run_summary import origin_of
-from costmodel._analysis.scoring.trials import DISTURBANCES, Entrant, Entries, Trial
-from costmodel._trace.records import Episode, Trace, Variant
+from costmodel._analysis.scoring.trials import Entrant, Entries, Trial
+from costmodel._trace.records import DISTURBANCES, Episode, Trace, Variant
 from costmodel._trace.run_file import read_run
 from costmodel._trace.totals import episode_totals
 

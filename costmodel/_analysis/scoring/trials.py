@@ -4,16 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 RULES = ("completed", "gui_only", "undisturbed")
-DISTURBANCES = (
-    "focus_switches",
-    "windows_raised",
-    "popups",
-    "cursor_moves",
-    "cursor_travel_px",
-    "keys_typed",
-    "keys_lost",
-    "keys_misdirected",
-)
 
 
 @dataclass(frozen=True)

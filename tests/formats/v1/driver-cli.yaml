@@ -1,6 +1,8 @@
 transport: cli
 command: [sample]
 version_argv: [--version]
+snapshots_kept: 8
+own_wait: {kind: quiet, quiet_s: 100ms}
 state: {file: {pattern: 'state in (\S+)'}}
 calls:
   observe: {argv: [snapshot]}
