@@ -179,7 +179,6 @@ drivers.DriverFile:
   reads_void_references: Whether reading the tree voids earlier element references.
   snapshots_kept: How many of its latest reads keep their references valid.
   screenshots_void_references: Whether taking a screenshot does.
-  snapshots_kept: How many of its latest reads keep their references valid.
   own_wait: The wait policy that its actions already apply.
   reported_wait: What an action's result says of that wait.
   options: Defaults for values that `--set driver.NAME=VALUE` may change.
