@@ -121,7 +121,6 @@ class EpisodeRunner:
             note = app.exit_note()
             failure = StepFailed("the app exited", note) if note else StepFailed("the driver refused", str(refusal))
         except DriverError as stop:
-            recorder.event("driver_fault", recorder.last_end_s)
             end(str(stop).splitlines()[0], False)
             raise
         except anyio.get_cancelled_exc_class():

@@ -3,6 +3,7 @@
 import secrets
 import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from costmodel._bundled import StrPath
@@ -11,8 +12,18 @@ from costmodel._replay.episode import Progress
 from costmodel._replay.lineup import Launch
 from costmodel._replay.runner import Replay
 from costmodel._replay.worker import run_on_worker
-from costmodel._trace.records import Trace
+from costmodel._trace.records import Event, Trace
 from costmodel._trace.run_file import RunWriter
+
+
+def _note_fault(writer: RunWriter, error: DriverError) -> None:
+    """On the last episode, wherever it came, so that no verdict is drawn from this run later."""
+    last = writer.trace.episodes[max(writer.trace.episodes)]
+    step = last.spans[-1].step if last.spans else 1
+    # The lines after the first may quote the screen.
+    cause = {"cause": str(error).splitlines()[0]}
+    with suppress(DriverError):
+        writer.add(Event(last.start.episode, step, "driver_fault", last.wall_s, cause))
 
 
 def run_launches(
@@ -31,6 +42,8 @@ def run_launches(
             run_on_worker(running.run)
         except (DriverError, KeyboardInterrupt) as error:
             measured = bool(writer.trace.episodes)
+            if measured and isinstance(error, DriverError):
+                _note_fault(writer, error)
             kept = f"\nEvery finished span is in {path}" if measured and not writer.broken else ""
             stop: DriverError | Interrupted = (
                 DriverError(f"{running.place}: {error}{kept}")

@@ -37,7 +37,7 @@ def check_sentence(data: Row, check: Row) -> str:
         return {
             "slower": f"The candidate {fault} (p = {check['p']:g}).",
             "inconclusive": f"The candidate {fault}, but that may be chance (p = {check['p']:g}).",
-            "pass": f"No sign that the candidate {fault}.",
+            "pass": f"These launches do not show that the candidate {fault}.",
         }[check["verdict"]]
     if data["ratio"] is None:
         return "Too few launches finished the task to time it: each driver needs two."

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from scipy import stats
 
 from costmodel._analysis.regression.statistics import paired_t, rank_test_p, sign_test_p, welch_t
@@ -142,6 +143,44 @@ def test_a_driver_cannot_pass_by_being_fast_and_wrong(fault, check, faulty, of, 
     data = judged([1] * of, [Timed((0.5,), **fault)] * faulty + [0.5] * (of - faulty))
     assert data["verdict"] == data["checks"][check]["verdict"] == verdict
     assert data["checks"][check]["pairs_needed"] == needed
+
+
+def test_two_more_failures_are_no_pass():
+    assert judged([1] * 8, [Timed(failed=True)] * 2 + [1] * 6)["verdict"] == "inconclusive"
+
+
+def test_the_advice_on_pairs_allows_for_those_that_fail():
+    failing = [Timed(failed=True)] * 6
+    all_timed = judged([1, 1], [1.2, 1.3])["pairs_needed"]
+    assert judged([1, 1, *failing], [1.2, 1.3, *failing])["pairs_needed"] == 4 * all_timed
+
+
+def test_no_call_is_blamed_while_a_larger_change_is_unclear():
+    data = judged([Timed((1,), 0.05)] * 4, [Timed((click_s,), 0.051) for click_s in (1, 1, 1, 3)])
+    assert ([row["change"] for row in data["calls"]], data["slower_call"]) == (["unclear", "slower"], None)
+
+
+def rewritten(change):
+    """Three pairs of two steps, with a change made to each of the candidate's spans."""
+    run = trace(pairs(*[[Timed((0.1, 0.2), 0.01)] * 3] * 2))
+    for episode in run.episodes_of("candidate"):
+        episode.spans[:] = [new for span in episode.spans for new in change(span)]
+    return judge(trial_of(Source("run", [run]), None, None, None), 0.05)
+
+
+def test_one_tool_that_became_two_is_compared_step_by_step():
+    def split(span):
+        tool, added_s = {1: ("press", 0.05), 2: ("fill", 0)}[span.step]
+        return [replace(span, tool=tool, duration_s=span.duration_s + added_s) if span.kind == "act" else span]
+
+    added = {row["call"]: row["added_s"] for row in rewritten(split)["calls"]}
+    assert added == pytest.approx({"click → press": 0.05, "click → fill": 0, "look": 0})
+
+
+def test_an_act_that_has_to_be_sent_twice_is_no_speed_up():
+    data = rewritten(lambda span: [span, *[replace(span, outcome="expired", duration_s=0.001)] * (span.kind == "act")])
+    assert (data["verdict"], data["checks"][-1]["candidate"]) == ("inconclusive", 2)
+    assert data["calls"][0]["ratio"] == pytest.approx(0.302 / 0.3)
 
 
 def test_fitting_one_more_look_into_the_same_delay_is_not_held_against_a_faster_driver():

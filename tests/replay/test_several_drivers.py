@@ -2,6 +2,7 @@
 
 import json
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -61,6 +62,15 @@ def test_nor_does_the_run_that_it_leaves(cli, fake_driver, clicks):
     cli("replay", clicks("Die"), "--driver", fake_driver, "--think", "0", "--out", "run.jsonl", expect=4)
     done = cli("compare", "run.jsonl", "run.jsonl", expect=4)
     assert (done.stdout, "the driver died in press" in done.stderr) == ("", True)
+
+
+def test_nor_does_a_run_whose_driver_did_not_start_again(cli, write, fake_driver, clicks):
+    server = str(Path(__file__).with_name("fake_driver.py"))
+    first_time = "os.path.exists('started') and sys.exit('not again')\nos.mkdir('started')"
+    once = write("once.py", f"import os, runpy, sys\n{first_time}\nrunpy.run_path({server!r})\n")
+    driver = write("once.yaml", f"extends: {fake_driver}\ncommand: {json.dumps([sys.executable, str(once)])}\n")
+    cli("replay", clicks("Add"), "--driver", driver, "--think", "0", "--repeat", "2", "--out", "run.jsonl", expect=4)
+    assert "gives no verdict" in cli("compare", "run.jsonl", "run.jsonl", expect=4).stderr
 
 
 @pytest.mark.parametrize(

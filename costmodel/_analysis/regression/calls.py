@@ -1,12 +1,13 @@
 """Which of the driver's calls changed."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import partial
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
-from costmodel._analysis.regression.launches import Call, Sample, Side, Timing
-from costmodel._analysis.regression.trial import Reading, Trial
+from costmodel._analysis.regression.launches import Place, Sample, Side
+from costmodel._analysis.regression.trial import Trial
 from costmodel._analysis.scoring.statistics import ALPHA, holm
 from costmodel._trace.summary import figure
 
@@ -14,9 +15,14 @@ from costmodel._trace.summary import figure
 _LEAST_S = 0.0005
 
 
+class _Call(NamedTuple):
+    kind: str
+    name: str
+
+
 def call_rows(trial: Trial) -> list[dict[str, Any]]:
     """The call that added the most time comes first."""
-    rows = [row for before, after in _counterparts(trial).items() if (row := _row(trial, before, after))]
+    rows = [row for call, places in _calls(trial).items() if (row := _row(trial, call, places))]
     for row, p in zip(rows, holm([row["p"] for row in rows]), strict=True):
         changed = p is not None and p <= ALPHA
         row["p"] = None if p is None else float(f"{p:.3g}")
@@ -24,41 +30,47 @@ def call_rows(trial: Trial) -> list[dict[str, Any]]:
     return sorted(rows, key=lambda row: -row["added_s"])
 
 
-def _calls(side: Side) -> list[Call]:
-    return list(dict.fromkeys(call for sample in side.samples for call in sample.calls))
+def _name(side: Side, place: Place) -> str:
+    acting = side.tools.get(Place("act", place.step), ()) if place.kind == "observe" else ()
+    return " + ".join(f"state from {tool}" if tool in acting else tool for tool in sorted(side.tools[place]))
 
 
-def _counterparts(trial: Trial) -> dict[Call, Call]:
-    """Two drivers may name a call differently. On one task, the calls that serve the same step are the same call."""
-    baseline, candidate = trial.baseline, trial.candidate
-    renamed = {}
-    if baseline.variant.task_hash and baseline.variant.task_hash == candidate.variant.task_hash:
-        shared = [place for place in baseline.tools if place in candidate.tools]
-        renamed = {Call(place[0], baseline.tools[place]): Call(place[0], candidate.tools[place]) for place in shared}
-    return {call: renamed.get(call, call) for call in _calls(baseline)}
+def _calls(trial: Trial) -> dict[_Call, tuple[list[Place], list[Place]]]:
+    """Where each side makes each call. On one task, calls that serve the same step are compared, by any name."""
+    sides = trial.baseline, trial.candidate
+    same_task = sides[0].variant.task_hash and sides[0].variant.task_hash == sides[1].variant.task_hash
+    calls: dict[_Call, tuple[list[Place], list[Place]]] = defaultdict(lambda: ([], []))
+    for position, side in enumerate(sides):
+        for place in side.tools:
+            names = [_name(each, place) for each in (sides if same_task else [side]) if place in each.tools]
+            calls[_Call(place.kind, " → ".join(dict.fromkeys(names)))][position].append(place)
+    return calls
 
 
-def _read(call: Call, of: Callable[[Timing], float], sample: Sample) -> float | None:
-    timing = sample.calls.get(call)
-    return of(timing) if timing and timing.total_s else None
-
-
-def _row(trial: Trial, before: Call, after: Call) -> dict[str, Any] | None:
-    def readings(of: Callable[[Timing], float]) -> list[Reading]:
-        return [partial(_read, call, of) for call in (before, after)]
-
-    per_call = readings(lambda timing: timing.total_s / timing.count)
-    each_s = trial.values(*per_call)
-    counts = trial.values(*readings(lambda timing: timing.count))
-    total_s = trial.values(*readings(lambda timing: timing.total_s))
-    if not all(each_s) or max(map(fmean, each_s)) < _LEAST_S:
+def _sum(field: str, places: Sequence[Place], sample: Sample) -> float | None:
+    if sample.device_s is None:
         return None
-    estimate = trial.log_ratio(*per_call)
+    return float(sum(getattr(sample.timings[place], field) for place in places if place in sample.timings))
+
+
+def _each_s(places: Sequence[Place], sample: Sample) -> float | None:
+    total_s, count = _sum("total_s", places, sample), _sum("count", places, sample)
+    return total_s / count if total_s and count else None
+
+
+def _row(trial: Trial, call: _Call, places: tuple[list[Place], list[Place]]) -> dict[str, Any] | None:
+    total_s, counts = (trial.values(*(partial(_sum, field, own) for own in places)) for field in ("total_s", "count"))
+    if not all(total_s):
+        return None
+    each_s = [sum(times) / sum(made) if any(made) else None for times, made in zip(total_s, counts, strict=True)]
+    if max(seconds or 0 for seconds in each_s) < _LEAST_S:
+        return None
+    estimate = trial.log_ratio(*(partial(_each_s, own) for own in places))
     return {
-        "call": before.tool if before == after else f"{before.tool} → {after.tool}",
-        "kind": before.kind,
-        "baseline_s": figure(fmean(each_s[0])),
-        "candidate_s": figure(fmean(each_s[1])),
+        "call": call.name,
+        "kind": call.kind,
+        "baseline_s": each_s[0] and figure(each_s[0]),
+        "candidate_s": each_s[1] and figure(each_s[1]),
         "baseline_calls": figure(fmean(counts[0])),
         "candidate_calls": figure(fmean(counts[1])),
         "added_s": figure(fmean(total_s[1]) - fmean(total_s[0])),

@@ -10,15 +10,15 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
-from costmodel._trace.records import Episode, Header, Variant
+from costmodel._trace.records import Episode, Header, Span, Variant
 from costmodel._trace.totals import split_time
 
 DEVICE_KINDS = ("act", "wait", "observe")
 
 
-class Call(NamedTuple):
+class Place(NamedTuple):
     kind: str
-    tool: str
+    step: int
 
 
 class Timing(NamedTuple):
@@ -39,7 +39,7 @@ class Sample:
     device_s: float | None
     stale_steps: float | None
     forced_steps: float | None
-    calls: dict[Call, Timing]
+    timings: dict[Place, Timing]
 
 
 @dataclass(frozen=True)
@@ -49,33 +49,40 @@ class Side:
     variant: Variant
     samples: list[Sample]
     headers: list[Header]
-    tools: dict[tuple[str, int], str]
-    """The tool behind each kind of span in each step."""
+    tools: dict[Place, frozenset[str]]
 
 
 def side_of(variant: Variant, runs: Sequence[tuple[Header | None, Sequence[Episode]]]) -> Side:
     launches: dict[tuple[int, int | None], list[Episode]] = defaultdict(list)
-    tools = {}
+    tools: dict[Place, frozenset[str]] = defaultdict(frozenset)
     for number, (_, episodes) in enumerate(runs):
         for episode in episodes:
             launches[number, episode.start.launch].append(episode)
-            tools |= {(span.kind, span.step): span.tool for span in episode.spans if span.tool}
+            for span in episode.spans:
+                if span.kind in DEVICE_KINDS and not episode.failed:
+                    tools[Place(span.kind, span.step)] |= {span.tool or span.kind}
     headers = [header for header, _ in runs if header]
-    return Side(variant, [_sample(episodes) for episodes in launches.values()], headers, tools)
+    return Side(variant, [_sample(episodes) for episodes in launches.values()], headers, dict(tools))
 
 
 def _mean(values: Iterable[float]) -> float | None:
     return fmean(listed) if (listed := list(values)) else None
 
 
+def _lost_target(span: Span) -> bool:
+    """A refusal that carries the fresh state needs no look, but costs a model call all the same."""
+    return span.purpose == "forced_look" or span.outcome == "expired"
+
+
 def _sample(episodes: Sequence[Episode]) -> Sample:
     done = [episode for episode in episodes if not episode.failed]
-    total_s: dict[Call, float] = defaultdict(float)
-    counts = Counter[Call]()
+    total_s: dict[Place, float] = defaultdict(float)
+    counts = Counter[Place]()
     for span in (span for episode in done for span in episode.spans if span.kind in DEVICE_KINDS):
-        call = Call(span.kind, span.tool or span.kind)
-        total_s[call] += span.duration_s
-        counts[call] += span.purpose != "baseline"  # which is the first part of a wait
+        place = Place(span.kind, span.step)
+        total_s[place] += span.duration_s
+        # A wait's baseline, and an act that had to be sent again, are part of the cost of one call.
+        counts[place] += span.purpose != "baseline" and span.outcome != "expired"
     return Sample(
         pair=episodes[0].start.pair,
         first_episode=episodes[0].start.episode,
@@ -83,6 +90,6 @@ def _sample(episodes: Sequence[Episode]) -> Sample:
         device_s=_mean(split_time(episode.spans, episode.wall_s)["device_s"] for episode in done) or None,
         # Steps, not looks: of two drivers that both look too soon, the faster fits more looks into the same delay.
         stale_steps=_mean(len({s.step for s in each.spans if s.outcome == "stale"}) for each in done),
-        forced_steps=_mean(len({s.step for s in each.spans if s.purpose == "forced_look"}) for each in done),
-        calls={call: Timing(total_s[call] / len(done), count / len(done)) for call, count in counts.items() if count},
+        forced_steps=_mean(len({s.step for s in each.spans if _lost_target(s)}) for each in done),
+        timings={place: Timing(total_s[place] / len(done), count / len(done)) for place, count in counts.items()},
     )

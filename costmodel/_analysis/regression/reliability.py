@@ -16,6 +16,7 @@ _CHECKS: dict[str, Reading] = {
 }
 # Three pairs against the candidate and none for it: no proof, but no ground for a pass either.
 _SUSPICIOUS_P = 1 / 8
+_SUSPICIOUS_FAILURES = 2
 
 
 def reliability_checks(trial: Trial) -> list[dict[str, Any]]:
@@ -28,10 +29,10 @@ def reliability_checks(trial: Trial) -> list[dict[str, Any]]:
         before != after if trial.paired else len({*before, *after}) > 1 for before, after in values.values()
     )
     level = ALPHA / 2 / max(1, differing)
-    return [{"name": name, **_check(*both, trial.paired, level)} for name, both in values.items()]
+    return [{"name": name, **_check(name, *both, trial.paired, level)} for name, both in values.items()]
 
 
-def _check(before: list[float], after: list[float], paired: bool, level: float) -> dict[str, Any]:
+def _check(name: str, before: list[float], after: list[float], paired: bool, level: float) -> dict[str, Any]:
     if not (before and after):
         return {"verdict": "inconclusive", "baseline": None, "candidate": None, "p": None, "pairs_needed": None}
     if paired:
@@ -40,9 +41,11 @@ def _check(before: list[float], after: list[float], paired: bool, level: float) 
         p, always_worse = sign_test_p(worse, better), worse == len(before)
     else:
         p, always_worse = rank_test_p(before, after), min(after) > max(before)
-    verdict = "slower" if p <= level else "inconclusive" if p <= _SUSPICIOUS_P or always_worse else "pass"
+    more_failures = (fmean(after) - fmean(before)) * len(after) if name == "failures" else 0
+    suspicious = p <= _SUSPICIOUS_P or always_worse or round(more_failures, 6) >= _SUSPICIOUS_FAILURES
+    verdict = "slower" if p <= level else "inconclusive" if suspicious else "pass"
     needed = None
-    if verdict == "inconclusive" and paired:
+    if verdict == "inconclusive" and paired and worse > better:
         needed = next(
             pairs
             for pairs in count(len(before) + 1)

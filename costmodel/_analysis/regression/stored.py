@@ -26,6 +26,8 @@ class Source(NamedTuple):
 
 def trial_of(first: Source, second: Source | None, baseline: str | None, candidate: str | None) -> Trial:
     """With no second source, both variants are in the first."""
+    for source in filter(None, (first, second)):
+        _refuse_faults(source)
     if second is None:
         if len(first.names) < 2:
             raise InputError(f"{first.label} holds one variant; give a second run, or a run that regress wrote")
@@ -50,16 +52,19 @@ def _side(source: Source, name: str | None, role: str) -> Side:
     variants = [trace.variants[name] for trace in holding]
     if len({(each.driver, each.driver_version, each.policy, each.task_hash) for each in variants}) > 1:
         raise InputError(f"{source.label}: its runs of {name} differ in driver, policy or task; give only like runs")
-    runs = [(trace.header, _judgeable(trace.episodes_of(name), source.label)) for trace in holding]
+    runs = [(trace.header, _judgeable(trace.episodes_of(name))) for trace in holding]
     return side_of(variants[0], runs)
 
 
-def _judgeable(episodes: Sequence[Episode], label: str) -> list[Episode]:
+def _judgeable(episodes: Sequence[Episode]) -> list[Episode]:
     """An episode that the user cut short says nothing about the driver."""
-    for episode in episodes:
-        if episode.named("driver_fault") and episode.end:
-            raise DriverError(f"{label} gives no verdict: in episode {episode.start.episode}, {episode.end.cause}")
     return [episode for episode in episodes if episode.end and episode.end.cause != "interrupted"]
+
+
+def _refuse_faults(source: Source) -> None:
+    for episode in (each for trace in source.traces for each in trace.episodes.values()):
+        for fault in episode.named("driver_fault"):
+            raise DriverError(f"{source.label} gives no verdict, since it was stopped: {fault.detail.get('cause')}")
 
 
 def cautions(trial: Trial) -> list[str]:

@@ -1,17 +1,25 @@
 """The gate: the whole interval against the margin, and the checks that keep a hasty driver from passing."""
 
+import math
 from statistics import fmean
 from typing import Any
 
 from costmodel._analysis.regression.calls import call_rows
 from costmodel._analysis.regression.launches import Sample, Side
 from costmodel._analysis.regression.reliability import reliability_checks
+from costmodel._analysis.regression.statistics import LogRatio
 from costmodel._analysis.regression.trial import Trial
 from costmodel._trace.summary import figure
 
 
 def _device_s(sample: Sample) -> float | None:
     return sample.device_s
+
+
+def _pairs_needed(trial: Trial, estimate: LogRatio, limit: float) -> int | None:
+    """Allows for as large a share failing again."""
+    timed, run = estimate.size_to_clear(limit), min(len(trial.baseline.samples), len(trial.candidate.samples))
+    return timed and math.ceil(timed * run / estimate.size)
 
 
 def judge(trial: Trial, margin: float) -> dict[str, Any]:
@@ -29,7 +37,7 @@ def judge(trial: Trial, margin: float) -> dict[str, Any]:
             "baseline": means[0],
             "candidate": means[1],
             "p": None,
-            "pairs_needed": estimate.size_to_clear(limit) if estimate and timing == "inconclusive" else None,
+            "pairs_needed": _pairs_needed(trial, estimate, limit) if estimate and timing == "inconclusive" else None,
         },
         *reliability_checks(trial),
     ]
@@ -48,7 +56,9 @@ def judge(trial: Trial, margin: float) -> dict[str, Any]:
         "pairs": len(trial.pairs) if trial.paired else None,
         "finished": finished,
         "pairs_needed": max(needs) if verdict == "inconclusive" and needs and all(needs) else None,
-        "slower_call": next((row["call"] for row in calls if row["change"] == "slower"), None),
+        "slower_call": next(
+            (row["call"] for row in calls[:1] if row["change"] == "slower" and row["added_s"] > 0), None
+        ),
         "baseline": _described(trial.baseline, means[0], len(timed[0])),
         "candidate": _described(trial.candidate, means[1], len(timed[1])),
         "checks": checks,
