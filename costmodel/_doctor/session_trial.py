@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from urllib.parse import urljoin
 
 import anyio
-from PIL import Image, UnidentifiedImageError
+from PIL import Image
 
 from costmodel._doctor.steps import Steps, Stopped
 from costmodel._drivers.base import Action, Element, Observation, Refused, Session
@@ -65,10 +65,7 @@ class SessionTrial:
         return f"{len(seen.elements)} elements"
 
     async def _screenshot(self) -> str:
-        try:
-            image = Image.open(io.BytesIO(await self._session.screenshot()))
-        except UnidentifiedImageError:
-            raise Stopped("what it returned is not a picture") from None
+        image = Image.open(io.BytesIO(await self._session.screenshot()))
         return f"{image.width} × {image.height} {image.format}"
 
     async def _windows(self) -> str:
@@ -85,6 +82,8 @@ class SessionTrial:
         with_state = self._spec.file.returns_state
         reply = await self._session.act(Action(step.verb, ref, text, before.captured, with_state))
         state = ", with the state" if with_state and reply.read_fresh() else ""
+        if with_state and self._spec.file.state and not state and step.verb == "click":
+            self._steps.warnings.append("a click's result had no state, so a replay would look again; check state")
         if expect is None or expect.holds(before.elements):
             return f"accepted{state}; the step has no expect that could show whether it landed"
         if not expect.holds((after := await self._look(expect.holds)).elements):

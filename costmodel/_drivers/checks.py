@@ -13,8 +13,10 @@ TASK_TEXT = ("text", "key", "modifiers", "chord", "url", "app")
 _AT_LAUNCH = ("scratch", "browser", "browser_flags", "root")
 _IN_EPISODE = ("pid", "app", "url", "episode")
 _IN_ACTION = ("ref", "text", "key", "modifiers", "chord", "with_state")
-_SHELL = re.compile(r"((ba|z|da|k|fi|t?c)?sh|cmd|powershell|pwsh)(\.exe)?", re.IGNORECASE)
-_RUNS_NEXT_WORD = re.compile(r"-[a-z]*c|/c|-command", re.IGNORECASE)
+_SHELL = re.compile(r"((ba|z|da|k|fi|t?c)?sh)(\.exe)?", re.IGNORECASE)
+_TAKES_SCRIPT = re.compile(r"-[a-z]*c[a-z]*|--command")
+# These join the rest of their words into one script. `shell` is adb's.
+_JOINS_WORDS = re.compile(r"(cmd|powershell|pwsh|ssh|shell)(\.exe)?", re.IGNORECASE)
 
 
 def problems(file: DriverFile, replayable: bool) -> Iterator[str]:
@@ -59,13 +61,15 @@ def _wrong_transport(file: DriverFile) -> Iterator[str]:
 
 
 def _reaches_shell(argv: Any, options: dict[str, Any]) -> bool:
-    """Whether the word after a shell's `-c` holds anything that the driver file's author did not write."""
-    in_shell = is_script = False
+    """Whether a shell's script holds anything that the driver file's author did not write."""
+    in_shell = script_comes = joined = False
     for template, word in words(argv, options):
-        if is_script and names_in(template) & {*TASK_TEXT, "ref"}:
+        if (script_comes or joined) and names_in(template) & {*TASK_TEXT, "ref"}:
             return True
-        is_script = in_shell and bool(_RUNS_NEXT_WORD.fullmatch(word))
+        script_comes = (script_comes and word.startswith("-")) or (in_shell and bool(_TAKES_SCRIPT.fullmatch(word)))
         in_shell = in_shell or bool(_SHELL.fullmatch(PurePath(word).name))
+        # PowerShell passes the words after a script's file to it as they are.
+        joined = (joined or bool(_JOINS_WORDS.fullmatch(PurePath(word).name))) and word.lower() != "-file"
     return False
 
 

@@ -85,8 +85,7 @@ class DescribedSession:
         path = folder / str(fill(call.image_file, values)) if call.image_file else None
         before = _written(path)
         result = await self._driver.call(call, values)
-        if result.is_error:
-            self._driver.program.check_daemon()
+        self._driver.program.check_daemon()
         if call.image_link and (link := call.image_link.find(results.content_of(result))):
             path = folder / str(link)
         # An earlier call's picture must not pass for this one's.
@@ -136,8 +135,8 @@ class DescribedSession:
         try:
             images = results.images_of(result)
             for image in images:
-                Image.open(io.BytesIO(image))
-        except (ValueError, OSError):
+                Image.open(io.BytesIO(image)).verify()
+        except (ValueError, OSError, SyntaxError):
             raise self._driver.program.fault("the driver returned junk for an image") from None
         return images
 

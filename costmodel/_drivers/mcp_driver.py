@@ -61,6 +61,8 @@ class McpDriver(DescribedDriver):
         self.waiting = anyio.CancelScope()
         """Around whatever awaits the server, so that junk ends the wait at once."""
         self._junk: str | None = None
+        self._missing: dict[str, str] = {}
+        """The tools of the actions that it lacks, which matter only to a task that takes them."""
 
     async def note_junk(self, message: object) -> None:
         """The SDK passes over a line that is not MCP, which may be all that is left of an answer."""
@@ -87,8 +89,12 @@ class McpDriver(DescribedDriver):
         parameters = {tool.name: set(tool.input_schema.get("properties") or ()) for tool in self.tools}
         self.spec = replace(self.spec, parameters=parameters)
         for key, call in self.spec.file.every_call.items():
-            if call.tool not in parameters and key.startswith(("calls.observe", "calls.click", "setup")):
-                raise DriverError(f"the driver has no tool {call.tool}, for {key}; {suggest(call.tool, parameters)}")
+            if call.tool not in parameters:
+                message = f"the driver has no tool {call.tool}, for {key}; {suggest(call.tool, parameters)}"
+                if key.startswith(("calls.observe", "calls.click", "setup")):
+                    raise DriverError(message)
+                if key in ("calls.type", "calls.key", "calls.navigate"):
+                    self._missing[call.tool] = message
 
     @contextmanager
     def failures(self, when: str) -> Iterator[None]:
@@ -107,6 +113,8 @@ class McpDriver(DescribedDriver):
 
     async def call(self, call: Call, values: Mapping[str, Any]) -> CallToolResult:
         self.check_junk(f"before {call.tool}")
+        if call.tool in self._missing:
+            raise DriverError(self._missing[call.tool])
         with self.failures(f"in {call.tool}"), anyio.fail_after(self.timeout_s), anyio.CancelScope() as self.waiting:
             result = await self._client.call_tool(call.tool, call.arguments(values))
         self.check_junk(f"in {call.tool}")

@@ -8,6 +8,7 @@ from typing import Any
 
 from costmodel._disturbance.checks import Checks
 from costmodel._disturbance.monitor import Monitor
+from costmodel._files import write_file
 from costmodel._logs.tools import Role
 from costmodel._record.cua_reader import reader_for
 from costmodel._record.late_check import LateCheck
@@ -16,7 +17,7 @@ from costmodel._record.messages import PROTOCOL_META, Id, Message, ToolCall, dig
 from costmodel._record.options import Options, unknown_driver
 from costmodel._record.outputs import Warnings, claim, say
 from costmodel._record.probes import Probes, ProbeSession
-from costmodel._record.task_out import TaskDraft, replace_file
+from costmodel._record.task_out import TaskDraft
 from costmodel._replay.screen import LiveScreen
 from costmodel._trace.records import Variant
 
@@ -179,7 +180,7 @@ class Observer:
             with self._warnings.guard("writing the task"):
                 path = self.task_path or claim(self._options.task_out, self._options.overwrite, self.ledger.number)[0]
                 self.task_path = path
-                replace_file(path, self._task.as_yaml())
+                write_file(path, self._task.as_yaml(), overwrite=True, private=True)  # typed text may be a password
 
     def end(self, cause: str | None) -> None:
         if not self.ledger.started:

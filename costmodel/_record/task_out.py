@@ -2,7 +2,6 @@
 
 import math
 import statistics
-import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,7 +12,6 @@ from typing import Any
 import psutil
 import yaml
 
-from costmodel._errors import InputError
 from costmodel._record.expects import choose_expect
 from costmodel._record.messages import ToolCall
 from costmodel._record.reader import Deed, Reader, Tree
@@ -150,16 +148,3 @@ def _is_file(path: Path) -> bool:
     with suppress(OSError):  # a long argument is too long for a name
         return path.is_file()
     return False
-
-
-def replace_file(path: Path, text: str) -> None:
-    """Whole or not at all, and readable only by its owner, since typed text may be a password."""
-    try:
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder, path.name)
-            draft.touch(0o600)
-            draft.write_text(text, encoding="utf-8")
-            if not path.is_char_device():
-                draft.replace(path)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from None

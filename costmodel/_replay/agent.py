@@ -18,6 +18,8 @@ from costmodel._trace.records import Returned, Tokens
 from costmodel._waits.base import Policy
 from costmodel._waits.clock import Clock
 
+_NOTABLE_S = 0.25
+
 
 class StepFailed(Exception):
     def __init__(self, cause: str, detail: str = "") -> None:
@@ -75,6 +77,10 @@ class Agent:
         if self._timeline:
             self._timeline.end_step()
         self._check_time()
+
+    @property
+    def seen(self) -> Observation:
+        return self._seen
 
     def _check_time(self) -> None:
         if self._recorder.last_end_s > self._budget.budget_s:
@@ -173,7 +179,13 @@ class Agent:
                 self._confirm(await self._screen.tree())
             if self._timeline:
                 await self._timeline.watch(start_s + self._think_s)
-            await self._clock.sleep(start_s + self._think_s - recorder.now_s())
+            left_s = start_s + self._think_s - recorder.now_s()
+            await self._clock.sleep(left_s)
+        if self._timeline and -left_s > max(_NOTABLE_S, 0.1 * self._think_s):
+            text = (
+                "watching the app under until took longer than the think time, so agent time is too high; raise --think"
+            )
+            recorder.event("warning", recorder.now_s(), text=text)
 
     async def _act(self, step: Step, element: Element | None, text: str) -> tuple[object, Reply]:
         recorder, baseline = self._recorder, None

@@ -112,6 +112,9 @@ class EpisodeRunner:
         try:
             try:
                 await agent.run(first, app.running.url, on_step)
+            except StepFailed:
+                self._check_for_junk(agent.seen)
+                raise
             finally:
                 seen = self.monitor.finish() if self.monitor else None
             await self._check_final_state(session, agent.unconfirmed)
@@ -134,6 +137,12 @@ class EpisodeRunner:
         wall_s = end(None, True if self.plan.task.check or steps[-1].expect else None)
         own = ", ".join(f"{count} {outcome.replace('_', ' ')}" for outcome, count in agent.own_waits.items())
         return f"{wall_s:.1f} s" + (f"; the driver's own waits: {own}" if own else "")
+
+    def _check_for_junk(self, last: Observation) -> None:
+        """A step that fails on a look with nothing in it says nothing about the wait, and must give no verdict."""
+        if self.plan.driver.file.transport != "playwright" and not last.elements:
+            printed = f"\nIt printed: {last.text[:200]!r}{self.family.log_tail(LOG)}"
+            raise DriverError(f"the driver's last look had no elements, so it was junk or the app went blank{printed}")
 
     async def _check_final_state(self, session: Session, unseen: Expect | None) -> None:
         """Off the clock. An agent that answers without looking must not pass for one that succeeded."""

@@ -68,6 +68,8 @@ def test_a_tasks_text_arrives_as_one_word_and_meets_no_shell(files, tmp_path, ar
     [
         ('[write, --text, "{text}"]', "--force", "step 1, on cli: write would take text that starts with a dash"),
         ('[write, "--text={text}"]', "a\0b", "NUL"),
+        ('[bash, -ce, --, "echo {text}"]', "hello", "in a shell's script"),
+        ('[adb, shell, input, text, "{text}"]', "hello", "in a shell's script"),
         ('[sh, -c, "echo {text}"]', "hello", "calls.type.argv puts text from a task or the screen in a shell's script"),
     ],
 )

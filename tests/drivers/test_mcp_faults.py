@@ -56,3 +56,20 @@ def test_an_answer_that_cannot_be_read_is_the_drivers_fault_and_no_failed_episod
 def test_a_driver_for_another_platform_says_so():
     with pytest.raises(api.DriverError, match="arc-cua runs only on macos"):
         api.replay("calculator", driver="arc-cua")
+
+
+def test_a_missing_tool_is_a_fault_only_for_a_task_that_needs_it(write):
+    command = json.dumps([sys.executable, "-S", f"{FAKE}.py", "--no-child"])
+    driver = write("driver.yaml", f"extends: {FAKE}.yaml\ncommand: {command}\ncalls: {{key: {{tool: strike}}}}")
+    assert api.replay(write("click.yaml", TASK), driver=driver, think=0).failed == 0
+    with pytest.raises(api.DriverError, match=r"has no tool strike, for calls\.key"):
+        api.replay(write("key.yaml", TASK.replace("click: Add", "key: Enter")), driver=driver, think=0)
+
+
+def test_looks_that_turn_to_junk_are_no_failed_episode(write):
+    command = json.dumps([sys.executable, "-S", f"{FAKE}.py", "--no-child"])
+    # Once the count has moved, this pattern finds nothing.
+    pattern = r'^\[(?P<ref>\d+)\] (?P<role>\w+) "(?P<name>.*)"$(?=(?s:.*)Count 0)'
+    driver = write("driver.yaml", f"extends: {FAKE}.yaml\ncommand: {command}\nsnapshot:\n  pattern: '{pattern}'")
+    with pytest.raises(api.DriverError, match="last look had no elements"):
+        api.replay(write("task.yaml", TASK.replace("Add}", "Add, expect: Count 1}")), driver=driver, think=0)
