@@ -30,12 +30,13 @@ st.html(f"<table><tbody><tr><td>{actions}</td></tr></tbody></table>")
 _WATCH = """selector => {
   const texts = () => [...document.querySelectorAll(selector)].map(each => each.textContent);
   const before = texts();
-  window.redrawn = new Promise(resolve => addEventListener("keydown", key => {
+  window.redrawn = new Promise((resolve, reject) => addEventListener("keydown", key => {
     let first;
     const look = () => {
       const now = texts(), elapsed = performance.now() - key.timeStamp;
       if (now[0] !== before[0]) first ??= elapsed;
       if (before.every((text, at) => now[at] && now[at] !== text)) resolve([first, elapsed]);
+      else if (elapsed > 30000) reject(new Error(`not redrawn: ${now.filter((text, at) => text === before[at])}`));
       else requestAnimationFrame(look);
     };
     look();
@@ -130,12 +131,9 @@ def run() -> Iterator[Figure]:
                 figures_ms, whole_ms = _redraw_ms(tab, f"{url}/?scenario={scenario}", f"tbody, {_CHARTS}")
                 measured = f"{whole_ms:.0f} ms with its charts, {figures_ms:.0f} ms for the figures"
                 yield Figure(f"redraw, {what} ({scenario})", measured, f"under {target_ms} ms", whole_ms < target_ms)
-            figures_ms, whole_ms = _redraw_ms(
-                tab,
-                f"{url}/?page=waits&task.actions=12",
-                f"tbody:not(details *), .st-key-race [data-testid=stColumn]:last-child {_CHARTS}",
-                3,
-            )
+            # The curve comes last. Its note gives the best point, and so changes even when its axes do not.
+            watched = ".st-key-race tbody, .st-key-race [data-testid=stColumn]:nth-child(2) .note"
+            figures_ms, whole_ms = _redraw_ms(tab, f"{url}/?page=waits&task.actions=12", watched, 3)
             measured = f"{whole_ms:.0f} ms with its charts, {figures_ms:.0f} ms for the figures"
             yield Figure("redraw of the Waits page, which simulates six waits and a curve of others", measured)
             yield from _long_run(tab, url, _long_log(Path(folder, "long.jsonl")))

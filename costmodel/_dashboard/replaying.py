@@ -68,6 +68,7 @@ def panel() -> None:
             number = len(sources.own("run")) + 1
             st.session_state[_JOB] = _Job(tasks[task], drivers[driver], waits, think_s, number)
             st.session_state[_JOB].start()
+            st.rerun()
         else:
             display.error("Another replay is running, and two would slow each other. Try again when it has ended.")
 

@@ -66,6 +66,9 @@ def select(
         drop(*clears)
         put(key, new)
 
+    # The browser keeps showing an option's old text, unless the value is sent again.
+    if st.session_state.get(f"{key} text") != options[value]:
+        st.session_state[key], st.session_state[f"{key} text"] = value, options[value]
     st.selectbox(label, list(options), format_func=options.__getitem__, **bound(key, value, write))
     return value
 

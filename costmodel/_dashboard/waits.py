@@ -35,8 +35,9 @@ def show() -> None:
     with lead:
         display.answer(data["title"], headline.of_waits(data), headline.basis(data, data["variants"]))
         display.cautions(question.warnings)
-    display.blocks([main_table(data["variants"], Column("Wait", "name"))])
-    left, right = st.container(key="race").columns(2, gap="medium")
+    with st.container(key="race"):
+        display.blocks([main_table(data["variants"], Column("Wait", "name"))])
+        left, right = st.columns(2, gap="medium")
     with left:
         display.charts(question.report, "reaction", otherwise=_NO_RACE)
     keep(question, question.commands("report", "--episodes", str(_EPISODES)))

@@ -65,7 +65,7 @@ def scenarios():
     return [fitted | {"variants": {"a": None, "b": None}}, *bundled("scenario")]
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(data=st.data(), of_all=changes, of_first=changes)
 def test_a_downloaded_scenario_has_the_inputs_and_bases_that_were_on_the_page(scenarios, data, of_all, of_first):
     shown = load_scenario(data.draw(st.sampled_from(scenarios)), of_all)

@@ -106,6 +106,7 @@ def test_a_visit_from_the_first_page_to_ctrl_c(tab, cli, tmp_path, write):
         log = save(tmp_path / "talk.jsonl", prompt(0), reply(2, "a", "=1+1", input=9), result(5, "a"), reply(9, "b"))
         tab.locator("input[type=file]").set_input_files(log)
         shows(tab, "tbody tr", "talk9.006.003.00")
+        expect(tab.get_by_role("combobox", name="Step by step")).to_have_value("talk, episode 1", timeout=PATIENCE_MS)
         with download(tab, "Download the steps", tmp_path / "steps.csv").open(newline="") as file:
             assert next(csv.DictReader(file))["label"] == "'=1+1"
 
