@@ -28,7 +28,7 @@ _LABELS = {
     "model.cache.enabled": "Cache on",
     "model.cache.min_tokens": "Shortest cached prompt",
     "model.cache.keep_screenshots": "Screenshots kept",
-    "model.cache.prune_every": "Screenshots between prunings",
+    "model.cache.prune_every": "Model calls between prunings",
     "app.reacts": "App reacts",
     "app.ready_s": "App ready after",
     "app.first_change_s": "App first changes after",

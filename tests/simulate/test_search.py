@@ -67,7 +67,10 @@ def test_a_real_dask_cluster_gives_identical_results():
 @pytest.mark.parametrize(
     ("vary", "message"),
     [
-        ({"model.latency_s": "1:2:2000", "driver.act_s": "0:1:2000"}, "4,000,000 grid points over all variants; the limit is 2,000,000"),
+        (
+            {"model.latency_s": "1:2:2000", "driver.act_s": "0:1:2000"},
+            "4,000,000 grid points over all variants; the limit is 2,000,000",
+        ),
         ({"app.ready_s": "0:1:30000"}, "one by one, outside the closed form; the limit is 20,000"),
         ({"agent.look_rate": "0:2:3"}, "agent.look_rate is 2; give a share"),
         ({"agent.lookrate": "0:1:3"}, "did you mean look_rate"),
