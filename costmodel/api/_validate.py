@@ -65,7 +65,7 @@ def validate(
     from costmodel._analysis.validation import validate_trace
 
     if Path(task).suffix.lower() == ".jsonl" or (Path(task).is_dir() and any(Path(task).glob("*.jsonl"))):
-        if wait or think is not None or model or set or out:
+        if wait or think is not None or model or set or out or own_desktop or (driver, str(repeat)) != ("browser", "1"):
             raise InputError(f"{task} is a stored run, which takes no settings; give a task to replay with them")
         trace = read_runs([Path(task)])
         warnings = trace.warnings
