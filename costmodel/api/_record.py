@@ -1,11 +1,13 @@
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from costmodel._bundled import StrPath
 
 
-class Recording(NamedTuple):
+@dataclass(frozen=True)
+class Recording:
     """What a recording left behind. `profile(recording.run)` gives its figures."""
 
     exit_code: int
