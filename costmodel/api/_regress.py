@@ -12,7 +12,7 @@ from costmodel._trace.run_file import read_run
 from costmodel._views.document import Block, Row
 from costmodel._views.formats import Format
 from costmodel._views.regression import answer, regression_document
-from costmodel.api._result import Result, frame
+from costmodel.api._result import Result, frame, with_ends
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,7 +51,7 @@ class Comparison(Result):
     @property
     def calls(self) -> "pd.DataFrame":
         """A row for each of the driver's calls, with the one that added the most time first."""
-        return frame([_with_ends(row) for row in self._data["calls"]], "call")
+        return frame([with_ends(row) for row in self._data["calls"]], "call")
 
     @property
     def launches(self) -> "pd.DataFrame":
@@ -83,12 +83,7 @@ class Comparison(Result):
         data = self._data
         whole = {key: data[key] for key in ("verdict", "ratio", "interval", "margin")}
         times = {f"{side}_s": data[side]["device_s"] for side in ("baseline", "candidate")}
-        return [_with_ends(row) for row in [{"call": "all", "kind": "device", **whole, **times}, *data["calls"]]]
-
-
-def _with_ends(row: Row) -> Row:
-    low, high = row["interval"] or (None, None)
-    return {key: value for key, value in row.items() if key != "interval"} | {"low": low, "high": high}
+        return [with_ends(row) for row in [{"call": "all", "kind": "device", **whole, **times}, *data["calls"]]]
 
 
 def _judged(

@@ -25,6 +25,17 @@ def frame(rows: Sequence[Row], index: str | None = None) -> "pd.DataFrame":
     return table.set_index(index, drop=False).rename_axis(None) if index and rows else table
 
 
+def with_ends(row: Row) -> dict[str, Any]:
+    """An interval is a list, which does not fit a cell."""
+    cells: dict[str, Any] = {}
+    for key, value in row.items():
+        if key == "interval":
+            cells["interval_low"], cells["interval_high"] = value or (None, None)
+        else:
+            cells[key] = with_ends(value) if isinstance(value, dict) else value
+    return cells
+
+
 class Result:
     """Made by the functions of `costmodel.api`, not by calling the class."""
 

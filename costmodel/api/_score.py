@@ -1,11 +1,11 @@
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from costmodel._bundled import StrPath
 from costmodel._errors import InputError, suggest
 from costmodel._input.model import plain_key
 from costmodel._views.document import Block, Heading, Row
-from costmodel.api._result import Result, frame
+from costmodel.api._result import Result, frame, with_ends
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,7 +47,7 @@ class Scoreboard(Result):
     def _rows(self) -> Sequence[Row]:
         frontier = self._data["frontier"]
         return [
-            _in_cells(variant)
+            with_ends(variant)
             | {f"{key}_is_floor": True for key in variant["disturbance_floors"]}
             | {"on_frontier": _on(frontier, variant["name"])}
             for variant in self._data["variants"]
@@ -56,17 +56,6 @@ class Scoreboard(Result):
 
 def _on(frontier: Row | None, name: str) -> bool | None:
     return None if not frontier or name in frontier["unplaced"] else name in frontier["variants"]
-
-
-def _in_cells(figures: Row) -> dict[str, Any]:
-    """An interval is a list, which does not fit a cell."""
-    cells: dict[str, Any] = {}
-    for key, value in figures.items():
-        if key == "interval":
-            cells["interval_low"], cells["interval_high"] = value or (None, None)
-        else:
-            cells[key] = _in_cells(value) if isinstance(value, dict) else value
-    return cells
 
 
 def score(*trials: StrPath, by: str | None = None) -> Scoreboard:
