@@ -166,9 +166,10 @@ def read_options(
     run_path, task_path = Path(out).expanduser().absolute(), Path(task_out or "").expanduser().absolute()
     if task_out and run_path == task_path:
         raise InputError(f"--out and --task-out are both {out}; give each a file of its own")
-    with suppress(OSError):
-        if run_path != Path(os.devnull) and os.path.samestat(run_path.stat(), os.fstat(1)):
-            raise InputError(f"--out {out} is the standard output, which carries the protocol; give a file")
+    for flag, typed, path in (("--out", out, run_path), ("--task-out", task_out, task_path)):
+        with suppress(OSError):
+            if path != Path(os.devnull) and os.path.samestat(path.stat(), os.fstat(1)):
+                raise InputError(f"{flag} {typed} is the standard output, which carries the protocol; give a file")
     policy = None if wait is None else parse_policy(wait)
     if policy and policy.kind == "until":
         raise InputError("--wait until needs each step's expect, and a live agent has none; try --wait quiet")
