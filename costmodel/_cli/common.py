@@ -12,7 +12,8 @@ from typer import Argument, Option
 from costmodel._errors import DriverError, InputError
 from costmodel._input.model import plain_key
 from costmodel._input.yaml_file import parse_assignment
-from costmodel._views.formats import Format, printable
+from costmodel._terminal import printable
+from costmodel._views.formats import Format
 from costmodel.api import Result
 
 ScenarioArgument = Annotated[str, Argument(metavar="SCENARIO", help="A bundled name, or a path.")]

@@ -17,10 +17,10 @@ from typing import Any
 import streamlit as st
 
 from costmodel._errors import CostmodelError
+from costmodel._terminal import printable
 from costmodel._views.charts.chart import Chart
 from costmodel._views.charts.vega import as_vega
 from costmodel._views.document import Block, Heading
-from costmodel._views.formats import printable
 from costmodel._views.page import as_fragment
 from costmodel.api import Result
 

@@ -2,7 +2,7 @@
 
 from msgspec import Raw, Struct
 
-from costmodel._logs.content import Content
+from costmodel._trace.content import Content
 from costmodel._trace.records import Count, Tokens, keyword
 
 SYNTHETIC = "<synthetic>"

@@ -9,8 +9,8 @@ from msgspec import Raw, Struct
 from msgspec.structs import astuple
 
 from costmodel._logs.base import UNKNOWN_TYPE, LogFile, LogFormat, Logged, Omissions, word_of
-from costmodel._logs.content import Content
 from costmodel._logs.thread import Thread, join, seconds
+from costmodel._trace.content import Content
 from costmodel._trace.records import Count, Span, Tokens, keyword
 
 _TYPES = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")

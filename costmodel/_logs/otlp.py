@@ -10,10 +10,10 @@ from msgspec import Struct
 
 from costmodel._limits import SPAN_NESTING
 from costmodel._logs.base import LogFile, LogFormat, Logged
-from costmodel._logs.content import measure
 from costmodel._logs.thread import date_of
-from costmodel._logs.tools import role_of
+from costmodel._trace.content import measure
 from costmodel._trace.records import Span, Tokens, keyword
+from costmodel._trace.tools import role_of
 
 # The convention's name for each, then the older ones that instrumentations still write.
 _INPUT = ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens")

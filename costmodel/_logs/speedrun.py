@@ -9,8 +9,8 @@ import msgspec
 from msgspec import Struct
 
 from costmodel._logs.base import LogFile, LogFormat, Logged, word_of
-from costmodel._logs.content import image_size
 from costmodel._logs.thread import date_of
+from costmodel._trace.content import image_size
 from costmodel._trace.records import Amount, Moment, Returned, Span, digest, keyword
 
 

@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 from msgspec import Raw
 
 from costmodel._logs.base import LogFile, Logged
-from costmodel._logs.content import Content, measure
-from costmodel._logs.tools import role_of
+from costmodel._trace.content import Content, measure
 from costmodel._trace.records import Kind, Returned, Span
+from costmodel._trace.tools import role_of
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 

@@ -13,12 +13,12 @@ from PIL import Image
 
 from costmodel._disturbance.checks import Checks
 from costmodel._drivers.mcp_results import text_of
-from costmodel._logs.content import Part, measure
 from costmodel._pricing.context import Context
 from costmodel._record.messages import ToolCall
 from costmodel._record.options import Options
 from costmodel._record.outputs import Warnings, claim, say
 from costmodel._replay.plan import DEFAULT_THINK_S
+from costmodel._trace.content import Part, measure
 from costmodel._trace.records import EpisodeEnd, EpisodeStart, Event, Kind, Record, Returned, Span, Tokens, Variant
 from costmodel._trace.run_file import RunWriter
 

@@ -9,7 +9,6 @@ from typing import Any
 from costmodel._disturbance.checks import Checks
 from costmodel._disturbance.monitor import Monitor
 from costmodel._files import write_file
-from costmodel._logs.tools import Role
 from costmodel._record.cua_reader import reader_for
 from costmodel._record.late_check import LateCheck
 from costmodel._record.ledger import Ledger
@@ -20,6 +19,7 @@ from costmodel._record.probes import Probes, ProbeSession
 from costmodel._record.task_out import TaskDraft
 from costmodel._replay.screen import LiveScreen
 from costmodel._trace.records import Variant
+from costmodel._trace.tools import Role
 
 _SAVE_TASK_S = 0.2
 

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from costmodel._errors import CostmodelError, InputError
-from costmodel._views.formats import printable
+from costmodel._terminal import printable
 
 
 def say(text: str) -> None:

@@ -12,10 +12,10 @@ from costmodel._drivers.keys import split_chord
 from costmodel._drivers.mcp_results import ToolResult, check_refusal, observation_of, state_of, text_of
 from costmodel._drivers.templates import fits, names_in
 from costmodel._input.model import plain_key
-from costmodel._logs.content import measure
 from costmodel._record.messages import ToolCall, items
 from costmodel._record.tool_kinds import ToolKinds
 from costmodel._replay.task import Target
+from costmodel._trace.content import measure
 from costmodel._trace.records import digest
 
 REMEMBERED_LOOKS = 50

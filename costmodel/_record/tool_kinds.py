@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from costmodel._drivers.schema import DriverFile
-from costmodel._logs.tools import ACTION, LOOK, SLEEP, Role, role_of
+from costmodel._trace.tools import ACTION, LOOK, SLEEP, Role, role_of
 
 _READ: Role = ("observe", "read")
 _CALLS = {"observe": LOOK, "tree": LOOK, "screenshot": LOOK, "windows": _READ}

@@ -8,15 +8,11 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
+from costmodel._terminal import printable
 from costmodel._views.document import Block, Heading, Note, Row, Table
 
 Format = Literal["table", "json", "csv", "markdown", "html"]
 _NOTE_WIDTH = 80
-
-
-def printable(text: str) -> str:
-    """Without the control characters that would steer a terminal."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
 
 
 def as_text(blocks: Sequence[Block], width: int | None = None) -> str:

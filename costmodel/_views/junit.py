@@ -2,8 +2,9 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from costmodel._terminal import printable
 from costmodel._views.document import Row
-from costmodel._views.formats import as_text, printable
+from costmodel._views.formats import as_text
 from costmodel._views.regression import answer, check_sentence, regression_document
 
 # Not `skipped` for an inconclusive check: most CI pages show that as a pass.

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from costmodel import api
-from costmodel._logs.tools import role_of
+from costmodel._trace.tools import role_of
 from tests.logs import test_codex, test_otlp, test_speedrun
 from tests.logs.builders import ending, figures, prompt, reply, result, save, streamed, usd
 
