@@ -4,30 +4,25 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from costmodel._disturbance.sightings import COUNTS, KEY_COUNTS
+from costmodel._trace.disturbances import DISTURBANCES, KEY_COUNTS
 from costmodel._trace.records import Episode, Variant
 from costmodel._trace.summary import mean
 
 
-def _checks(episode: Episode) -> dict[str, Any]:
-    """Empty for a log, and for an episode that was cut off."""
-    return next((event.detail for event in episode.named("checks")), {})
-
-
 def _monitored(variant: Variant, episodes: Sequence[Episode]) -> bool:
-    return bool(variant.settings.get("monitor") or any(_checks(episode).get("monitored") for episode in episodes))
+    return bool(variant.settings.get("monitor") or any(episode.checks.get("monitored") for episode in episodes))
 
 
 def disturbance_of(variant: Variant, episodes: Sequence[Episode]) -> dict[str, Any]:
     """Failed episodes are in the means: they disturbed the user too, and may have failed because they did."""
-    checks = [_checks(episode) for episode in episodes]
+    checks = [episode.checks for episode in episodes]
     verdicts = Counter(each.get("undisturbed") for each in checks)
     return {
         "monitored": _monitored(variant, episodes),
         "undisturbed": False if verdicts[False] else None if verdicts[None] or not checks else True,
         "disturbed_episodes": verdicts[False] if verdicts[None] < len(checks) else None,
         "unmeasured_episodes": verdicts[None],
-        **{key: mean([each[key] for each in checks if each.get(key) is not None]) for key in COUNTS},
+        **{key: mean([each[key] for each in checks if each.get(key) is not None]) for key in DISTURBANCES},
     }
 
 
@@ -35,10 +30,10 @@ def step_disturbance(variant: Variant, episode: Episode) -> dict[int, dict[str, 
     """The counts of any step. There are none for what was not asked for."""
     if not _monitored(variant, [episode]):
         return defaultdict(dict)
-    checks = _checks(episode)
+    checks = episode.checks
     left_out = ("keys_typed",) if variant.settings.get("simulate_user") else KEY_COUNTS
     steps: dict[int, dict[str, Any]] = defaultdict(
-        lambda: {key: None if checks.get(key) is None else 0 for key in COUNTS if key not in left_out}
+        lambda: {key: None if checks.get(key) is None else 0 for key in DISTURBANCES if key not in left_out}
     )
     for event in episode.named("disturbance"):
         counts = steps[event.step]

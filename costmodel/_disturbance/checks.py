@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from costmodel._disturbance.sightings import COUNTS, HARMS, OVERLAY, SCREEN_HARMS, Report
+from costmodel._disturbance.sightings import OVERLAY, Report
+from costmodel._trace.disturbances import DISTURBANCES, HARMS, SCREEN_HARMS
 from costmodel._trace.records import Event, Span
 
 
@@ -41,7 +42,7 @@ class Checks:
     def _detail(self, seen: Report) -> dict[str, Any]:
         tally = Counter(each.kind for each in seen.sightings)
         tally["cursor_travel_px"] = sum(round(each.travel_px) for each in seen.sightings)
-        counts = {key: tally[key] if key in seen.measured else None for key in COUNTS}
+        counts = {key: tally[key] if key in seen.measured else None for key in DISTURBANCES}
         harms = [counts[key] for key in (HARMS if self.typing else SCREEN_HARMS)]
         return {
             "gui_only": _none_of(list(self.bypasses.values())),

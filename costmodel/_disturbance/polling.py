@@ -7,15 +7,8 @@ from collections.abc import Callable, Iterator
 from typing import IO, NamedTuple
 
 from costmodel._disturbance.pointer_path import Point, PointerPath
-from costmodel._disturbance.sightings import (
-    OVERLAY,
-    POINTER_COUNTS,
-    SHARED_DESKTOP,
-    WINDOW_COUNTS,
-    Report,
-    Sighting,
-    unmeasured,
-)
+from costmodel._disturbance.sightings import OVERLAY, SHARED_DESKTOP, Report, Sighting, unmeasured
+from costmodel._trace.disturbances import POINTER_COUNTS, WINDOW_COUNTS
 
 _EVERY_S = 0.025
 

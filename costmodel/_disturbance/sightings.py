@@ -4,13 +4,6 @@ from typing import Literal
 
 from msgspec import Struct
 
-WINDOW_COUNTS = ("focus_switches", "windows_raised", "popups")
-POINTER_COUNTS = ("cursor_moves", "cursor_travel_px")
-KEY_COUNTS = ("keys_typed", "keys_lost", "keys_misdirected")
-COUNTS = (*WINDOW_COUNTS, *POINTER_COUNTS, *KEY_COUNTS)
-SCREEN_HARMS = (*WINDOW_COUNTS, "cursor_moves")
-HARMS = (*SCREEN_HARMS, "keys_lost", "keys_misdirected")
-"""The counts of which a single one disturbs the user."""
 OVERLAY = "overlay"
 """The kind of a sighting of the driver's own overlay, which is noted and not counted."""
 SHARED_DESKTOP = (

@@ -9,21 +9,12 @@ from Xlib.display import Display
 from Xlib.error import DisplayError
 
 from costmodel._disturbance.pointer_path import Point, PointerPath
-from costmodel._disturbance.sightings import (
-    KEY_COUNTS,
-    POINTER_COUNTS,
-    SHARED_DESKTOP,
-    WINDOW_COUNTS,
-    Blind,
-    Report,
-    Setup,
-    Sighting,
-    unmeasured,
-)
+from costmodel._disturbance.sightings import SHARED_DESKTOP, Blind, Report, Setup, Sighting, unmeasured
 from costmodel._disturbance.x11_pointer import follow_pointer
 from costmodel._disturbance.x11_self_check import self_check
 from costmodel._disturbance.x11_user import User
 from costmodel._disturbance.x11_windows import WindowEvents
+from costmodel._trace.disturbances import KEY_COUNTS, POINTER_COUNTS, WINDOW_COUNTS
 
 _KEY_EVERY_S = 1.0
 _PATIENCE_S = 3.0

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from Xlib import X
 
-from costmodel._disturbance.sightings import KEY_COUNTS
 from costmodel._disturbance.x11_user import User
+from costmodel._trace.disturbances import KEY_COUNTS
 
 if TYPE_CHECKING:
     from costmodel._disturbance.x11 import X11Watcher

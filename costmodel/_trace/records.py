@@ -18,17 +18,6 @@ FORMAT_VERSION = 1
 Kind = Literal["model", "act", "wait", "observe", "human", "other"]
 Basis = Literal["measured", "scripted", "modelled", "inferred", "apportioned"]
 """`apportioned` is an even share of a total, from a log that times only the whole run."""
-DISTURBANCES = (
-    "focus_switches",
-    "windows_raised",
-    "popups",
-    "cursor_moves",
-    "cursor_travel_px",
-    "keys_typed",
-    "keys_lost",
-    "keys_misdirected",
-)
-"""The counts of a `checks` event, and the columns of a trials CSV."""
 # These ranges are checked when a file is read.
 Amount = Annotated[float, Meta(ge=0, le=1e12)]
 Moment = Annotated[float, Meta(ge=-1e12, le=1e12)]
@@ -205,6 +194,15 @@ class Episode:
 
     def named(self, name: str) -> list[Event]:
         return [event for event in self.events if event.name == name]
+
+    @property
+    def checks(self) -> dict[str, Any]:
+        """Each rule's verdict and each disturbance's count. Empty for a log, and for an episode that was cut off."""
+        return next((event.detail for event in reversed(self.named("checks"))), {})
+
+    @property
+    def warnings(self) -> list[str]:
+        return [event.detail["text"] for event in self.named("warning")]
 
 
 @dataclass

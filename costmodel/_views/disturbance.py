@@ -2,20 +2,18 @@
 
 from collections.abc import Sequence
 
-from costmodel._disturbance.sightings import KEY_COUNTS
 from costmodel._views.document import COUNT, WHOLE, Block, Column, Note, Row, Table
 
 UNMEASURED = "unmeasured"
-_TITLES = {
+SCREEN_TITLES = {
     "focus_switches": "Focus switches",
     "windows_raised": "Windows raised",
     "popups": "Pop-ups",
     "cursor_moves": "Cursor moves",
     "cursor_travel_px": "Travel px",
-    "keys_typed": "Keys typed",
-    "keys_lost": "Keys lost",
-    "keys_misdirected": "Keys misdirected",
 }
+KEY_TITLES = {"keys_typed": "Keys typed", "keys_lost": "Keys lost", "keys_misdirected": "Keys misdirected"}
+_TITLES = SCREEN_TITLES | KEY_TITLES
 _BRIEF = {
     "focus_switches": "focus",
     "windows_raised": "raised",
@@ -34,7 +32,7 @@ def disturbance_blocks(variants: Sequence[Row], first: Column) -> list[Block]:
     if all(row[key] == UNMEASURED for row in rows for key in _TITLES):
         return [Note(f"Disturbance: {UNMEASURED}.")]
     columns = {key: Column(title, key, "{}") for key, title in _TITLES.items()}
-    keys = [columns.pop(key) for key in KEY_COUNTS]
+    keys = [columns.pop(key) for key in KEY_TITLES]
     blocks: list[Block] = [Table([first, Column("Disturbed", "verdict"), *columns.values()], rows, "Disturbance")]
     if any(variant["settings"].get("simulate_user") for variant in variants):
         blocks.append(Table([first, *keys], rows, "The simulated user's typing"))

@@ -3,21 +3,13 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+from costmodel._views.disturbance import KEY_TITLES, SCREEN_TITLES, UNMEASURED
 from costmodel._views.document import COUNT, SECONDS, USD, WHOLE, Block, Column, Heading, Note, Row, Table
 from costmodel._views.summary import VARIANT, where_any
 
-_UNMEASURED = "unmeasured"
 _MOST_PAIRS_LISTED = 6
 _LONGEST_NAME_IN_A_PAIR = 13
 _RULES = {"completed": "completed", "gui_only": "GUI-only", "undisturbed": "undisturbed"}
-DISTURBANCES = {
-    "focus_switches": "Focus switches",
-    "windows_raised": "Windows raised",
-    "popups": "Pop-ups",
-    "cursor_moves": "Cursor moves",
-    "cursor_travel_px": "Travel px",
-}
-_KEYS = {"keys_typed": "Keys typed", "keys_lost": "Keys lost", "keys_misdirected": "Keys misdirected"}
 _VERDICTS = {
     "significant": "significant",
     "these_tasks_only": "these tasks only",
@@ -34,8 +26,8 @@ def score_document(data: Row) -> list[Block]:
         *_ranking(data, variants),
         *_rules(data, variants),
         *_spending(data, variants),
-        *_disturbance(variants, DISTURBANCES, "Disturbance, summed over the trials"),
-        *_disturbance(variants, _KEYS, "The simulated user's typing, summed over the trials"),
+        *_disturbance(variants, SCREEN_TITLES, "Disturbance, summed over the trials"),
+        *_disturbance(variants, KEY_TITLES, "The simulated user's typing, summed over the trials"),
         *_differences(data, variants),
         *_frontier(data["frontier"], variants),
     ]
@@ -64,7 +56,7 @@ def written_interval(count: Row) -> str | None:
 
 
 def _fraction(count: Row) -> str:
-    return _UNMEASURED if count["passed"] is None else f"{count['passed']}/{count['trials']}"
+    return UNMEASURED if count["passed"] is None else f"{count['passed']}/{count['trials']}"
 
 
 def ranked_count(data: Row, variant: Row) -> Row:
@@ -103,7 +95,7 @@ def _rule_cell(count: Row, with_interval: bool) -> str:
     if count["trials"] and with_interval:
         lines.append(f"({written_interval(count)})")
     if count["trials"] and count["unmeasured"]:
-        lines.append(f"+{count['unmeasured']} {_UNMEASURED}")
+        lines.append(f"+{count['unmeasured']} {UNMEASURED}")
     return "\n".join(lines)
 
 
@@ -176,7 +168,7 @@ def _disturbance(variants: Sequence[Row], titles: dict[str, str], title: str) ->
     blind = [each["name"] for each in variants if all(each["disturbance"][key] is None for key in titles)]
     rows = [
         {"name": each["name"]}
-        | {key: _at_least(WHOLE, own[key], key in each["disturbance_floors"]) or _UNMEASURED for key in titles}
+        | {key: _at_least(WHOLE, own[key], key in each["disturbance_floors"]) or UNMEASURED for key in titles}
         for each, own in zip(variants, totals, strict=True)
         if each["name"] not in blind
     ]

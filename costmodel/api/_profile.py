@@ -34,7 +34,7 @@ class Profile(Result):
 
         variants = with_ratios(profile_trace(trace, other_model))
         warnings = trace.warnings + [warning for each in trace.variants.values() for warning in each.warnings]
-        warnings += [event.detail["text"] for episode in trace.episodes.values() for event in episode.named("warning")]
+        warnings += [warning for episode in trace.episodes.values() for warning in episode.warnings]
         data: dict[str, Any] = {
             "variants": variants,
             **leaders(variants),

@@ -98,9 +98,7 @@ def _judged(
     traces = [*first.traces, *(second.traces if second else ())]
     warnings = [warning for trace in traces for warning in trace.warnings]
     warnings += [*trial.baseline.variant.warnings, *trial.candidate.variant.warnings, *cautions(trial)]
-    warnings += [
-        e.detail["text"] for trace in traces for each in trace.episodes.values() for e in each.named("warning")
-    ]
+    warnings += [warning for trace in traces for episode in trace.episodes.values() for warning in episode.warnings]
     return Comparison(judge(trial, margin) | {"warnings": [*dict.fromkeys(warnings)]}, regression_document, "calls")
 
 

@@ -5,7 +5,8 @@ import pytest
 from costmodel import api
 from costmodel._disturbance.checks import Checks
 from costmodel._disturbance.polling import PollingWatcher, Sample
-from costmodel._disturbance.sightings import COUNTS, Report, Sighting
+from costmodel._disturbance.sightings import Report, Sighting
+from costmodel._trace.disturbances import DISTURBANCES
 from costmodel._trace.records import EpisodeEnd, EpisodeStart, Span, Variant
 from costmodel._trace.run_file import RunWriter
 
@@ -25,7 +26,7 @@ def profile(path, *reports):
 
 
 def seen(*sightings):
-    return Report(list(COUNTS), [Sighting(kind, ZERO_S + at_s, *rest) for kind, at_s, *rest in sightings])
+    return Report(list(DISTURBANCES), [Sighting(kind, ZERO_S + at_s, *rest) for kind, at_s, *rest in sightings])
 
 
 def test_a_disturbance_belongs_to_the_last_act_that_began_before_it(tmp_path):

@@ -10,7 +10,8 @@ import pytest
 
 from costmodel._disturbance.checks import Checks
 from costmodel._disturbance.monitor import monitoring
-from costmodel._disturbance.sightings import COUNTS, Setup
+from costmodel._disturbance.sightings import Setup
+from costmodel._trace.disturbances import DISTURBANCES
 
 pytestmark = pytest.mark.live
 TYPING = Setup(private=True, typing=True, overlay=None)
@@ -61,7 +62,7 @@ def test_a_monitor_that_dies_leaves_the_episode_unmeasured(desktop):
     with monitoring(TYPING, desktop.env) as monitor:
         (watcher,) = set(psutil.Process().children()) - earlier
         seen = verdict(monitor, watcher.kill)
-    assert [seen[key] for key in ("undisturbed", *COUNTS)] == [None] * 9
+    assert [seen[key] for key in ("undisturbed", *DISTURBANCES)] == [None] * 9
     assert monitor.warnings == ["the monitor stopped, so disturbance is unmeasured"]
 
 

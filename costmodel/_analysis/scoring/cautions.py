@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from costmodel._analysis.scoring.trials import RULES, Entrant, Entries
+from costmodel._trace.disturbances import HARMS
 
 _MOST_NAMED = 4
-_INTRUSIONS = ("focus_switches", "windows_raised", "popups", "cursor_moves", "keys_lost", "keys_misdirected")
 
 
 def _some(names: Iterable[str]) -> str:
@@ -72,5 +72,5 @@ def _gaps(entrant: Entrant) -> Iterator[str]:
     if late := sum(bool(trial.timed_out and trial.checks["completed"]) for trial in trials):
         yield f"{entrant.name}: {late} trial(s) timed out and are marked completed, and are counted as completed"
     calm = [trial for trial in trials if trial.checks.get("undisturbed")]
-    if odd := sum(any(trial.disturbance.get(key) for key in _INTRUSIONS) for trial in calm):
+    if odd := sum(any(trial.disturbance.get(key) for key in HARMS) for trial in calm):
         yield f"{entrant.name}: {odd} trial(s) count a disturbance yet are marked undisturbed; the mark is scored"

@@ -13,7 +13,7 @@ from costmodel._analysis.scoring.trials import RULES, Entrant, Entries, Trial
 from costmodel._input.quantities import AMOUNT, SECONDS, Quantity
 from costmodel._limits import COMPARED_VARIANTS
 from costmodel._pricing.rates import Buckets, Rates, list_price
-from costmodel._trace.records import DISTURBANCES
+from costmodel._trace.disturbances import DISTURBANCES
 from costmodel._trace.totals import TOKENS
 
 _COUNT = Quantity("give a whole number, 0 or more", whole=True)

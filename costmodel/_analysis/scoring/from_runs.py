@@ -9,7 +9,8 @@ from typing import Any
 
 from costmodel._analysis.run_summary import origin_of
 from costmodel._analysis.scoring.trials import Entrant, Entries, Trial
-from costmodel._trace.records import DISTURBANCES, Episode, Trace, Variant
+from costmodel._trace.disturbances import DISTURBANCES
+from costmodel._trace.records import Episode, Trace, Variant
 from costmodel._trace.run_file import read_run
 from costmodel._trace.totals import episode_totals
 
@@ -99,11 +100,6 @@ def _task(variant: Variant, hashes: dict[str | None, set[Any]]) -> str:
     return f"{name}@{str(variant.task_hash)[:6]}" if len(hashes[variant.task]) > 1 else name
 
 
-def _checks(episode: Episode) -> dict[str, Any]:
-    events = episode.named("checks")
-    return events[-1].detail if events else {}
-
-
 def _truth(value: object) -> bool | None:
     return value if isinstance(value, bool) else None
 
@@ -113,7 +109,7 @@ def _number(value: object) -> float | None:
 
 
 def _trial(task: str, variant: Variant, episode: Episode, replayed: bool) -> Trial:
-    checks, totals = _checks(episode), episode_totals(episode, variant.rates)
+    checks, totals = episode.checks, episode_totals(episode, variant.rates)
     # A replay fails when a step's expected state does not come. Nothing checks a live agent.
     completed = False if episode.failed else _truth(checks.get("completed", True if replayed else None))
     floors = {"time_s", "cost_usd"} if episode.end is None else set()
@@ -134,8 +130,8 @@ def _trial(task: str, variant: Variant, episode: Episode, replayed: bool) -> Tri
 def _warnings(traces: Sequence[Trace], pools: Sequence[_Pool], variants: Sequence[Variant]) -> list[str]:
     warnings = [warning for variant in variants for warning in variant.warnings]
     episodes = [episode for pool in pools for _, episode in pool.episodes]
-    warnings += [str(event.detail.get("text")) for episode in episodes for event in episode.named("warning")]
-    checks = [_checks(episode) for episode in episodes]
+    warnings += [warning for episode in episodes for warning in episode.warnings]
+    checks = [episode.checks for episode in episodes]
     unmeasured = [each for each in checks if _truth(each.get("undisturbed")) is None]
     if unwatched := sum(not each.get("monitored") for each in unmeasured):
         warnings.append(f"disturbance was not measured in {unwatched} of {len(checks)} episodes; replay with --monitor")

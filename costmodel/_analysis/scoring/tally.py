@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from costmodel._analysis.scoring.statistics import wilson
 from costmodel._analysis.scoring.trials import RULES, Entrant, Trial
-from costmodel._trace.records import DISTURBANCES
+from costmodel._trace.disturbances import DISTURBANCES
 from costmodel._trace.summary import figure
 
 

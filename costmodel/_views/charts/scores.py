@@ -6,8 +6,9 @@ from functools import partial
 from costmodel._views.charts.chart import BAR, Axis, Chart, Charts, Datum, Layer, bar
 from costmodel._views.charts.palette import FIRST, NEUTRAL, by_variant
 from costmodel._views.charts.words import MEASURES, amount, axis_title
+from costmodel._views.disturbance import SCREEN_TITLES
 from costmodel._views.document import Row
-from costmodel._views.score import DISTURBANCES, joined, ranked_count, written_interval
+from costmodel._views.score import joined, ranked_count, written_interval
 
 _SCORES = {"full_pass": "Full passes", "completed": "Trials completed", "partial_credit": "Partial credit"}
 
@@ -55,7 +56,7 @@ def _disturbance_chart(data: Row) -> Chart | None:
     variants: Sequence[Row] = data["variants"]
     kinds = {
         key: title
-        for key, title in DISTURBANCES.items()
+        for key, title in SCREEN_TITLES.items()
         if key != "cursor_travel_px" and any(each["disturbance"][key] is not None for each in variants)
     }
     if not kinds:
@@ -74,7 +75,7 @@ def _disturbance_chart(data: Row) -> Chart | None:
         Axis("Events, summed over the trials", ticks="whole", include=(0, 1)),
         Axis(names=[variant["name"] for variant in variants]),
         [Layer("box", boxes), Layer("text", labels)],
-        by_variant(DISTURBANCES.values()),
+        by_variant(SCREEN_TITLES.values()),
         f"Fewer is better.{uneven}{_source(data)}",
         row_px=max(30, 19 * len(kinds)),
     )
