@@ -42,8 +42,8 @@ def calibrate(*paths: StrPath, out: StrPath | None = None, overwrite: bool = Fal
         out: Where to write the scenario.
         overwrite: Replace `out` if it exists.
     """
-    from costmodel._analysis.calibrate_logs import fit_logged
-    from costmodel._analysis.calibrate_runs import fit_replayed, is_replay, same_setup
+    from costmodel._analysis.calibration.from_logs import fit_logged
+    from costmodel._analysis.calibration.from_replays import fit_replayed, is_replay, same_setup
     from costmodel._logs.reading import read_paths
     from costmodel._scenario.writing import as_yaml
 

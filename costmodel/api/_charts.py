@@ -4,9 +4,17 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 
-from costmodel._analysis.lanes import cost_by_call, lanes_of
-from costmodel._analysis.parts import Stack, billed_parts, median_episode, priced_parts, spread_of, time_parts, varies
-from costmodel._analysis.race import measured_races, modelled_races
+from costmodel._analysis.chart_data.lanes import cost_by_call, lanes_of
+from costmodel._analysis.chart_data.parts import (
+    Stack,
+    billed_parts,
+    median_episode,
+    priced_parts,
+    spread_of,
+    time_parts,
+    varies,
+)
+from costmodel._analysis.chart_data.race import measured_races, modelled_races
 from costmodel._errors import InputError
 from costmodel._input.model import checked
 from costmodel._scenario.distributions import typical

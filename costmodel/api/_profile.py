@@ -30,7 +30,9 @@ class Profile(Result):
     def __init__(
         self, trace: Trace, steps: bool = False, detail: bool = False, other_model: Listing | None = None
     ) -> None:
-        from costmodel._analysis.profiling import profile_trace  # here, so that a prediction does not pay for it
+        from costmodel._analysis.profile.profiling import (
+            profile_trace,  # here, so that a prediction does not pay for it
+        )
 
         variants = with_ratios(profile_trace(trace, other_model))
         warnings = trace.warnings + [warning for each in trace.variants.values() for warning in each.warnings]
@@ -99,7 +101,7 @@ class Profile(Result):
         return super()._page() + run_inputs(self._data["variants"])
 
     def _span_rows(self) -> list[dict[str, Any]]:
-        from costmodel._analysis.profiling import costed_span_rows
+        from costmodel._analysis.profile.profiling import costed_span_rows
 
         return costed_span_rows(self._trace)
 

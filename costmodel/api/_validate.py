@@ -62,7 +62,7 @@ def validate(
 
     The other arguments are those of `replay`.
     """
-    from costmodel._analysis.validation import validate_trace
+    from costmodel._analysis.calibration.validation import validate_trace
 
     if Path(task).suffix.lower() == ".jsonl" or (Path(task).is_dir() and any(Path(task).glob("*.jsonl"))):
         if wait or think is not None or model or set or out or own_desktop or (driver, str(repeat)) != ("browser", "1"):

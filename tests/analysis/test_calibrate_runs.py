@@ -1,7 +1,7 @@
 import pytest
 
 from costmodel import api
-from costmodel._analysis.reaction_times import recorded_reaction
+from costmodel._analysis.calibration.reaction_times import recorded_reaction
 from costmodel._bundled import DATA
 from costmodel._trace.records import Event
 

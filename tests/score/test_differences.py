@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from costmodel._analysis.scoring.differences import between_trials
-from costmodel._analysis.scoring.statistics import fisher_p
 from costmodel._analysis.scoring.trials import Entrant, Trial
+from costmodel._analysis.statistics import fisher_p
 from tests.score.builders import difference, scored, warned
 
 HEADER = "driver,task,trial,completed,time_s,cost_usd\n"

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from costmodel import api
-from costmodel._analysis.lanes import COLUMNS, lanes_of
+from costmodel._analysis.chart_data.lanes import COLUMNS, lanes_of
 from costmodel._bundled import DATA
 from costmodel._trace.records import Episode, EpisodeStart, Span, Variant
 from costmodel._views.charts.vega import as_vega

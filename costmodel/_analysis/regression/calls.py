@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from costmodel._analysis.regression.launches import Place, Sample, Side
 from costmodel._analysis.regression.trial import Trial
-from costmodel._analysis.scoring.statistics import ALPHA, holm
+from costmodel._analysis.statistics import ALPHA, holm
 from costmodel._trace.summary import figure
 
 # A wait of `none` takes some microseconds, whose ratio is noise.

@@ -6,7 +6,7 @@ from typing import Any
 
 from costmodel._analysis.regression.statistics import rank_test_p, sign_test_p
 from costmodel._analysis.regression.trial import Reading, Trial
-from costmodel._analysis.scoring.statistics import ALPHA
+from costmodel._analysis.statistics import ALPHA
 from costmodel._trace.summary import figure
 
 _CHECKS: dict[str, Reading] = {

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from scipy.special import bdtrc, stdtr, stdtrit
 
-from costmodel._analysis.scoring.statistics import ALPHA, rank_sum_p
+from costmodel._analysis.statistics import ALPHA, rank_sum_p
 
 MOST_PAIRS_ADVISED = 500
 _POWER = 0.8

@@ -12,9 +12,9 @@ from itertools import combinations
 from statistics import fmean
 from typing import Any
 
-from costmodel._analysis.scoring.statistics import ALPHA, fisher_p, holm, rank_sum_p, sign_flip_p, wilson
 from costmodel._analysis.scoring.tally import Count, Tally
 from costmodel._analysis.scoring.trials import Entrant
+from costmodel._analysis.statistics import ALPHA, fisher_p, holm, rank_sum_p, sign_flip_p, wilson
 from costmodel._trace.summary import figure
 
 _SAME_RATIO = 1.005

@@ -9,9 +9,9 @@ from costmodel._analysis.scoring.boards import Board
 from costmodel._analysis.scoring.cautions import cautions, different_waits
 from costmodel._analysis.scoring.differences import between_counts, between_trials, overlap
 from costmodel._analysis.scoring.frontier import frontier
-from costmodel._analysis.scoring.statistics import tasks_needed
 from costmodel._analysis.scoring.tally import Tally, count, tally
 from costmodel._analysis.scoring.trials import Entrant, Entries
+from costmodel._analysis.statistics import tasks_needed
 from costmodel._errors import InputError
 from costmodel._limits import COMPARED_VARIANTS
 from costmodel._trace.summary import figure

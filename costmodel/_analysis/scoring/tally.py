@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from costmodel._analysis.scoring.statistics import wilson
 from costmodel._analysis.scoring.trials import RULES, Entrant, Trial
+from costmodel._analysis.statistics import wilson
 from costmodel._trace.disturbances import DISTURBANCES
 from costmodel._trace.summary import figure
 

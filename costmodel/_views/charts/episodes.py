@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from costmodel._analysis.lanes import LANES, Lanes, Turn
-from costmodel._analysis.race import Race
+from costmodel._analysis.chart_data.lanes import LANES, Lanes, Turn
+from costmodel._analysis.chart_data.race import Race
 from costmodel._trace.records import Span
 from costmodel._views.charts.chart import BAR, Axis, Chart, Datum, Layer, bar
 from costmodel._views.charts.palette import GREEN, ORANGE, READY, RED, TIMES, by_variant

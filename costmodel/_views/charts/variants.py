@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from costmodel._analysis.parts import Spread, Stack
+from costmodel._analysis.chart_data.parts import Spread, Stack
 from costmodel._views.charts.chart import Axis, Chart, Datum, Layer, bar
 from costmodel._views.charts.palette import TIMES, TOKENS, by_variant
 from costmodel._views.charts.words import amount, axis_title

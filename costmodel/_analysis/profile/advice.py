@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from costmodel._analysis.context_costs import CAUSES, Costs, life_price
-from costmodel._analysis.rounds import Rounds, after, before, rule_of, unit_prices
+from costmodel._analysis.profile.context_costs import CAUSES, Costs, life_price
+from costmodel._analysis.profile.rounds import Rounds, after, before, rule_of, unit_prices
 from costmodel._analysis.steps import app_ready_s
 from costmodel._pricing.rates import Buckets, Listing, list_price
 from costmodel._pricing.vendors import FIVE_MINUTES_S, ONE_HOUR_S

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from msgspec.structs import asdict
 
-from costmodel._analysis.context_costs import Costs, restarts
-from costmodel._analysis.rounds import Bills, Rounds, after, before, image_tokens
+from costmodel._analysis.profile.context_costs import Costs, restarts
+from costmodel._analysis.profile.rounds import Bills, Rounds, after, before, image_tokens
 from costmodel._errors import InputError
 from costmodel._limits import ACTIONS
 from costmodel._pricing.rates import Rates, list_price

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from costmodel._analysis.rounds import Bills
+from costmodel._analysis.profile.rounds import Bills
 from costmodel._trace.records import Episode
 from costmodel._trace.summary import figure, mean
 

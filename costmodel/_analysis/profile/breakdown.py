@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from costmodel._analysis.context_costs import CAUSES, Costs
-from costmodel._analysis.reported_bill import reported_bill
-from costmodel._analysis.rounds import Bills, Rounds, before
+from costmodel._analysis.profile.context_costs import CAUSES, Costs
+from costmodel._analysis.profile.reported_bill import reported_bill
+from costmodel._analysis.profile.rounds import Bills, Rounds, before
 from costmodel._pricing.rates import Buckets
 from costmodel._trace.records import Span
 from costmodel._trace.summary import figure

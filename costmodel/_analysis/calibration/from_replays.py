@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from statistics import median, mode
 from typing import Any, NamedTuple
 
-from costmodel._analysis.reaction_times import recorded_reaction
+from costmodel._analysis.calibration.reaction_times import recorded_reaction
 from costmodel._errors import InputError
 from costmodel._scenario.distributions import few_samples
 from costmodel._scenario.inputs import DEFAULT_BUDGETS

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from costmodel._analysis.rounds import Rounds, after, before, image_tokens
+from costmodel._analysis.profile.rounds import Rounds, after, before, image_tokens
 from costmodel._pricing.vendors import BYTES_PER_TOKEN
 
 CAUSES = ("compaction", "model changed", "expired", "history shortened", "prefix changed or missed")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from costmodel._analysis.calibrate_runs import fit_replayed, is_replay, is_until, same_setup
+from costmodel._analysis.calibration.from_replays import fit_replayed, is_replay, is_until, same_setup
 from costmodel._errors import InputError
 from costmodel._scenario.loading import load_scenario
 from costmodel._simulate.predict import predict

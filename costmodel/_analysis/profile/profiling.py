@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from costmodel._analysis.advice import advise
-from costmodel._analysis.breakdown import breakdown
-from costmodel._analysis.context_costs import CAUSES, Costs
-from costmodel._analysis.rounds import Rounds
+from costmodel._analysis.profile.advice import advise
+from costmodel._analysis.profile.breakdown import breakdown
+from costmodel._analysis.profile.context_costs import CAUSES, Costs
+from costmodel._analysis.profile.rounds import Rounds
 from costmodel._analysis.run_summary import span_rows, summarize_trace
 from costmodel._pricing.rates import Listing
 from costmodel._trace.records import Trace

@@ -1,0 +1,1 @@
+"""The figures behind the charts, so that the views need work none out."""

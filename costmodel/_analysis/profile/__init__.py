@@ -1,0 +1,1 @@
+"""Where a run's seconds and dollars went, call by call, and what to change."""
