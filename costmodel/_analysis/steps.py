@@ -8,9 +8,9 @@ from costmodel._analysis.disturbance import step_disturbance
 from costmodel._pricing.rates import Rates
 from costmodel._trace.records import Episode, Span, Trace
 from costmodel._trace.summary import figure
-from costmodel._trace.totals import count_spans
+from costmodel._trace.totals import TIME_KEYS, count_spans
 
-_SECONDS = {"model": "agent_s", "act": "act_s", "wait": "wait_s", "observe": "observe_s"}
+_SECONDS = {kind: key for kind, key in TIME_KEYS.items() if kind not in ("human", "other")}
 
 
 def by_step(episode: Episode) -> dict[int, list[Span]]:

@@ -19,7 +19,7 @@ from msgspec.structs import astuple, replace
 from costmodel._logs.base import UNKNOWN_TYPE, LogFile, LogFormat, Logged, word_of
 from costmodel._logs.claude_messages import FAST, SYNTHETIC, Message, Usage, fullest
 from costmodel._logs.thread import Thread, date_of, seconds
-from costmodel._trace.records import Amount, Count, Event, Span, Tokens, keyword
+from costmodel._trace.records import DEVICE_KINDS, Amount, Count, Event, Span, Tokens, keyword
 
 
 class _ModelUsage(Struct, rename="camel"):
@@ -216,14 +216,13 @@ def _process_totals(results: list[_Line]) -> list[_Line]:
 def _apportion(spans: list[Span], wall_s: float, agent_s: float) -> None:
     """Even shares of the model's time and of the rest, end to end."""
     calls = sum(span.kind == "model" for span in spans)
-    device = ("act", "wait", "observe")
-    tools = sum(span.kind in device for span in spans)
+    tools = sum(span.kind in DEVICE_KINDS for span in spans)
     now_s = 0.0
     for span in spans:
         span.start_s = now_s
         if span.kind == "model":
             span.duration_s = agent_s / calls
-        elif span.kind in device:
+        elif span.kind in DEVICE_KINDS:
             span.duration_s = (wall_s - agent_s) / tools
         now_s += span.duration_s
 

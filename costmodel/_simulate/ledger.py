@@ -6,16 +6,9 @@ import numpy as np
 
 from costmodel._pricing.rates import Buckets, Rates
 from costmodel._trace.records import Kind, Span, Tokens
-from costmodel._trace.totals import KEYS, TOKENS, Totals
+from costmodel._trace.totals import KEYS, TIME_KEYS, TOKENS, Totals
 
 EXTRAS = ("slept_s", "repeated_actions", "refusals", "blind_actions")
-_TIME_KEYS = {
-    "model": "agent_s",
-    "act": "act_s",
-    "wait": "wait_s",
-    "observe": "observe_s",
-    "other": "other_s",
-}
 
 
 class Ledger:
@@ -52,7 +45,7 @@ class Ledger:
         if np.ndim(duration_s) or duration_s:
             spent_s = duration_s * on
             self._totals["time_s"] += spent_s
-            self._totals[_TIME_KEYS[kind]] += spent_s
+            self._totals[TIME_KEYS[kind]] += spent_s
         return span
 
     def bill(self, tokens: Buckets, span: Span | None) -> None:

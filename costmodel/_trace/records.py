@@ -16,6 +16,7 @@ FORMAT = "costmodel-run"
 FORMAT_VERSION = 1
 
 Kind = Literal["model", "act", "wait", "observe", "human", "other"]
+DEVICE_KINDS: tuple[Kind, ...] = ("act", "wait", "observe")
 Basis = Literal["measured", "scripted", "modelled", "inferred", "apportioned"]
 """`apportioned` is an even share of a total, from a log that times only the whole run."""
 # These ranges are checked when a file is read.

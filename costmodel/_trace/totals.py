@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import astuple
 
 from costmodel._pricing.rates import Buckets, Rates
-from costmodel._trace.records import Episode, Kind, Span, Tokens
+from costmodel._trace.records import DEVICE_KINDS, Episode, Kind, Span, Tokens
 
 Totals = dict[str, Any]
 """For each key, an array with a value for each episode. NaN is unknown."""
@@ -21,14 +21,16 @@ KEYS = ("failed", *TIMES, *COUNTS, *TOKENS, "cost_usd")
 NOT_ACTIONS = ("delegate", "bookkeeping")
 """The purposes of tool calls that do nothing to the world."""
 
-# Where spans overlap, the time goes to the first of these.
-_PRECEDENCE: dict[Kind, str] = {
-    "human": "human_s",
+TIME_KEYS: dict[Kind, str] = {
     "model": "agent_s",
     "act": "act_s",
     "wait": "wait_s",
     "observe": "observe_s",
+    "human": "human_s",
+    "other": "other_s",
 }
+# Where spans overlap, the time goes to the first of these.
+_PRECEDENCE: tuple[Kind, ...] = ("human", "model", *DEVICE_KINDS)
 
 
 def _covered_s(intervals: list[tuple[float, float]], until_s: float) -> float:
@@ -46,13 +48,13 @@ def split_time(spans: Sequence[Span], wall_s: float) -> dict[str, float]:
     """Wall time by kind. What no span covers is `other`, so the parts add up to the whole."""
     if math.isnan(wall_s):
         return dict.fromkeys(TIMES, math.nan)
-    parts, before = dict.fromkeys(_PRECEDENCE.values(), 0.0), 0.0
+    parts, before = {TIME_KEYS[kind]: 0.0 for kind in _PRECEDENCE}, 0.0
     counted: list[tuple[float, float]] = []
-    for kind, key in _PRECEDENCE.items():
+    for kind in _PRECEDENCE:
         if added := [(span.start_s, span.start_s + span.duration_s) for span in spans if span.kind == kind]:
             counted = sorted(counted + added)
             covered = _covered_s(counted, wall_s)
-            parts[key], before = max(0.0, covered - before), covered
+            parts[TIME_KEYS[kind]], before = max(0.0, covered - before), covered
     device_s = parts["act_s"] + parts["wait_s"] + parts["observe_s"]
     # A nanosecond left over is the rounding of a long sum, not time.
     other_s = wall_s - before if wall_s - before > 1e-9 else 0.0

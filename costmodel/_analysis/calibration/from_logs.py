@@ -16,6 +16,7 @@ from costmodel._analysis.profile.rounds import Bills, Rounds, after, before, ima
 from costmodel._errors import InputError
 from costmodel._limits import ACTIONS
 from costmodel._pricing.rates import Rates, list_price
+from costmodel._pricing.vendors import ONE_HOUR_S
 from costmodel._scenario.distributions import few_samples
 from costmodel._scenario.loading import load_scenario
 from costmodel._simulate.predict import predict
@@ -221,7 +222,7 @@ class _Fit:
             return {"enabled": _given(False, "no call read from the cache or wrote to it", "measured")}
         cache = {}
         if tokens.cache_write_1h[calls].sum() > tokens.cache_write[calls].sum():
-            cache["lifetime_s"] = _given(3600, "most writes were for one hour", "measured")
+            cache["lifetime_s"] = _given(ONE_HOUR_S, "most writes were for one hour", "measured")
         if not later.any():
             return cache
         # A simulated miss loses the whole context, and can also strike the first call.

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from costmodel._pricing.rates import Rates
-from costmodel._trace.totals import Totals
+from costmodel._trace.records import DEVICE_KINDS
+from costmodel._trace.totals import TIME_KEYS, Totals
 
 MOST_EPISODES_SHOWN = 30
-_DEVICE = {"act": "act_s", "wait": "wait_s", "observe": "observe_s"}
 _ROUNDING = 1e-6
 
 
@@ -44,7 +44,7 @@ def _stacked(total: float | None, amounts: Mapping[str, float | None], rest: str
 
 
 def time_parts(variant: Mapping[str, Any]) -> Stack:
-    device = {kind: variant[key] for kind, key in _DEVICE.items()}
+    device: dict[str, Any] = {kind: variant[TIME_KEYS[kind]] for kind in DEVICE_KINDS}
     if None in device.values():
         device = {"device": variant["device_s"]}
     amounts = {"model": variant["agent_s"], **device, "human": variant["human_s"], "other": variant["other_s"]}

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from costmodel._analysis.profile.rounds import Rounds, after, before, image_tokens
-from costmodel._pricing.vendors import BYTES_PER_TOKEN
+from costmodel._pricing.vendors import BYTES_PER_TOKEN, ONE_HOUR_S
 
 CAUSES = ("compaction", "model changed", "expired", "history shortened", "prefix changed or missed")
 # A prompt this much shorter than the last is a new context, and not the old one with a little dropped.
@@ -58,7 +58,7 @@ def cache_losses(rounds: Rounds) -> CacheLosses:
     latest_write = np.zeros(rounds.count, dtype=int)
     latest_write[written] = written
     one_hour = before(tokens.cache_write_1h[np.maximum.accumulate(latest_write)] > 0)
-    lifetime_s = np.where(one_hour, 3600, rounds.by_rule("lifetime_s", np.inf))
+    lifetime_s = np.where(one_hour, ONE_HOUR_S, rounds.by_rule("lifetime_s", np.inf))
     # Expiry takes all that this agent had cached. A prefix that it shares with others may outlive it.
     shared = tokens.cache_read[np.flatnonzero(rounds.first)][np.cumsum(rounds.first) - 1]
     expired = (idle_s > lifetime_s) & (lost >= (expected - shared) / 2)

@@ -10,10 +10,8 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
-from costmodel._trace.records import Episode, Header, Span, Variant
+from costmodel._trace.records import DEVICE_KINDS, Episode, Header, Span, Variant
 from costmodel._trace.totals import split_time
-
-DEVICE_KINDS = ("act", "wait", "observe")
 
 
 class Place(NamedTuple):
