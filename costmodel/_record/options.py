@@ -89,8 +89,7 @@ class Options:
 
     def fit(self, spec: DriverSpec) -> Fit:
         policy, late_check, problems = self.policy, self.late_check, []
-        probes = {"quiet": "change", "window-poll": "windows", "stable-frames": "screenshot"}
-        if policy and policy.kind in probes and (lack := _lacks(spec, probes[policy.kind])):
+        if policy and policy.watches and (lack := _lacks(spec, policy.watches)):
             policy = None
             problems.append(f"--wait {self.wait} cannot be applied: it {lack}. fixed:SECONDS works with any server")
         if late_check and (lack := _lacks(spec, "change")):
@@ -116,8 +115,9 @@ class Options:
             "driver": {"tools_in_prefix": self.settings.driver.tools_in_prefix},
             **({"monitor": True} if self.monitor else {}),
         }
-        signals = {"quiet": spec.change_signal, "window-poll": "windows", "stable-frames": "screenshots"}
-        signal = signals.get(fit.policy.kind if fit.policy else "", spec.change_signal if fit.late_check else None)
+        signals = {"change": spec.change_signal, "windows": "windows", "screenshot": "screenshots"}
+        watched = (fit.policy and fit.policy.watches) or ("change" if fit.late_check else None)
+        signal = signals[watched] if watched else None
         warnings = self.warnings(spec)
         if self.settings.driver.tools_in_prefix and tool_bytes is None:
             warnings.append("the agent had not listed the tools by its first call, so they are not in the prefix")

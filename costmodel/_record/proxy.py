@@ -159,7 +159,7 @@ class Proxy:
             return
         if not alone:
             self._ledger.note("no wait is applied to an action in a JSON-RPC batch")
-        elif policy.kind in ("none", "fixed") or not self.observer.reader.opens_app(call):
+        elif not policy.watches or not self.observer.reader.opens_app(call):
             self._waiter.arm(call, policy, self.observer.screen())
 
     def _cancel(self, id: object, at_s: float) -> None:

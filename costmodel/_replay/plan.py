@@ -219,8 +219,7 @@ def read_policies(waits: Sequence[str], task: Task, driver: DriverSpec) -> dict[
             except Refused as refusal:
                 raise InputError(f"{task.name}: step {number}, on {driver.name}: {refusal}") from None
     policies = {wait: parse_policy(wait) for wait in waits}
-    needs = {"window-poll": "windows", "stable-frames": "screenshot"}
     for wait, policy in policies.items():
-        if (call := needs.get(policy.kind)) and not driver.can(call):
+        if (call := policy.watches) and call != "change" and not driver.can(call):
             raise InputError(f"--wait {wait} needs calls.{call}, which the driver {driver.name} does not have")
     return policies

@@ -9,14 +9,6 @@ from costmodel._simulate.scores import Scores, score
 from costmodel._waits.base import Policy
 from costmodel._waits.policies import POLICIES
 
-SEARCHED = {
-    "none": (),
-    "fixed": ("seconds",),
-    "quiet": ("reaction_s", "quiet_s", "cap_s"),
-    "window-poll": ("cap_s",),
-    "stable-frames": ("sleep_s", "every_s", "cap_s"),
-    "until": (),
-}
 _COARSE_S = (0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1, 1.3, 1.6, 2, 2.5, 3.2, 4, 5, 7, 10, 15, 30)
 _FINE = (0.8, 0.85, 0.9, 0.95, 1.05, 1.1, 1.15, 1.2)
 _SEARCH_EPISODES = 1500
@@ -45,8 +37,8 @@ def objective(name: str, usd_per_hour: float) -> Objective:
 
 def episodes_simulated(fresh_episodes: int) -> int:
     """An upper bound for one variant."""
-    tried = sum(map(len, SEARCHED.values())) * (2 * len(_COARSE_S) + len(_FINE))
-    return 3 * tried * _SEARCH_EPISODES + (len(SEARCHED) + _MOST_ON_FRONTIER + 1) * fresh_episodes
+    tried = sum(len(policy.searched) for policy in POLICIES.values()) * (2 * len(_COARSE_S) + len(_FINE))
+    return 3 * tried * _SEARCH_EPISODES + (len(POLICIES) + _MOST_ON_FRONTIER + 1) * fresh_episodes
 
 
 def under(variant: ScenarioVariant, policy: Policy) -> ScenarioVariant:
@@ -72,7 +64,7 @@ class _Search:
         best = POLICIES[kind].model_validate({"seconds": 1} if kind == "fixed" else {})
         self.rank(best)
         for coarse in (True, True, False):
-            for name in SEARCHED[kind]:
+            for name in best.searched:
                 values = _COARSE_S if coarse else [float(f"{getattr(best, name) * step:.2g}") for step in _FINE]
                 best = min([best, *(_with(best, name, value) for value in values)], key=self.rank)
         return best

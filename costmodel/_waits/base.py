@@ -47,6 +47,10 @@ class Policy(Model):
     about: ClassVar[str]
     presets: ClassVar[dict[str, dict[str, float]]] = {}
     has_baseline: ClassVar[bool] = False
+    watches: ClassVar[Literal["change", "windows", "screenshot"] | None] = None
+    """What a driver must be able to show it. `change` is whichever signal the driver has."""
+    searched: ClassVar[tuple[str, ...]] = ()
+    """The times that `tune` varies, in turn."""
 
     async def baseline(self, screen: Screen) -> Any:
         """What to compare with. Taken before the act, if the policy `has_baseline`."""

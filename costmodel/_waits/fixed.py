@@ -19,6 +19,7 @@ class Fixed(Policy):
     seconds: Seconds
     about: ClassVar = "Sleeps: fixed:SECONDS"
     presets: ClassVar = {"osworld": {"seconds": 2}}
+    searched: ClassVar = ("seconds",)
 
     async def wait(self, screen: Screen, clock: Clock, baseline: Any) -> Outcome:
         await clock.sleep(self.seconds)

@@ -29,6 +29,8 @@ class Quiet(Policy):
     about: ClassVar = "Waits for a change, then for quiet"
     presets: ClassVar = {"arc": {}}
     has_baseline: ClassVar = True
+    watches: ClassVar = "change"
+    searched: ClassVar = ("reaction_s", "quiet_s", "cap_s")
 
     async def baseline(self, screen: Screen) -> Any:
         return await screen.fingerprint()

@@ -38,6 +38,8 @@ class StableFrames(Policy):
     """Counted from the end of the sleep."""
     about: ClassVar = "Sleeps, then compares screenshots"
     presets: ClassVar = {"phoneshell": {}}
+    watches: ClassVar = "screenshot"
+    searched: ClassVar = ("sleep_s", "every_s", "cap_s")
 
     @model_validator(mode="after")
     def _ends(self) -> Self:

@@ -22,6 +22,8 @@ class WindowPoll(Policy):
     about: ClassVar = "Polls for a new window"
     presets: ClassVar = {"cua": {}}
     has_baseline: ClassVar = True
+    watches: ClassVar = "windows"
+    searched: ClassVar = ("cap_s",)
 
     async def baseline(self, screen: Screen) -> Any:
         return await screen.windows()

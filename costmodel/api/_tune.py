@@ -12,6 +12,7 @@ from costmodel._trace.summary import figure
 from costmodel._views.document import Block, Heading, Row
 from costmodel._views.search import tune_answer, tune_document
 from costmodel._waits.base import Policy
+from costmodel._waits.policies import POLICIES
 from costmodel.api._result import Result, frame, several
 
 if TYPE_CHECKING:
@@ -87,9 +88,9 @@ def tune(
         raise InputError(f"objective is {objective}; {suggest(objective, get_args(Objective))}")
     kinds = [plain_key(kind).replace("_", "-") for kind in several(policy)]
     for kind in kinds:
-        if kind not in tuning.SEARCHED:
-            raise InputError(f"policy is {kind}; {suggest(kind, tuning.SEARCHED)}")
-    kinds = list(dict.fromkeys(kinds)) or [kind for kind in tuning.SEARCHED if kind != "until"]
+        if kind not in POLICIES:
+            raise InputError(f"policy is {kind}; {suggest(kind, POLICIES)}")
+    kinds = list(dict.fromkeys(kinds)) or [kind for kind in POLICIES if kind != "until"]
     hourly = checked("usd_per_hour", usd_per_hour, AMOUNT)
     count = int(checked("episodes", DEFAULT_EPISODES if episodes is None else episodes, EPISODES))
     seed = int(checked("seed", seed, WHOLE))
