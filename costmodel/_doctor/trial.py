@@ -19,7 +19,8 @@ from costmodel._drivers.program import LOG, find_program
 from costmodel._errors import DriverError, InputError
 from costmodel._replay.apps import start_app
 from costmodel._replay.desktop import start_desktop
-from costmodel._replay.plan import read_policies, read_settings
+from costmodel._replay.plan import read_policies
+from costmodel._replay.settings import read_settings
 from costmodel._replay.task import Task, load_task
 from costmodel._replay.worker import run_on_worker
 from costmodel._waits.clock import RealClock

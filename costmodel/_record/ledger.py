@@ -8,18 +8,17 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from PIL import Image
 
 from costmodel._disturbance.checks import Checks
 from costmodel._drivers.mcp_results import text_of
-from costmodel._pricing.context import Context
 from costmodel._record.messages import ToolCall
 from costmodel._record.options import Options
 from costmodel._record.outputs import Warnings, claim, say
-from costmodel._replay.plan import DEFAULT_THINK_S
+from costmodel._replay.meter import Meter
+from costmodel._replay.settings import DEFAULT_THINK_S
 from costmodel._trace.content import Part, measure
-from costmodel._trace.records import EpisodeEnd, EpisodeStart, Event, Kind, Record, Returned, Span, Tokens, Variant
+from costmodel._trace.records import EpisodeEnd, EpisodeStart, Event, Kind, Record, Returned, Span, Variant
 from costmodel._trace.run_file import RunWriter
 
 _EPISODE = 1
@@ -34,8 +33,7 @@ class Ledger:
 
     def __init__(self, options: Options, warnings: Warnings, variant: Callable[[], Variant]) -> None:
         self._options, self._warnings, self._describe = options, warnings, variant
-        self._model = options.settings.model
-        self._context = self._new_context(0)
+        self._meter = Meter(options.settings, options.billing, 0)
         self._writer: RunWriter | None = None
         self._opened = False
         self.path: Path | None = None
@@ -61,20 +59,15 @@ class Ledger:
         """An action, and the looks that follow it."""
         return max(1, self._actions)
 
-    def _new_context(self, tool_bytes: int) -> Context:
-        model = self._model
-        tool_tokens = round(tool_bytes / model.bytes_per_token) * self._options.settings.driver.tools_in_prefix
-        return Context(1, self._options.billing.caching, model.prefix_tokens + tool_tokens, model.prefix_cached)
-
     def asked(self, call: ToolCall) -> None:
         self._actions += call.kind == "act"
         call.step, overlaps = self.step, bool(self.outstanding)
         self.outstanding.add(call)
         if self._zero_s is None:
             self._zero_s = call.asked_s
-            self._context = self._new_context(self._describe().tool_definition_bytes or 0)
-            # The call that chose this tool is not seen, but its output is in the context.
-            self._context.add(self._model.output_tokens)
+            tool_bytes = self._describe().tool_definition_bytes or 0
+            self._meter = Meter(self._options.settings, self._options.billing, tool_bytes)
+            self._meter.unseen_call()  # the one that chose this tool
         elif not overlaps:
             self._think(call)
 
@@ -91,7 +84,6 @@ class Ledger:
         else:
             self._thinks_s.append(think_s)
         call.think_s, start_s = think_s, call.asked_s - think_s
-        buckets = self._context.call(self._since_start(start_s), self._model.output_tokens)
         self.span(
             "model",
             call.step,
@@ -100,7 +92,7 @@ class Ledger:
             basis="inferred",
             purpose={"act": "action", "observe": "look"}.get(call.kind),
             model=self._options.billing.model_id,
-            tokens=Tokens(*(round(float(np.sum(bucket))) for bucket in buckets)),
+            tokens=self._meter.call(self._since_start(start_s)),
         )
 
     def answered(self, call: ToolCall, at_s: float, hash: str | None, batch: int) -> None:
@@ -123,15 +115,14 @@ class Ledger:
 
     def _receive(self, call: ToolCall, hash: str | None) -> Returned:
         billing, text_bytes = self._options.billing, len(text_of(call.result).encode(errors="replace"))
-        self._context.add(round(text_bytes / self._model.bytes_per_token))
         parts = call.result.content
         sizes = measure([Part(type=part.type, data=part.data) for part in parts], is_look=False)[0].images
         self._counts["unpriced parts"] += sum(part.type != "text" for part in parts) - len(sizes)
-        for size in sizes:
-            self._context.add(0, billing.images.count(*size))
         if sizes and billing.image_warning:
             self.note(billing.image_warning)
-        return Returned(text_bytes, sizes, hash)
+        returned = Returned(text_bytes, sizes, hash)
+        self._meter.receive(returned)
+        return returned
 
     def _since_start(self, at_s: float) -> float:
         return round(at_s - (self._zero_s or at_s), 6)

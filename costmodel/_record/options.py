@@ -13,8 +13,8 @@ from costmodel._drivers.schema import DriverFile
 from costmodel._errors import InputError, suggest
 from costmodel._input.model import Model
 from costmodel._input.quantities import Seconds
-from costmodel._replay.plan import Settings, read_settings
-from costmodel._scenario.layers import flatten, nest
+from costmodel._replay.settings import ASSUMED_SIZES, Settings, read_settings
+from costmodel._scenario.layers import dotted, flatten, nest
 from costmodel._scenario.model_inputs import Billing
 from costmodel._trace.records import Variant
 from costmodel._waits.base import Policy
@@ -22,7 +22,6 @@ from costmodel._waits.policies import parse_policy
 
 _ORIGIN = "--set"
 _MODEL_KEYS = ("name", "date", "prices", "cache", "image_rule", "prefix_cached")
-_STORED_KEYS = ("output_tokens", "prefix_tokens", "bytes_per_token")
 _LIMITS = (
     "Agent time is inferred from the gaps between the driver's calls, so it includes the agent's other tools and "
     "any short wait for a person.",
@@ -107,10 +106,9 @@ class Options:
         return warnings
 
     def variant(self, spec: DriverSpec, version: str | None, tool_bytes: int | None) -> Variant:
-        fit, model = self.fit(spec), self.settings.model
-        given = model.model_dump(mode="json", exclude_unset=True, exclude={"name"}, warnings=False)
+        fit = self.fit(spec)
         settings = {
-            "model": given | {key: getattr(model, key) for key in _STORED_KEYS},
+            "model": self.settings.model.stored(),
             "agent": dict(self.gaps),
             "driver": {"tools_in_prefix": self.settings.driver.tools_in_prefix},
             **({"monitor": True} if self.monitor else {}),
@@ -130,7 +128,7 @@ class Options:
             rates=self.billing.rates,
             tokens_basis="estimated",
             tool_definition_bytes=tool_bytes,
-            settings={key: each.value for key, each in flatten(settings, _ORIGIN).items()} | {"change_signal": signal},
+            settings=dotted(settings, _ORIGIN) | {"change_signal": signal},
             warnings=warnings,
             limits=list(_LIMITS),
         )
@@ -139,7 +137,7 @@ class Options:
 def _read_changes(changes: Mapping[str, Any], model: str | None) -> tuple[Gaps, Settings, Billing]:
     layer = flatten(changes, _ORIGIN)
     own = [f"agent.{key}" for key in Gaps.model_fields]
-    known = [*own, "driver.tools_in_prefix", *(f"model.{key}" for key in (*_MODEL_KEYS, *_STORED_KEYS))]
+    known = [*own, "driver.tools_in_prefix", *(f"model.{key}" for key in (*_MODEL_KEYS, *ASSUMED_SIZES))]
     for key in layer:
         if ".".join(key.split(".")[:2]) not in known:
             raise InputError(f"{_ORIGIN}: {key} is not a setting of record; {suggest(key, known)}")

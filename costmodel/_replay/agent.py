@@ -4,17 +4,15 @@ from collections import Counter
 from collections.abc import Callable
 from urllib.parse import urljoin
 
-import numpy as np
-
 from costmodel._drivers.base import Action, Element, Expired, Observation, Refused, Reply, Session
-from costmodel._pricing.context import Context
+from costmodel._replay.meter import Meter
 from costmodel._replay.plan import Plan
 from costmodel._replay.recorder import Recorder
 from costmodel._replay.screen import LiveScreen
 from costmodel._replay.task import Expect, Step, Target
 from costmodel._replay.timeline import Timeline
 from costmodel._scenario.inputs import looks_by
-from costmodel._trace.records import Returned, Tokens
+from costmodel._trace.records import Returned
 from costmodel._waits.base import Policy
 from costmodel._waits.clock import Clock
 
@@ -36,16 +34,9 @@ class Agent:
     def __init__(
         self, plan: Plan, policy: Policy, session: Session, recorder: Recorder, clock: Clock, tool_bytes: int
     ) -> None:
-        self._plan, self._policy, self._session, self._recorder, self._clock = (
-            plan,
-            policy,
-            session,
-            recorder,
-            clock,
-        )
-        self._model = model = plan.settings.model
-        tool_tokens = round(tool_bytes / model.bytes_per_token) * plan.settings.driver.tools_in_prefix
-        self._context = Context(1, plan.billing.caching, model.prefix_tokens + tool_tokens, model.prefix_cached)
+        self._plan, self._policy, self._session = plan, policy, session
+        self._recorder, self._clock = recorder, clock
+        self._meter = Meter(plan.settings, plan.billing, tool_bytes)
         self._timeline = Timeline(session, plan.driver, recorder, clock) if policy.kind == "until" else None
         self._screen = self._timeline or LiveScreen(session, plan.driver)
         self._think_s = plan.default_think_s
@@ -173,8 +164,7 @@ class Agent:
         start_s = recorder.last_end_s
         fields = {"basis": "scripted", "purpose": purpose, "model": self._plan.billing.model_id}
         with recorder.span("model", start_s, **fields) as span:
-            buckets = self._context.call(start_s, self._model.output_tokens)
-            span.tokens = Tokens(*(round(float(np.sum(bucket))) for bucket in buckets))
+            span.tokens = self._meter.call(start_s)
             if audit and self.unconfirmed:
                 self._confirm(await self._screen.tree())
             if self._timeline:
@@ -242,9 +232,7 @@ class Agent:
 
     def _receive(self, observation: Observation) -> Returned:
         size, billing = observation.size(), self._plan.billing
-        self._context.add(round(size.text_bytes / self._model.bytes_per_token))
-        for image in size.images:
-            self._context.add(0, billing.images.count(*image))
+        self._meter.receive(size)
         if size.images and billing.image_warning and not self._warned_of_images:
             self._warned_of_images = True
             self._recorder.event("warning", self._recorder.now_s(), text=billing.image_warning)

@@ -9,7 +9,7 @@ from costmodel._bundled import StrPath
 from costmodel._drivers.driver_file import DriverSpec, load_driver
 from costmodel._errors import InputError
 from costmodel._replay.plan import Plan
-from costmodel._scenario.layers import flatten
+from costmodel._scenario.layers import dotted
 
 _T = TypeVar("_T")
 
@@ -77,6 +77,6 @@ def changes_for(
 ) -> tuple[dict[str, Any], list[str]]:
     """The changes without the options that only the other drivers have, and a warning for each of those."""
     foreign = {f"driver.{name}" for other in everyone for name in other.file.options if name not in driver.file.options}
-    given = {key: each.value for key, each in flatten(changes, "--set").items()}
+    given = dotted(changes, "--set")
     warnings = [f"{driver.name} has no option {key}, so it ran as its file has it" for key in given if key in foreign]
     return {key: value for key, value in given.items() if key not in foreign}, warnings

@@ -6,9 +6,10 @@ from typing import Any
 from costmodel._bundled import StrPath
 from costmodel._drivers.driver_file import load_driver
 from costmodel._replay.lineup import changes_for
-from costmodel._replay.plan import Plan, read_policies, read_settings
+from costmodel._replay.plan import Plan, read_policies
+from costmodel._replay.settings import read_settings
 from costmodel._replay.task import Task
-from costmodel._scenario.layers import flatten
+from costmodel._scenario.layers import dotted
 
 # With so short a think, the usual ten looks would give an app only a second, and the usual turns would run out.
 _PATIENCE = {"agent.second_looks": 50, "task.budget_turns": 10_000}
@@ -25,7 +26,7 @@ def paired_plans(
 ) -> list[Plan]:
     """A change whose key starts with a side's name, as in `candidate.driver.overlay`, is for that side alone."""
     specs = {side: load_driver(source) for side, source in sources.items()}
-    given = {key: each.value for key, each in flatten(changes, "--set").items()}
+    given = dotted(changes, "--set")
     shared = {key: value for key, value in given.items() if key.partition(".")[0] not in specs}
     plans = []
     for side, spec in specs.items():

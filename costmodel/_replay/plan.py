@@ -9,47 +9,16 @@ from costmodel._drivers.base import Action, Driver, Refused
 from costmodel._drivers.cli_driver import argv_of
 from costmodel._drivers.described import action_values
 from costmodel._drivers.driver_file import DriverSpec
-from costmodel._errors import InputError, suggest
-from costmodel._input.model import Model
-from costmodel._input.quantities import Interval, Positive, Share, TokenCount
-from costmodel._pricing.vendors import BYTES_PER_TOKEN
+from costmodel._errors import InputError
+from costmodel._replay.settings import DEFAULT_THINK_S, Settings
 from costmodel._replay.task import Budget, Step, Task
-from costmodel._scenario.inputs import SECOND_LOOKS, SecondLooks, looks_by
-from costmodel._scenario.layers import Given, flatten, nest, overlay
+from costmodel._scenario.inputs import looks_by
+from costmodel._scenario.layers import dotted
 from costmodel._scenario.loading import check_waits
-from costmodel._scenario.model_inputs import Billing, ModelInputs, resolve_billing
+from costmodel._scenario.model_inputs import Billing
 from costmodel._trace.records import Variant
 from costmodel._waits.base import Policy
 from costmodel._waits.policies import parse_policy
-
-DEFAULT_MODEL = "claude-sonnet-5-5"
-DEFAULT_THINK_S = 3.0
-_ORIGIN = "--set"
-_SIMULATED_ONLY = ("latency_s", "first_token_s", "tokens_per_s", "reasoning_tokens", "cache.miss_rate")
-
-
-class _Model(ModelInputs):
-    output_tokens: TokenCount = 150
-    prefix_tokens: TokenCount = 15_000
-    bytes_per_token: Positive = BYTES_PER_TOKEN
-
-
-class _Agent(Model):
-    look_rate: Share = 1
-    second_looks: SecondLooks = SECOND_LOOKS
-
-
-class _Driver(Model):
-    returns_state: bool
-    tools_in_prefix: bool = False
-    timeout_s: Interval = 30
-
-
-class Settings(Model):
-    model: _Model
-    agent: _Agent = _Agent.model_construct()
-    driver: _Driver
-    task: Budget = Budget.model_construct()
 
 
 @dataclass(frozen=True)
@@ -123,7 +92,7 @@ class Plan:
         return found
 
     def variant(self, name: str, driver: Driver) -> Variant:
-        model, policy = self.settings.model, self.policies[name]
+        policy = self.policies[name]
         warnings = [*self.warnings, *self.billing.warnings, *self.budget_warnings()]
         own = self.driver.file.own_wait
         if own and own.kind == policy.kind:
@@ -139,8 +108,7 @@ class Plan:
                 "if your agent spends a call to read it, --set driver.returns_state=false"
             )
         given = {
-            "model": model.model_dump(mode="json", exclude_unset=True, exclude={"name"}, warnings=False)
-            | {key: getattr(model, key) for key in ("output_tokens", "prefix_tokens", "bytes_per_token")},
+            "model": self.settings.model.stored(),
             "task": dict(self.budget),
             "agent": dict(self.settings.agent),
             "driver": dict(self.settings.driver) | self.driver.file.options,
@@ -148,7 +116,7 @@ class Plan:
         own_times = self.think_s is None and any(step.think_s is not None for step in self.task.steps)
         settings = {
             "think_s": None if own_times else self.default_think_s,
-            **{key: value.value for key, value in flatten(given, _ORIGIN).items()},
+            **dotted(given, "--set"),
             "change_signal": self.driver.change_signal,
             "own_desktop": self.own_desktop,
             **{key: True for key in ("monitor", "simulate_user") if getattr(self, key)},
@@ -173,31 +141,6 @@ class Plan:
     @property
     def default_think_s(self) -> float:
         return DEFAULT_THINK_S if self.think_s is None else self.think_s
-
-
-def read_settings(
-    changes: Mapping[str, Any], model: str | None, driver: DriverSpec
-) -> tuple[Settings, Billing, DriverSpec]:
-    layer = flatten(changes, _ORIGIN)
-    options = {}
-    for key in list(layer):
-        section, _, name = key.partition(".")
-        if section == "model" and name in _SIMULATED_ONLY:
-            remedy = "use --think" if name.endswith("_s") else "leave it out"
-            raise InputError(f"{_ORIGIN}: {key} applies to a scenario, not to a replay; {remedy}")
-        if section == "driver" and name in driver.file.options:
-            options[name] = layer.pop(key).value
-        elif section == "driver" and name not in _Driver.model_fields:
-            known = [*_Driver.model_fields, *driver.file.options]
-            raise InputError(f"{_ORIGIN}: {key} is not a setting of {driver.name}; {suggest(name, known)}")
-    driver = driver.with_options(options)
-    priced = {"model.prices.input", "model.prices.output"} <= layer.keys()
-    defaults = {
-        "driver.returns_state": Given(driver.file.returns_state),
-        "model.name": Given(model or (None if priced else DEFAULT_MODEL)),
-    }
-    settings = Settings.parse({"model": {}} | nest(overlay(defaults, layer), _ORIGIN), _ORIGIN)
-    return settings, resolve_billing(settings.model, "--model"), driver
 
 
 def read_policies(waits: Sequence[str], task: Task, driver: DriverSpec) -> dict[str, Policy]:

@@ -50,6 +50,11 @@ def flatten(tree: Mapping[Any, Any], origin: str, inherited: Given = Given(None)
     return layer
 
 
+def dotted(tree: Mapping[Any, Any], origin: str) -> dict[str, Any]:
+    """The values alone, for settings that carry no basis."""
+    return {key: given.value for key, given in flatten(tree, origin).items()}
+
+
 def _leaves(path: str, node: Any, inherited: Given) -> Iterator[tuple[str, Given]]:
     if path.count(".") > _MAX_DEPTH:
         raise ValueError(f"{path} is nested too deeply")

@@ -51,7 +51,8 @@ def replay(
     """
     # Imported here so that the commands that start no driver do not pay for them.
     from costmodel._replay.lineup import changes_for, in_rounds, named_drivers
-    from costmodel._replay.plan import Plan, read_policies, read_settings
+    from costmodel._replay.plan import Plan, read_policies
+    from costmodel._replay.settings import read_settings
     from costmodel._replay.storing import run_launches
     from costmodel._replay.task import load_task
 
