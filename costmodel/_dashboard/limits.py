@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from costmodel._errors import InputError
-from costmodel._scenario.distributions import typical
 from costmodel._scenario.loading import Scenario
 
 MOST_VARIANTS = 30
@@ -48,7 +47,6 @@ def check_scenario(scenario: Scenario) -> None:
     if (count := len(scenario.variants)) > MOST_VARIANTS:
         raise InputError(f"there are {count:,} variants, and the page's limit is {MOST_VARIANTS}; {_REMEDY}")
     for variant in scenario.variants:
-        task = variant.inputs.task
-        actions = len(task.steps) if task.actions is None else typical(task.actions)
+        actions = variant.inputs.task.typical_actions
         if actions > MOST_ACTIONS:
             raise InputError(f"a task has {actions:,.0f} actions, and the page's limit is {MOST_ACTIONS:,}; {_REMEDY}")

@@ -3,7 +3,6 @@
 import io
 from collections import Counter
 from collections.abc import Callable, Sequence
-from urllib.parse import urljoin
 
 import anyio
 from PIL import Image
@@ -78,7 +77,7 @@ class SessionTrial:
         target, expect = step.target, step.expect
         before = await self._look(target.matches if target else bool)
         ref = _find(target, before.elements).ref if target else None
-        text = step.type.text if step.type else step.key or urljoin(self._app.running.url or "", step.navigate or "")
+        text = step.text(self._app.running.url)
         with_state = self._spec.file.returns_state
         reply = await self._session.act(Action(step.verb, ref, text, before.captured, with_state))
         state = ", with the state" if with_state and reply.read_fresh() else ""

@@ -9,13 +9,12 @@ import yaml
 
 from costmodel._drivers.base import Element
 
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _LINE = re.compile(r'(?P<role>[\w-]+)(?: (?P<name>"(?:[^"\\]|\\.)*"|/.*/))?(?P<flags>(?: \[[^\]]*\])*)')
 _REF = re.compile(r"\[ref=(\w+)\]")
 
 
 def parse_snapshot(text: str) -> list[Element]:
-    return list(_walk(yaml.load(text, _LOADER) or []))
+    return list(_walk(yaml.load(text, yaml.CBaseLoader) or []))
 
 
 def _walk(nodes: list[Any]) -> Iterator[Element]:

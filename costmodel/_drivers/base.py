@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol, get_args
 
 import msgspec
 from PIL import Image
@@ -13,6 +13,7 @@ from PIL import Image
 from costmodel._trace.records import Returned, digest
 
 Verb = Literal["click", "type", "key", "navigate"]
+VERBS: tuple[Verb, ...] = get_args(Verb)
 
 
 class Element(NamedTuple):

@@ -60,12 +60,8 @@ class BrowserDriver:
 
     def __init__(self, browser: Browser, screenshots: bool, timeout_s: float, clock: Clock) -> None:
         self.version: str | None = f"Chromium {browser.version}"
-        self._browser, self._screenshots, self._timeout_s, self._clock = (
-            browser,
-            screenshots,
-            timeout_s,
-            clock,
-        )
+        self._browser, self._screenshots = browser, screenshots
+        self._timeout_s, self._clock = timeout_s, clock
 
     @asynccontextmanager
     async def open(self, app: RunningApp) -> AsyncIterator[BrowserSession]:

@@ -44,12 +44,8 @@ class BrowserSession:
 
     def __init__(self, browser: Browser, screenshots: bool, timeout_s: float, clock: Clock) -> None:
         self.change_times_s: list[float] = []
-        self._browser, self._screenshots, self._timeout_s, self._clock = (
-            browser,
-            screenshots,
-            timeout_s,
-            clock,
-        )
+        self._browser, self._screenshots = browser, screenshots
+        self._timeout_s, self._clock = timeout_s, clock
         self._pages: list[Page] = []
         self._dialog: asyncio.Future[Dialog] = asyncio.get_running_loop().create_future()
         self._prompt_text: str | None = None

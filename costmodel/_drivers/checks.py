@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 from typing import Any
 
+from costmodel._drivers.base import VERBS
 from costmodel._drivers.schema import DriverFile
 from costmodel._drivers.templates import TYPES, as_text, names_in, placeholders, words
 from costmodel._errors import suggest
@@ -82,7 +83,7 @@ def _unknown_values(file: DriverFile) -> Iterator[str]:
         yield from unknown_in(key, template, known)
     known += _IN_EPISODE
     for key, call in file.every_call.items():
-        is_action = key.removeprefix("calls.") in ("click", "type", "key", "navigate")
+        is_action = key.removeprefix("calls.") in VERBS
         here = [*known, *(() if key.startswith("setup.") else file.capture), *(_IN_ACTION if is_action else ())]
         for part, template in call.templates.items():
             yield from unknown_in(f"{key}.{part}", template, here)

@@ -14,7 +14,8 @@ from costmodel._drivers.schema import DriverFile
 from costmodel._drivers.templates import OMITTED, PARAMETERS, as_switch, as_text, choose, is_choice, names_in, typed
 from costmodel._errors import InputError
 from costmodel._input.model import BadKey, checked, plain_keys
-from costmodel._input.yaml_file import Unquoted, read_mapping
+from costmodel._input.yaml_file import read_mapping
+from costmodel._input.yaml_loader import Unquoted
 
 _MAX_EXTENDS = 10
 _IN_ANY_CASE = ("calls", "snapshot", "refusals")

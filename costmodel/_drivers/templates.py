@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, TypeAdapter
 
 from costmodel._errors import DriverError
-from costmodel._input.yaml_file import Unquoted
+from costmodel._input.yaml_loader import Unquoted
 
 PLACEHOLDER = re.compile(r"\{\{(?P<escaped>\w+(?::\w+)?)\}\}|\{(?P<name>\w+)(?::(?P<type>\w+))?\}")
 PARAMETERS = "tool parameters"

@@ -11,7 +11,6 @@ from costmodel._errors import InputError, newer_format
 from costmodel._files import read_file
 from costmodel._input.model import BadKey, checked, plain_keys
 from costmodel._input.quantities import NATURAL
-from costmodel._input.yaml_loader import Unquoted as Unquoted
 from costmodel._input.yaml_loader import load
 from costmodel._limits import YAML_BYTES
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from costmodel._drivers.base import Element, Expired, Observation, Refused, Verb
+from costmodel._drivers.base import VERBS, Element, Expired, Observation, Refused, Verb
 from costmodel._drivers.driver_file import DriverSpec
 from costmodel._drivers.keys import split_chord
 from costmodel._drivers.mcp_results import ToolResult, check_refusal, observation_of, state_of, text_of
@@ -19,7 +19,6 @@ from costmodel._trace.content import measure
 from costmodel._trace.records import digest
 
 REMEMBERED_LOOKS = 50
-_VERBS: tuple[Verb, ...] = ("click", "type", "key", "navigate")
 # With any other value, these arguments make an action something that a task's step cannot say.
 _PLAIN = {"button": "left", "count": 1, "modifier": 0, "double_click": 0, "doubleClick": 0, "dblClick": 0, "submit": 0}
 
@@ -142,7 +141,7 @@ class Reader:
 
     def _deed(self, tool: str, arguments: Mapping[str, Any], target: Target | None = None) -> Deed:
         plain = all((arguments.get(name) or usual) == usual for name, usual in _PLAIN.items())
-        verbs = [verb for verb in _VERBS if self.spec.can(verb) and self.spec.tool(verb) == tool]
+        verbs = [verb for verb in VERBS if self.spec.can(verb) and self.spec.tool(verb) == tool]
         for verb in verbs if plain else ():
             described = getattr(self.spec.file.calls, verb)
             if len(verbs) > 1 and not fits(described.args, arguments):

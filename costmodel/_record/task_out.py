@@ -92,8 +92,7 @@ class TaskDraft:
         self._choose_expect(None)
         steps = [_spelt(step) for step in self._steps]
         content = ({"app": self._app} if self._app else {}) | _budget(steps) | {"steps": steps}
-        dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
-        body = yaml.dump(content, Dumper=dumper, sort_keys=False, allow_unicode=True, default_flow_style=None)
+        body = yaml.dump(content, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True, default_flow_style=None)
         return _HEAD + ("" if self._app else _NO_APP) + body
 
     def warnings(self) -> list[str]:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable
-from urllib.parse import urljoin
 
 from costmodel._drivers.base import Action, Element, Expired, Observation, Refused, Reply, Session
 from costmodel._replay.meter import Meter
@@ -62,7 +61,7 @@ class Agent:
             self._recorder.step = number
             on_step(number)
             self._think_s = self._plan.think_s_of(step)
-            await self._take(step, number, urljoin(url or "", step.navigate or ""))
+            await self._take(step, number, step.text(url))
         self._recorder.step += 1
         await self._think("answer")
         if self._timeline:
@@ -77,9 +76,9 @@ class Agent:
         if self._recorder.last_end_s > self._budget.budget_s:
             raise OverBudget(f"timed out: over the budget of {self._budget.budget_s:g} s (task.budget_s)")
 
-    async def _take(self, step: Step, number: int, address: str) -> None:
+    async def _take(self, step: Step, number: int, text: str) -> None:
         returns_state, agent = self._plan.settings.driver.returns_state, self._plan.settings.agent
-        baseline, reply = await self._act_when_possible(step, step.type.text if step.type else step.key or address)
+        baseline, reply = await self._act_when_possible(step, text)
         self._awaited, self.unconfirmed = step.expect, step.expect or self.unconfirmed
         with self._recorder.span("wait", tool=self._policy.kind) as span:
             span.outcome = await self._policy.wait(self._screen, self._clock, baseline)

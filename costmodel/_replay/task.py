@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Self
+from urllib.parse import urljoin
 
 from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
 from costmodel._bundled import StrPath, locate, typed_path
-from costmodel._drivers.base import Element, Verb
+from costmodel._drivers.base import VERBS, Element, Verb
 from costmodel._errors import InputError
 from costmodel._files import read_file
 from costmodel._input.model import Model
@@ -19,8 +20,6 @@ from costmodel._input.yaml_file import read_mapping
 from costmodel._limits import PAGE_BYTES, STEPS
 from costmodel._scenario.inputs import DEFAULT_BUDGETS
 from costmodel._trace.records import digest
-
-_VERBS: tuple[Verb, ...] = ("click", "type", "key", "navigate")
 
 
 def _tidy(text: str) -> str:
@@ -132,8 +131,8 @@ class Step(Model):
 
     @model_validator(mode="after")
     def _has_one_action(self) -> Self:
-        if sum(bool(getattr(self, verb)) for verb in _VERBS) != 1:
-            if empty := [verb for verb in _VERBS if verb in self.model_fields_set and not getattr(self, verb)]:
+        if sum(bool(getattr(self, verb)) for verb in VERBS) != 1:
+            if empty := [verb for verb in VERBS if verb in self.model_fields_set and not getattr(self, verb)]:
                 raise ValueError(f"{empty[0]} is empty; indent what belongs to it, and quote null, ~ or a leading #")
             raise ValueError("give exactly one of click, type, key and navigate; start each step with a dash")
         if self.expect is None and "expect" in self.model_fields_set:
@@ -142,11 +141,15 @@ class Step(Model):
 
     @property
     def verb(self) -> Verb:
-        return next(verb for verb in _VERBS if getattr(self, verb))
+        return next(verb for verb in VERBS if getattr(self, verb))
 
     @property
     def target(self) -> Target | None:
         return self.click or self.type
+
+    def text(self, app_url: str | None) -> str:
+        """The text to type, the key to press, or else the address."""
+        return self.type.text if self.type else self.key or urljoin(app_url or "", self.navigate or "")
 
     @property
     def stored_label(self) -> str:

@@ -16,6 +16,7 @@ from costmodel._scenario.distributions import (
     VaryingSeconds,
     VaryingShare,
     VaryingTokens,
+    typical,
     varying,
 )
 from costmodel._scenario.model_inputs import ModelInputs
@@ -103,6 +104,10 @@ class Task(Model):
         if self.actions is None and not self.steps:
             raise ValueError("give actions, or a list of steps")
         return self
+
+    @property
+    def typical_actions(self) -> float:
+        return len(self.steps) if self.actions is None else typical(self.actions)
 
 
 CursorStyle = Literal[

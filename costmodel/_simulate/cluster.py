@@ -2,24 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 
 from costmodel._errors import DriverError, InputError
 from costmodel._extras import require_extra
 from costmodel._scenario.loading import ScenarioVariant
-from costmodel._simulate.scores import ScoreAll, Scores, score
+from costmodel._simulate.scores import ScoreAll, Scores, scorer
 
 _CONNECT_S = 10
 _TASKS_FOR_EACH_THREAD = 4
 
 
-def _score_all(variants: Sequence[ScenarioVariant], episodes: int, seed: int) -> list[Scores]:
-    return [score(variant, episodes, seed) for variant in variants]
-
-
 @contextmanager
 def scoring(scheduler: str | None, episodes: int, seed: int) -> Iterator[ScoreAll]:
-    work = partial(_score_all, episodes=episodes, seed=seed)
+    work = scorer(episodes, seed)
     if scheduler is None:
         yield work
         return

@@ -69,8 +69,7 @@ def _solved(variant: ScenarioVariant) -> Prediction | None:
 
 def actions_simulated(variant: ScenarioVariant, episodes: int) -> float:
     """With those that are taken again."""
-    task, retry_rate = variant.inputs.task, typical(variant.inputs.agent.retry_rate)
-    actions = len(task.steps) if task.actions is None else typical(task.actions)
+    actions, retry_rate = variant.inputs.task.typical_actions, typical(variant.inputs.agent.retry_rate)
     return max(episodes, _LEAST_COUNTED) * actions / (1 - retry_rate)
 
 

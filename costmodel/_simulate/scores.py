@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from costmodel._scenario.loading import ScenarioVariant
 from costmodel._simulate.predict import predict
 
+EPISODES_AT_A_POINT = 2000
+"""By default, in a sweep and in the charts that show the same figures."""
 MEANS = ("time_s", "agent_s", "device_s", "model_calls", "stale_looks", "blind_actions", "cost_usd")
 SCORES = (*MEANS, "success_rate", "time_per_success_s", "cost_per_success_usd", "time_se_s", "cost_se_usd")
 Scores = dict[str, float]
@@ -34,3 +37,12 @@ def score(variant: ScenarioVariant, episodes: int, seed: int) -> Scores:
         if exact or successes > 1:
             scores[error] = 0.0 if exact else float(np.sqrt(np.sum(residuals**2))) / successes
     return scores
+
+
+def scorer(episodes: int, seed: int) -> ScoreAll:
+    """It can be pickled, and so sent to a cluster."""
+    return partial(_score_each, episodes=episodes, seed=seed)
+
+
+def _score_each(variants: Sequence[ScenarioVariant], episodes: int, seed: int) -> list[Scores]:
+    return [score(variant, episodes, seed) for variant in variants]

@@ -17,13 +17,12 @@ from costmodel._analysis.chart_data.parts import (
 from costmodel._analysis.chart_data.race import measured_races, modelled_races
 from costmodel._errors import InputError
 from costmodel._input.model import checked
-from costmodel._scenario.distributions import typical
 from costmodel._scenario.loading import ScenarioVariant, load_scenario
 from costmodel._simulate.grid import Axis, Surface
 from costmodel._simulate.grid_lines import along
 from costmodel._simulate.predict import EPISODES, spell_out
 from costmodel._simulate.races import wait_curves
-from costmodel._simulate.scores import Scores, score
+from costmodel._simulate.scores import EPISODES_AT_A_POINT, scorer
 from costmodel._simulate.sensitivity import rank_inputs
 from costmodel._trace.records import Episode, Trace, Variant
 from costmodel._trace.totals import Totals, totals_of
@@ -33,8 +32,6 @@ from costmodel._views.charts.variants import basis_note, spread_chart, stack_cha
 from costmodel._views.document import Row
 
 _KEYS = {"time": "time_s", "cost": "cost_usd"}
-_SEARCH_EPISODES = 2000
-"""As in a sweep, so that the figures are the same as its."""
 _MOST_ACTIONS_SEARCHED = 300
 """Beyond this, the dozens of simulations behind a chart would hold up a page for minutes."""
 _MOST_TIMELINES = 8
@@ -60,18 +57,13 @@ def _side_by_side(
     }
 
 
-def _scorer(seed: int) -> Callable[[Sequence[ScenarioVariant]], list[Scores]]:
-    return lambda variants: [score(variant, _SEARCH_EPISODES, seed) for variant in variants]
-
-
 def _searchable(variants: Sequence[ScenarioVariant]) -> Sequence[ScenarioVariant]:
-    tasks = [variant.inputs.task for variant in variants]
-    longest = max(len(task.steps) if task.actions is None else typical(task.actions) for task in tasks)
+    longest = max(variant.inputs.task.typical_actions for variant in variants)
     return variants if longest <= _MOST_ACTIONS_SEARCHED else []
 
 
 def _wait_curve(variants: Sequence[ScenarioVariant], seed: int) -> Chart | None:
-    return search.wait_curve_chart(wait_curves(_searchable(variants), seed, _scorer(seed)))
+    return search.wait_curve_chart(wait_curves(_searchable(variants), seed, scorer(EPISODES_AT_A_POINT, seed)))
 
 
 def report_charts(data: Row, variants: Sequence[ScenarioVariant], totals: Mapping[str, Totals]) -> Charts:
@@ -107,7 +99,9 @@ def report_charts(data: Row, variants: Sequence[ScenarioVariant], totals: Mappin
 
     @cache
     def ranking() -> list[dict[str, Any]]:
-        return [row for variant in _searchable(variants) for row in rank_inputs(variant, _scorer(seed))]
+        return [
+            row for variant in _searchable(variants) for row in rank_inputs(variant, scorer(EPISODES_AT_A_POINT, seed))
+        ]
 
     return _side_by_side(figures, costs, lambda: totals) | {
         "timeline": timeline,

@@ -11,7 +11,7 @@ from costmodel._simulate.break_even import break_evens
 from costmodel._simulate.cluster import scoring
 from costmodel._simulate.grid import Axis, Surface, at_point, read_axes, score_grid
 from costmodel._simulate.predict import EPISODES
-from costmodel._simulate.scores import SCORES
+from costmodel._simulate.scores import EPISODES_AT_A_POINT, SCORES
 from costmodel._simulate.sensitivity import rank_inputs, variance_shares
 from costmodel._trace.summary import figure
 from costmodel._views.document import Block, Row
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from costmodel._views.charts.chart import Charts
-
-_EPISODES_AT_A_POINT = 2000
 
 
 class Sweep(Result):
@@ -110,7 +108,7 @@ def sweep(
         seed: Every point meets the same draws.
         scheduler: The address of a Dask scheduler to simulate on. The result is the same without.
     """
-    count = int(checked("episodes", _EPISODES_AT_A_POINT if episodes is None else episodes, EPISODES))
+    count = int(checked("episodes", EPISODES_AT_A_POINT if episodes is None else episodes, EPISODES))
     seed = int(checked("seed", seed, WHOLE))
     loaded = load_scenario(scenario, set, several(wait))
     warnings = loaded.warnings()
