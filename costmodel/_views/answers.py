@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from costmodel._views.charts.words import dollars, seconds
 from costmodel._views.document import Row
 from costmodel._views.report import comparisons
 from costmodel._views.run import finding
-from costmodel._views.score import joined, ranked_count, written_interval
+from costmodel._views.score import ranked_count, written_interval
+from costmodel._views.words import dollars, joined, seconds
 
 
 def _figures(variant: Row, verbs: tuple[str, str]) -> str:

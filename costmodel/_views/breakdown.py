@@ -3,31 +3,30 @@
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from costmodel._views.document import COUNT, PERCENT, SECONDS, USD, WHOLE, Block, Column, Note, Row, Table
+from costmodel._views.document import (
+    COUNT,
+    PERCENT,
+    SECONDS,
+    USD,
+    WHOLE,
+    Block,
+    Column,
+    Note,
+    Row,
+    Table,
+    mean_count,
+    where_known,
+)
+from costmodel._views.words import BUCKETS
 
 _SHOWN_TOOLS = 12
 _SHOWN_LOSSES = 20
 _SHOWN_FEW = 5
-_BUCKETS = {
-    "input": "Uncached input",
-    "cache_write": "Cache write",
-    "cache_write_1h": "Cache write, 1 h",
-    "cache_read": "Cache read",
-    "output": "Output",
-}
 _DOLLARS = (Column("Tokens", "tokens", WHOLE), Column("Cost USD", "cost_usd", USD), Column("Share", "share", PERCENT))
-
-
-def _count(value: float) -> str:
-    return Column("", "value", COUNT).cell({"value": value})
 
 
 def _usd(value: float | None) -> str:
     return "an unknown amount" if value is None else f"${value:,.4f}"
-
-
-def _known(columns: Sequence[Column], rows: Sequence[Row]) -> list[Column]:
-    return [column for column in columns if any(row[column.key] is not None for row in rows)]
 
 
 def _named(rows: Sequence[Row]) -> list[Row]:
@@ -52,7 +51,7 @@ def breakdown_blocks(variant: Row) -> list[Block]:
     blocks += [Note(habits)] if (habits := _habits(variant)) else []
     blocks += _tools(parts["by_tool"])
     if parts["by_bucket"]:
-        buckets = [row | {"bucket": _BUCKETS[row["bucket"]]} for row in parts["by_bucket"] if row["tokens"]]
+        buckets = [row | {"bucket": BUCKETS[row["bucket"]]} for row in parts["by_bucket"] if row["tokens"]]
         blocks.append(Table([Column("Bucket", "bucket"), *_DOLLARS], buckets, "Dollars by bucket"))
         models = [Column("Model", "model"), Column("Calls", "calls", COUNT), *_DOLLARS]
         blocks.append(Table(models, parts["by_model"], "Dollars by model"))
@@ -64,19 +63,23 @@ def breakdown_blocks(variant: Row) -> list[Block]:
 def _habits(variant: Row) -> str:
     lines, looks, checks = [], variant["breakdown"]["looks"], variant["breakdown"]["late_checks"]
     if variant["calls_per_action"] is not None:
-        lines.append(f"{_count(variant['actions'])} action(s), at {variant['calls_per_action']:.2f} model calls each.")
+        lines.append(
+            f"{mean_count(variant['actions'])} action(s), at {variant['calls_per_action']:.2f} model calls each."
+        )
     elif variant["actions"] is not None:
-        lines.append(f"{_count(variant['actions'])} action(s).")
+        lines.append(f"{mean_count(variant['actions'])} action(s).")
     if looks["count"]:
         same = "the log does not show whether it changed"
         if looks["unchanged"] is not None:
-            same = f"{_count(looks['unchanged'])} returned the same as the look before"
-            same += f" ({_count(looks['compared'])} could be compared)" if looks["compared"] < looks["count"] else ""
-        lines.append(f"{_count(looks['count'])} look(s) at the screen; {same}.")
+            same = f"{mean_count(looks['unchanged'])} returned the same as the look before"
+            same += (
+                f" ({mean_count(looks['compared'])} could be compared)" if looks["compared"] < looks["count"] else ""
+            )
+        lines.append(f"{mean_count(looks['count'])} look(s) at the screen; {same}.")
     if checks:
         lines.append(
-            f"{_count(checks['count'])} unchanged screen(s) were looked at again 3 s later; {_count(checks['late'])} "
-            "had changed, so the reply was merely late."
+            f"{mean_count(checks['count'])} unchanged screen(s) were looked at again 3 s later; "
+            f"{mean_count(checks['late'])} had changed, so the reply was merely late."
         )
     return "\n".join(lines)
 
@@ -90,7 +93,12 @@ def _tools(rows: Sequence[Row]) -> list[Block]:
         Column("Tokens each", "result_tokens", WHOLE),
         Column("Lifetime USD", "lifetime_usd", USD),
     ]
-    columns = [Column("Tool", "tool"), Column("Kind", "kind"), Column("Calls", "calls", COUNT), *_known(figures, rows)]
+    columns = [
+        Column("Tool", "tool"),
+        Column("Kind", "kind"),
+        Column("Calls", "calls", COUNT),
+        *where_known(figures, rows),
+    ]
     title = "By tool" if len(rows) <= _SHOWN_TOOLS else f"By tool: the first {_SHOWN_TOOLS} of {len(rows):,}"
     timed = "" if all(row["time_s"] is None for row in rows) else " (calls that overlap each count in full)"
     return [Table(columns, _named(rows[:_SHOWN_TOOLS]), title + timed)]
@@ -114,9 +122,9 @@ def _losses(losses: Row | None, place: list[Column]) -> list[Block]:
     if not losses["count"]:
         return [Note("No call lost the cache.")]
     text = (
-        f"{_count(losses['count'])} call(s) lost some of the cache ({_count(losses['reads_fell'])} read less than the "
-        f"call before had read): {losses['tokens']:,.0f} tokens were paid for again, at {_usd(losses['cost_usd'])} "
-        "over the price of reading them."
+        f"{mean_count(losses['count'])} call(s) lost some of the cache ({mean_count(losses['reads_fell'])} read "
+        f"less than the call before had read): {losses['tokens']:,.0f} tokens were paid for again, at "
+        f"{_usd(losses['cost_usd'])} over the price of reading them."
     )
     shown = _SHOWN_LOSSES if len(place) == 1 else _SHOWN_FEW
     rows = _named(losses["costliest"][:shown])
@@ -126,7 +134,7 @@ def _losses(losses: Row | None, place: list[Column]) -> list[Block]:
         Column("Idle s", "idle_s", WHOLE),
     ]
     title = "Cache losses" if len(rows) < shown else "The costliest cache losses (--export has all)"
-    return [Note(text), Table([*place, *_known(figures, rows), Column("Cause", "cause")], rows, title)]
+    return [Note(text), Table([*place, *where_known(figures, rows), Column("Cause", "cause")], rows, title)]
 
 
 def _results(results: Row | None, place: list[Column]) -> list[Block]:
@@ -137,7 +145,7 @@ def _results(results: Row | None, place: list[Column]) -> list[Block]:
         f"{_usd(results['lifetime_usd'])} (inferred)"
     )
     if results["screenshots"]:
-        text += f", of which {_count(results['screenshots'])} screenshot(s) cost {_usd(results['screenshots_usd'])}"
+        text += f", of which {mean_count(results['screenshots'])} screenshot(s) cost {_usd(results['screenshots_usd'])}"
     rows = _named(results["costliest"][:_SHOWN_FEW])
     images = [Column("Images", "images", WHOLE)] if any(row["images"] for row in rows) else []
     columns = [*place, Column("Tool", "tool"), Column("Tokens", "tokens", WHOLE), *images]

@@ -22,7 +22,7 @@ class Column(NamedTuple):
         if value is None:
             return UNKNOWN
         if self.pattern == COUNT:
-            return f"{value:,.2f}".rstrip("0").rstrip(".")
+            return mean_count(value)
         return self.pattern.format(value) if self.pattern else str(value)
 
 
@@ -57,3 +57,17 @@ class Table:
 
 
 Block = Heading | Note | Table
+
+
+def mean_count(value: float) -> str:
+    return f"{value:,.2f}".rstrip("0").rstrip(".")
+
+
+def where_any(columns: Sequence[Column], rows: Sequence[Row]) -> list[Column]:
+    """The columns that some row has something other than zero for."""
+    return [column for column in columns if any(row.get(column.key) for row in rows)]
+
+
+def where_known(columns: Sequence[Column], rows: Sequence[Row]) -> list[Column]:
+    """The columns that some row has a value for, even if it is zero."""
+    return [column for column in columns if any(row[column.key] is not None for row in rows)]

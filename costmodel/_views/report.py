@@ -2,16 +2,8 @@
 
 from collections.abc import Sequence
 
-from costmodel._views.document import COUNT, SECONDS, Block, Column, Heading, Note, Row, Table
-from costmodel._views.summary import (
-    VARIANT,
-    failure_table,
-    main_table,
-    spread_table,
-    step_table,
-    token_table,
-    where_any,
-)
+from costmodel._views.document import COUNT, SECONDS, Block, Column, Heading, Note, Row, Table, where_any
+from costmodel._views.summary import VARIANT, failure_table, main_table, spread_table, step_table, token_table
 
 _RACE = (
     Column("Forced looks", "forced_looks", COUNT),

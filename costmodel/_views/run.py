@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from costmodel._views.breakdown import advice_blocks, breakdown_blocks
 from costmodel._views.disturbance import disturbance_blocks
-from costmodel._views.document import COUNT, SECONDS, Block, Column, Heading, Note, Row, Table
-from costmodel._views.summary import VARIANT, failure_table, main_table, spread_table, step_table, where_any
+from costmodel._views.document import COUNT, SECONDS, Block, Column, Heading, Note, Row, Table, where_any
+from costmodel._views.summary import VARIANT, failure_table, main_table, spread_table, step_table
 from costmodel._waits.policies import parse_policy
 
 _AUDIT = (

@@ -4,8 +4,22 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from costmodel._views.disturbance import KEY_TITLES, SCREEN_TITLES, UNMEASURED
-from costmodel._views.document import COUNT, SECONDS, USD, WHOLE, Block, Column, Heading, Note, Row, Table
-from costmodel._views.summary import VARIANT, where_any
+from costmodel._views.document import (
+    COUNT,
+    SECONDS,
+    USD,
+    WHOLE,
+    Block,
+    Column,
+    Heading,
+    Note,
+    Row,
+    Table,
+    where_any,
+    where_known,
+)
+from costmodel._views.summary import VARIANT
+from costmodel._views.words import joined
 
 _MOST_PAIRS_LISTED = 6
 _LONGEST_NAME_IN_A_PAIR = 13
@@ -37,14 +51,6 @@ def score_document(data: Row) -> list[Block]:
     return blocks
 
 
-def joined(words: Sequence[str], last: str = "and") -> str:
-    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
-
-
-def _filled(columns: Sequence[Column], rows: Sequence[Row]) -> list[Column]:
-    return [column for column in columns if any(row[column.key] is not None for row in rows)]
-
-
 def _percent(share: float) -> str:
     """With a decimal where rounding would claim all or none."""
     whole = f"{share:.0%}"
@@ -67,7 +73,7 @@ def ranked_count(data: Row, variant: Row) -> Row:
 def _ranking(data: Row, variants: Sequence[Row]) -> list[Block]:
     extras = [
         *where_any([Column("Timed out", "timed_out", WHOLE)], variants),
-        *_filled([Column("Mean turns", "turns", COUNT)], variants),
+        *where_known([Column("Mean turns", "turns", COUNT)], variants),
     ]
     if data["ranked_by"] == "partial_credit":
         return [
@@ -147,7 +153,9 @@ def _spending(data: Row, variants: Sequence[Row]) -> list[Block]:
     ]
     per = "a success" if per_success else "a trial"
     titles = {"time": f"Seconds {per}", "cost": f"USD {per}", "total": "Total USD", "ratio": "Total over #1"}
-    columns = _filled([Column(title, key, "{}") for key, title in titles.items() if key != "ratio" or rows[1:]], rows)
+    columns = where_known(
+        [Column(title, key, "{}") for key, title in titles.items() if key != "ratio" or rows[1:]], rows
+    )
     if not columns:
         return []
     notes = ["A success also carries what the failures spent."] if per_success else []
@@ -164,7 +172,7 @@ def _spending(data: Row, variants: Sequence[Row]) -> list[Block]:
 
 def _disturbance(variants: Sequence[Row], titles: dict[str, str], title: str) -> list[Block]:
     totals = [each["disturbance"] for each in variants]
-    columns = _filled([Column(name, key, "{}") for key, name in titles.items()], totals)
+    columns = where_known([Column(name, key, "{}") for key, name in titles.items()], totals)
     blind = [each["name"] for each in variants if all(each["disturbance"][key] is None for key in titles)]
     rows = [
         {"name": each["name"]}
@@ -218,7 +226,12 @@ def _pair_table(of: str, pairs: Sequence[Row], labels: dict[str, str]) -> Table:
         Column("p within", "within", "{}"),
     ]
     first, second = {"score": ("Ahead", "Behind"), "time": ("Faster", "Slower"), "cost": ("Cheaper", "Dearer")}[of]
-    columns = [Column(first, "ahead"), Column(second, "behind"), *_filled(figures, rows), Column("Verdict", "verdict")]
+    columns = [
+        Column(first, "ahead"),
+        Column(second, "behind"),
+        *where_known(figures, rows),
+        Column("Verdict", "verdict"),
+    ]
     return Table(columns, rows, "Differences in score" if of == "score" else f"Differences in a passing trial's {of}")
 
 

@@ -2,8 +2,19 @@
 
 from collections.abc import Callable, Sequence
 
-from costmodel._views.document import COUNT, SECONDS, SIGNED_PERCENT, USD, Block, Column, Heading, Note, Row, Table
-from costmodel._views.summary import where_any
+from costmodel._views.document import (
+    COUNT,
+    SECONDS,
+    SIGNED_PERCENT,
+    USD,
+    Block,
+    Column,
+    Heading,
+    Note,
+    Row,
+    Table,
+    where_any,
+)
 
 MOST_POINTS_SHOWN = 100
 _MOST_INPUTS_SHOWN = 6

@@ -14,7 +14,9 @@ from costmodel._views.document import (
     Note,
     Row,
     Table,
+    where_any,
 )
+from costmodel._views.words import BUCKETS
 
 VARIANT = Column("Variant", "name")
 MAIN = (
@@ -25,11 +27,6 @@ MAIN = (
     Column("Stale looks", "stale_looks", COUNT),
     Column("Cost USD", "cost_usd", USD),
 )
-
-
-def where_any(columns: Sequence[Column], rows: Sequence[Row]) -> list[Column]:
-    """The columns that some row has something other than zero for."""
-    return [column for column in columns if any(row.get(column.key) for row in rows)]
 
 
 def main_table(variants: Sequence[Row], first: Column = VARIANT) -> Table:
@@ -48,12 +45,7 @@ def _none_has(key: str, variants: Sequence[Row]) -> bool:
 
 
 def token_table(variants: Sequence[Row], first: Column = VARIANT) -> Table:
-    buckets = {
-        "input": "Uncached input",
-        "cache_write": "Cache write",
-        "cache_read": "Cache read",
-        "output": "Output",
-    }
+    buckets = {key: title for key, title in BUCKETS.items() if key != "cache_write_1h"}
     return Table(
         [first, *(Column(title, f"tokens.{key}", WHOLE) for key, title in buckets.items())],
         variants,

@@ -6,9 +6,9 @@ from itertools import groupby
 
 from costmodel._views.charts.chart import BAR, Axis, Chart, Charts, Datum, Layer, bar
 from costmodel._views.charts.palette import FIRST, NEUTRAL, SECOND
-from costmodel._views.charts.words import dollars, seconds, written
 from costmodel._views.document import Row
 from costmodel._views.published import written_figure
+from costmodel._views.words import dollars, seconds, written
 
 _COMPARED: dict[str, tuple[str, str, Callable[[float | None], str]]] = {
     "time": ("time_s", "Time of the mean episode (s)", seconds),

@@ -7,7 +7,7 @@ from costmodel._analysis.chart_data.race import Race
 from costmodel._trace.records import Span
 from costmodel._views.charts.chart import BAR, Axis, Chart, Datum, Layer, bar
 from costmodel._views.charts.palette import GREEN, ORANGE, READY, RED, TIMES, by_variant
-from costmodel._views.charts.words import dollars, seconds
+from costmodel._views.words import dollars, seconds
 
 _STALE = "Stale look"
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from itertools import cycle
 
+from costmodel._views.words import BUCKETS
+
 # From Okabe and Ito's set.
 BLUE, GREEN, ORANGE, SKY, PINK, RED, GREY = "#0072b2", "#009e73", "#e69f00", "#56b4e9", "#cc79a7", "#d55e00", "#999999"
 
@@ -18,11 +20,11 @@ TIMES = {
 }
 # From Paul Tol's muted set, so that a kind of token is not taken for a kind of time.
 TOKENS = {
-    "input": ("Uncached input", "#cc6677"),
-    "cache_write": ("Cache write", "#ddcc77"),
-    "cache_write_1h": ("Cache write, 1 h", "#999933"),
-    "cache_read": ("Cache read", "#44aa99"),
-    "output": ("Output", "#aa4499"),
+    "input": (BUCKETS["input"], "#cc6677"),
+    "cache_write": (BUCKETS["cache_write"], "#ddcc77"),
+    "cache_write_1h": (BUCKETS["cache_write_1h"], "#999933"),
+    "cache_read": (BUCKETS["cache_read"], "#44aa99"),
+    "output": (BUCKETS["output"], "#aa4499"),
     "tiers": ("Long-prompt rates", GREY),
 }
 # Petroff's sequence of ten.

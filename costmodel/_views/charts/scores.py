@@ -5,10 +5,10 @@ from functools import partial
 
 from costmodel._views.charts.chart import BAR, Axis, Chart, Charts, Datum, Layer, bar
 from costmodel._views.charts.palette import FIRST, NEUTRAL, by_variant
-from costmodel._views.charts.words import MEASURES, amount, axis_title
 from costmodel._views.disturbance import SCREEN_TITLES
 from costmodel._views.document import Row
-from costmodel._views.score import joined, ranked_count, written_interval
+from costmodel._views.score import ranked_count, written_interval
+from costmodel._views.words import MEASURES, amount, axis_title, joined
 
 _SCORES = {"full_pass": "Full passes", "completed": "Trials completed", "partial_credit": "Partial credit"}
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from costmodel._simulate.races import WaitCurve
 from costmodel._views.charts.chart import BAR, Axis, Chart, Datum, Layer, bar
 from costmodel._views.charts.palette import FIRST, NEUTRAL, SECOND, by_variant
-from costmodel._views.charts.words import MEASURES, amount, axis_title, dollars, seconds, written
 from costmodel._views.document import Row
 from costmodel._views.labels import input_label, input_unit
+from costmodel._views.words import MEASURES, amount, axis_title, dollars, seconds, written
 
 _KEYS = {"time": "time_per_success_s", "cost": "cost_per_success_usd"}
 _MOST_INPUTS = 7

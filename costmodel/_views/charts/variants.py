@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from costmodel._analysis.chart_data.parts import Spread, Stack
 from costmodel._views.charts.chart import Axis, Chart, Datum, Layer, bar
 from costmodel._views.charts.palette import TIMES, TOKENS, by_variant
-from costmodel._views.charts.words import amount, axis_title
 from costmodel._views.document import Row
+from costmodel._views.words import amount, axis_title
 
 
 def basis_note(measure: str, variants: Sequence[Row]) -> str:

@@ -1,7 +1,16 @@
-"""Numbers as charts and answers write them."""
+"""Numbers and lists as sentences and charts write them."""
+
+from collections.abc import Sequence
 
 from costmodel._views.document import SECONDS, UNKNOWN, USD
 
+BUCKETS = {
+    "input": "Uncached input",
+    "cache_write": "Cache write",
+    "cache_write_1h": "Cache write, 1 h",
+    "cache_read": "Cache read",
+    "output": "Output",
+}
 MEASURES = {"time": ("Time", "s"), "cost": ("Cost", "USD")}
 
 
@@ -19,6 +28,10 @@ def dollars(value: float | None) -> str:
 
 def amount(measure: str, value: float | None) -> str:
     return seconds(value) if measure == "time" else dollars(value)
+
+
+def joined(words: Sequence[str], last: str = "and") -> str:
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def axis_title(measure: str, of: str) -> str:
