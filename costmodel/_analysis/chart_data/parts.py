@@ -68,7 +68,7 @@ def priced_parts(variant: Mapping[str, Any], rates: Rates | None) -> Stack:
 
 
 class Spread(NamedTuple):
-    count: int
+    size: int
     mean: float
     percentiles: dict[int, float]
     episodes: list[float]

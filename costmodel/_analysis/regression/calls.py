@@ -54,12 +54,12 @@ def _sum(field: str, places: Sequence[Place], sample: Sample) -> float | None:
 
 
 def _each_s(places: Sequence[Place], sample: Sample) -> float | None:
-    total_s, count = _sum("total_s", places, sample), _sum("count", places, sample)
+    total_s, count = _sum("total_s", places, sample), _sum("calls", places, sample)
     return total_s / count if total_s and count else None
 
 
 def _row(trial: Trial, call: _Call, places: tuple[list[Place], list[Place]]) -> dict[str, Any] | None:
-    total_s, counts = (trial.values(*(partial(_sum, field, own) for own in places)) for field in ("total_s", "count"))
+    total_s, counts = (trial.values(*(partial(_sum, field, own) for own in places)) for field in ("total_s", "calls"))
     if not all(total_s):
         return None
     each_s = [sum(times) / sum(made) if any(made) else None for times, made in zip(total_s, counts, strict=True)]

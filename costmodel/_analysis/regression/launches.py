@@ -23,7 +23,7 @@ class Timing(NamedTuple):
     """Means over the episodes of one launch."""
 
     total_s: float
-    count: float
+    calls: float
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,7 @@ def spread_chart(measure: str, variants: Sequence[Row], spreads: Mapping[str, Sp
             labels.append(Datum(max(spread.episodes), row, text=f"mean {amount(measure, spread.mean)}"))
         else:
             at = spread.percentiles
-            tip = {"Variant": name, "Episodes": f"{spread.count:,}", "Mean": amount(measure, spread.mean)}
+            tip = {"Variant": name, "Episodes": f"{spread.size:,}", "Mean": amount(measure, spread.mean)}
             tip |= {f"{rank}th percentile": amount(measure, value) for rank, value in at.items()}
             whiskers.append(Datum(at[5], row, at[95], series=name, tip=tip))
             boxes.append(bar(row, at[25], at[75], name, tip))
