@@ -70,9 +70,9 @@ def current_keys(content: Any, origin: str) -> dict[str, Any]:
     return plain
 
 
-def parse_assignment(text: str, flag: str = "--set") -> tuple[str, Any]:
+def parse_assignment(text: str) -> tuple[str, Any]:
     """`KEY=VALUE` from the command line. The value is read as it would be in a file."""
     key, equals, value = text.partition("=")
     if not equals or not key.strip() or not value.strip():
-        raise InputError(f"{flag} {text}: give KEY=VALUE, such as model.latency_s=2")
-    return key.strip(), parse_yaml(value, f"{flag} {key}")
+        raise InputError(f"--set {text}: give KEY=VALUE, such as model.latency_s=2")
+    return key.strip(), parse_yaml(value, f"--set {key}")

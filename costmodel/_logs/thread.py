@@ -61,7 +61,7 @@ class Thread:
             self._running[call_id] = span
             self.spans.append(span)
 
-    def end_tool(self, call_id: str, at_s: float, content: Content, failed: bool = False) -> Span | None:
+    def end_tool(self, call_id: str, at_s: float, content: Content, failed: bool = False) -> None:
         if at_s > self.now_s:
             self.now_s = at_s
         span = self._running.pop(call_id, None)
@@ -74,7 +74,6 @@ class Thread:
                 span.returned = Returned(span.returned.text_bytes)
             if unread:
                 self.file.leave_out("image(s) of unreadable size are not counted as screenshots", unread)
-        return span
 
     def forget(self, at_s: float) -> None:
         """All so far was a copy of history that is counted elsewhere."""

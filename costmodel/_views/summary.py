@@ -44,10 +44,10 @@ def _none_has(key: str, variants: Sequence[Row]) -> bool:
     return all(variant[key] is None and variant.get("origin", "replay") != "replay" for variant in variants)
 
 
-def token_table(variants: Sequence[Row], first: Column = VARIANT) -> Table:
+def token_table(variants: Sequence[Row]) -> Table:
     buckets = {key: title for key, title in BUCKETS.items() if key != "cache_write_1h"}
     return Table(
-        [first, *(Column(title, f"tokens.{key}", WHOLE) for key, title in buckets.items())],
+        [VARIANT, *(Column(title, f"tokens.{key}", WHOLE) for key, title in buckets.items())],
         variants,
         "Tokens",
     )
