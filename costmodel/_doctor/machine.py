@@ -25,7 +25,6 @@ _PACKAGES = {
     "dashboard": ("streamlit", "streamlit, for the dashboard", "."),
     "cua": ("cua-driver", "cua-driver, to replay programs", "'.[cua]'"),
     "dask": ("distributed", "Dask, for sweep --scheduler", "'.[dask]'"),
-    "parquet": ("pyarrow", "pyarrow, to write Parquet files", "'.[parquet]'"),
 }
 
 

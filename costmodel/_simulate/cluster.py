@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 from costmodel._errors import DriverError, InputError
-from costmodel._extras import require_extra
 from costmodel._scenario.loading import ScenarioVariant
 from costmodel._simulate.scores import ScoreAll, Scores, scorer
 
@@ -18,7 +18,8 @@ def scoring(scheduler: str | None, episodes: int, seed: int) -> Iterator[ScoreAl
     if scheduler is None:
         yield work
         return
-    require_extra("dask", "--scheduler")
+    if find_spec("distributed") is None:
+        raise InputError("--scheduler needs the dask extra; in costmodel's folder: pip install '.[dask]'")
     from distributed import Client
 
     try:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from costmodel._errors import InputError
-from costmodel._extras import require_extra
 from costmodel._views.document import Row
 from costmodel._views.formats import as_csv
 
@@ -81,6 +80,4 @@ def encoder_for(path: Path) -> Callable[[Sequence[Row]], bytes]:
     suffix = path.suffix.lower()
     if suffix not in _ENCODERS:
         raise InputError(f"{path}: end the name in .csv, .parquet, or .json for a Chrome trace")
-    if suffix == ".parquet":
-        require_extra("parquet", f"{path}: Parquet")
     return _ENCODERS[suffix]

@@ -1,6 +1,5 @@
 import csv
 import json
-import sys
 from itertools import pairwise
 
 import pandas as pd
@@ -60,11 +59,7 @@ def test_a_log_is_never_replaced_by_its_own_export(log):
         api.profile(source).export(source, overwrite=True)
 
 
-def test_a_wrong_ending_or_a_missing_extra_names_the_remedy(log, tmp_path, monkeypatch):
+def test_a_wrong_ending_names_the_remedy(log, tmp_path):
     profile = api.profile(log)
     with pytest.raises(api.InputError, match=r"end the name in \.csv"):
         profile.export(tmp_path / "spans.xlsx")
-    monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(api.InputError, match=r"pip install '\.\[parquet\]'"):
-        profile.export(tmp_path / "spans.parquet")
-    assert not (tmp_path / "spans.parquet").exists()

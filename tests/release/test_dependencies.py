@@ -10,8 +10,8 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from costmodel import api
 from costmodel._errors import InputError
-from costmodel._extras import require_extra
 from tests.release.markdown import ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
@@ -76,13 +76,11 @@ def test_every_library_that_the_package_imports_is_declared():
     assert {name for name in libraries if not declared & set(map(canonicalize_name, providers.get(name, [])))} == set()
 
 
-@pytest.mark.parametrize(("extra", "module"), [("dask", "distributed"), ("parquet", "pyarrow")])
-def test_a_missing_extra_says_how_to_install_it(monkeypatch, extra, module):
-    require_extra(extra, "this")
-    monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(InputError, match=rf"this needs .* pip install '\.\[{extra}\]'"):
-        require_extra(extra, "this")
-    assert extra in EXTRAS
+def test_a_missing_extra_says_how_to_install_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(InputError, match=r"--scheduler needs .* pip install '\.\[dask\]'"):
+        api.sweep("arc-vs-cua", vary={"agent.look_rate": "0:1:2"}, scheduler="tcp://127.0.0.1:8786")
+    assert "dask" in EXTRAS
 
 
 def test_all_but_each_systems_own_watcher_imports_without_what_only_linux_or_unix_has():
