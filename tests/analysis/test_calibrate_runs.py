@@ -89,6 +89,12 @@ def test_without_an_until_run_calibration_says_that_it_knows_little(tmp_path):
         api.validate(tmp_path / "blind.jsonl")
 
 
+@pytest.mark.parametrize("setting", [{"driver": "cua-driver"}, {"repeat": 3}, {"think": 1}])
+def test_a_stored_run_refuses_a_setting_that_it_would_pass_over(setting):
+    with pytest.raises(api.InputError, match="takes no settings"):
+        api.validate(RUNS / "demo-browser.jsonl", **setting)
+
+
 @pytest.mark.parametrize("run", sorted(RUNS.glob("*.jsonl")), ids=lambda path: path.stem)
 def test_predictions_for_the_stored_real_runs_are_within_the_tolerance(run):
     result = api.validate(run)

@@ -161,6 +161,7 @@ def test_the_agent_carries_on_after_a_bug_of_ours(agent, tmp_path):
         (["--set", "agent.look_rate=1", "--", "true"], "not a setting of record", 2),
         (["--task-out", "run.jsonl", "--", "true"], "a file of its own", 2),
         (["--out", "/dev/stdout", "--", "true"], "carries the protocol", 2),
+        (["--task-out", "/dev/stdout", "--", "true"], "carries the protocol", 2),
         (["--", "no-such-driver"], "no-such-driver cannot start", 4),
     ],
 )

@@ -101,3 +101,4 @@ def test_markdown_and_csv_lead_with_the_verdict(tmp_path):
     assert "\\@everyone" in result.render("markdown")
     whole, click = csv.DictReader(io.StringIO(result.render("csv")))
     assert (whole["verdict"], float(whole["ratio"]), click["call"]) == ("slower", pytest.approx(1.5, abs=1e-3), "click")
+    assert (float(whole["interval_low"]), float(whole["interval_high"])) == result.interval

@@ -1,0 +1,59 @@
+"""Imports flow one way, as docs/architecture.md draws them."""
+
+import ast
+
+from tests.release.markdown import ROOT
+
+PACKAGE = ROOT / "costmodel"
+# From the bottom up. A part may import from the lines above its own, and never from its neighbours.
+LAYERS = [
+    "__init__ _errors _terminal",
+    "_limits",
+    "_files",
+    "_input _bundled",
+    "_pricing _waits",
+    "_trace _scenario",
+    "_drivers _disturbance _logs _simulate",
+    "_replay _analysis",
+    "_record _doctor _views",
+    "api _install",
+    "_cli _dashboard",
+    "__main__",
+]
+LEVEL = {part: level for level, line in enumerate(LAYERS) for part in line.split()}
+LIVE = {"_drivers", "_disturbance", "_replay", "_record", "_doctor"}
+
+
+def imports():
+    """The part that imports, the part imported, the name and the file. Those inside functions count too."""
+    for path in PACKAGE.rglob("*.py"):
+        own = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                assert not getattr(node, "level", 0), f"{path}: a relative import"
+                stem = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                for top, *rest in (f"{stem}{alias.name}".split(".") for alias in node.names):
+                    if top == "costmodel" and rest and rest[0] not in (own, "__version__"):
+                        yield own, rest[0], rest[-1], path.name
+
+
+IMPORTS = list(imports())
+
+
+def reaching(parts, others):
+    return [each for each in IMPORTS if each[0] in parts and each[1] in others]
+
+
+def test_each_part_imports_only_from_lower_layers():
+    assert IMPORTS
+    assert [each for each in IMPORTS if LEVEL[each[1]] >= LEVEL[each[0]]] == []
+
+
+def test_the_producers_are_strangers_to_each_other_and_to_analysis():
+    assert reaching(LIVE, {"_logs", "_simulate", "_analysis"}) == []
+    assert reaching({"_analysis", "_views", "_cli", "_dashboard"}, {*LIVE, "_logs"}) == []
+
+
+def test_views_take_the_shapes_of_figures_and_nothing_that_works_one_out():
+    assert [each for each in reaching({"_views"}, {"_analysis", "_simulate"}) if not each[2][0].isupper()] == []
+    assert reaching({"_cli"}, {"_analysis", "_simulate"}) == []
