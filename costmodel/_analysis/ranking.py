@@ -19,6 +19,8 @@ def with_ratios(variants: list[dict[str, Any]]) -> list[dict[str, Any]]:
             | {
                 "time_ratio": _ratio(variant["time_s"], variants[0]["time_s"]),
                 "cost_ratio": _ratio(variant["cost_usd"], variants[0]["cost_usd"]),
+                "time_per_success_ratio": _ratio(variant["time_per_success_s"], variants[0]["time_per_success_s"]),
+                "cost_per_success_ratio": _ratio(variant["cost_per_success_usd"], variants[0]["cost_per_success_usd"]),
                 "first_saves_share": None if first_over_this is None else figure(1 - first_over_this),
             }
         )

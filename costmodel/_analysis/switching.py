@@ -38,6 +38,7 @@ def switch(before: Mapping[str, Any], after: Mapping[str, Any], tasks_a_day: flo
             "before": old,
             "after": new,
             "way": "same" if not clear else "down" if new < old else "up",
+            "unsure": not clear and abs(new - old) > _LEAST_SHARE * old,
             "times": figure(max(old, new) / min(old, new)) if min(old, new) else None,
             "share": figure(abs(new - old) / old) if old else None,
             "a_month": figure(abs((months[1][total] or 0) - (months[0][total] or 0))),

@@ -18,6 +18,8 @@ def _amount(value: float) -> str:
 
 
 def _way(measure: str, change: Row) -> str:
+    if change["unsure"]:
+        return f"not clearly {_WAYS[measure]['down']} or {_WAYS[measure]['up']}"
     size, pattern = (change["times"], "{:.2f}× ") if measure == "time" else (change["share"], "{:.0%} ")
     return (pattern.format(size) if size and change["way"] != "same" else "") + _WAYS[measure][change["way"]]
 
@@ -64,7 +66,8 @@ def of_the_rest(data: Row, pair: Sequence[Row]) -> list[str]:
     """So that the best variant is not missed for being outside the two that are compared."""
     shown = [None, *(variant["name"] for variant in pair)]
     leads = [f"the {what} is {data[what]}" for what in ("fastest", "cheapest") if data[what] not in shown]
-    return [f"Of all {len(data['variants'])} variants, {' and '.join(leads)}."] if leads else []
+    named = [each for each in data["variants"] if each["name"] in {data["fastest"], data["cheapest"]} - {*shown}]
+    return [f"Of all {len(data['variants'])} variants, {' and '.join(leads)}.", *_unfinished(named)] if leads else []
 
 
 def of_one(variant: Row, tasks_a_day: int) -> list[str]:

@@ -97,7 +97,9 @@ class Question:
         """What `api.report` and `api.sweep` take."""
         if self._fits_flags and self.only is None:
             return {"scenario": content_of(self.source), "set": self._settings(None), "wait": self.waits}
-        return {"scenario": as_content(self.edited), "set": {}, "wait": self.waits}
+        # A wait replaces the scenario's, and only `set` can change its parameters after that.
+        tuned = {key: value for key, value in self._settings(None).items() if plain_key(key).startswith("wait.")}
+        return {"scenario": as_content(self.edited), "set": tuned if self.waits else {}, "wait": self.waits}
 
     @cached_property
     def scenario(self) -> Scenario:
@@ -124,7 +126,7 @@ class Question:
         lines, scenario = [], self.source.words[0]
         if self.source.name.startswith(FITTED):
             scenario = _CALIBRATED
-            lines.append(shlex.join(["costmodel", "calibrate", *self.source.words, "--out", scenario]))
+            lines.append(shlex.join(["costmodel", "calibrate", *self.source.words, "--out", scenario, "--overwrite"]))
         changes = [word for edit in self.edits for word in ("--set", f"{edit.key}={edit.text}")]
         waits = [word for wait in self.waits for word in ("--wait", wait)]
         return [*lines, shlex.join(["costmodel", command, scenario, *changes, *waits, *flags])]

@@ -42,7 +42,10 @@ def show() -> None:
         menu = st.container()
         if new := sources.upload("Or upload runs or agent logs", "run", check_run, several=True):
             _open_run(new.name)
-        display.note("Logs of Claude Code, Codex, OpenTelemetry or cua-speedrun. They stay on this machine.")
+        display.note(
+            "Logs of Claude Code, Codex, OpenTelemetry or cua-speedrun. They stay on this machine. Add the files of a "
+            "session's subagents to its own, or their calls are left out."
+        )
         with menu:
             source = sources.pick("Run", "run", sources.runs(), _EXAMPLE, _open_run)
         with st.expander("Replay a task now"):

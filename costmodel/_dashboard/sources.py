@@ -6,8 +6,9 @@ A link only ever picks from these by name. Nothing in it, or in an upload, is us
 import re
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from itertools import count
 from pathlib import Path
 
 import streamlit as st
@@ -19,6 +20,8 @@ from costmodel._errors import CostmodelError
 from costmodel._input.yaml_file import read_mapping
 
 _OWN = "upload:"
+_LONGEST_NAME = 80
+"""In characters, of which a file system takes 255 bytes."""
 _RUNS = DATA / "runs"
 
 
@@ -71,7 +74,7 @@ def new_source(names: Sequence[str], how: str) -> Source:
     folder = tempfile.TemporaryDirectory(prefix=display.FOLDER_PREFIX)
     files: list[str] = []
     for name in names:
-        safe = re.sub(r"[^\w.+ ()-]", "_", name)[-60:].strip(". -") or "file"
+        safe = re.sub(r"[^\w.+ ()-]", "_", name)[-_LONGEST_NAME:].strip(". -") or "file"
         files.append(f"{len(files) + 1}-{safe}" if safe.lower() in map(str.lower, files) else safe)
     title = files[0] if len(files) == 1 else f"{files[0]} and {len(files) - 1} more"
     paths = tuple(Path(folder.name, file) for file in files)
@@ -92,9 +95,17 @@ def upload(
         st.session_state[f"{key} seen"] = arrival, refusal
     if refusal:
         display.error(f"The upload was not used. {refusal}")
+    if source and kind != "scenario":
+        source = _renamed(source, own(kind))
     if source:
         own(kind)[source.name] = source
     return source
+
+
+def _renamed(source: Source, taken: Mapping[str, Source]) -> Source:
+    """Two runs to compare often share a file name. A scenario that comes again is a new version of itself."""
+    suffix = next(each for n in count(1) if source.name + (each := f" {n}" if n > 1 else "") not in taken)
+    return replace(source, name=source.name + suffix, label=source.label + suffix)
 
 
 def _admit(files: Sequence[UploadedFile], check: Callable[[Source], object]) -> tuple[Source | None, str | None]:

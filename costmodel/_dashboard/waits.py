@@ -8,7 +8,7 @@ from costmodel import api
 from costmodel._dashboard import controls, display, headline, sources, url
 from costmodel._dashboard.question import FITTED, Question, asked
 from costmodel._dashboard.sources import Source
-from costmodel._dashboard.what_if import keep
+from costmodel._dashboard.what_if import NOT_SEARCHED, keep
 from costmodel._views.document import Column
 from costmodel._views.summary import main_table
 
@@ -46,7 +46,7 @@ def show() -> None:
     with display.guarded():
         _checked(whole.source)
     with right, st.spinner("Trying longer and longer waits"):
-        display.charts(alone.report, "wait_curve")
+        display.charts(alone.report, "wait_curve", otherwise=NOT_SEARCHED)
     with search, display.guarded():
         _search(alone)
 

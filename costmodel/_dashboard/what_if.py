@@ -13,8 +13,10 @@ from costmodel._views.document import Note, Row
 from costmodel._views.labels import input_label
 from costmodel._views.report import input_tables
 from costmodel._views.summary import failure_table, spread_table, token_table
+from costmodel.api._charts import MOST_ACTIONS_SEARCHED
 
 _EXAMPLE = "arc-vs-cua"
+NOT_SEARCHED = f"This is worked out only for tasks of up to {MOST_ACTIONS_SEARCHED} actions, where an input matters."
 _TASKS_A_DAY, _MOST_TASKS_A_DAY = 1000, 1_000_000_000
 _VIEWS = {
     "split": "Where it goes",
@@ -85,21 +87,22 @@ def keep(question: Question, commands: Sequence[str]) -> None:
 def _view(view: str, question: Question, varied: str) -> None:
     report = question.report
     variants = report._data["variants"]
+    failed = "" if any(variant["success_rate"] for variant in variants) else "No task succeeds with these inputs."
     match view:
         case "split":
-            display.charts(report, "time", "cost", otherwise="No task succeeds, so there is nothing to split.")
+            display.charts(report, "time", "cost", otherwise=failed)
         case "spread":
-            same = "Every task takes the same time and costs the same, because no input varies."
+            same = failed or "Every task that succeeds takes the same time and costs the same."
             display.charts(report, "time_spread", "cost_spread", otherwise=same)
             display.blocks([*spread_table(variants), *failure_table(variants)])
         case "growth":
-            display.charts(report, "cost_growth", otherwise="The cost is unknown: choose a model.")
+            display.charts(report, "cost_growth", otherwise="This needs a model's prices, and at least two calls.")
             display.blocks([token_table(variants)])
         case "break-even":
             _break_even(question, varied)
         case "sensitivity":
             with st.spinner("Moving each input in turn"):
-                display.charts(report, "time_sensitivity", "cost_sensitivity", otherwise="No input moves the result.")
+                display.charts(report, "time_sensitivity", "cost_sensitivity", otherwise=failed or NOT_SEARCHED)
         case "inputs":
             display.blocks(input_tables(report._data["inputs"], plain=True))
 

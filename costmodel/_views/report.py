@@ -34,6 +34,11 @@ def comparisons(variants: Sequence[Row]) -> list[str]:
 
 
 def _comparison(first: Row, other: Row) -> str:
+    if first["failed"] or other["failed"]:
+        # The means leave the failures out, so by those a variant would gain from failing.
+        time, cost = other["time_per_success_ratio"], other["cost_per_success_ratio"]
+        text = f"For each success, with the failed tries paid for, {other['name']} takes {time:.2f}× the time of "
+        return f"{text}{first['name']}{f' and costs {cost:.2f}× as much' if cost else ''}."
     text = f"{other['name']} takes {other['time_ratio']:.2f}× the time of {first['name']}"
     if other["cost_ratio"] is None or other["first_saves_share"] is None:
         return f"{text}."

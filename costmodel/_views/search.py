@@ -117,7 +117,9 @@ def sweep_document(data: Row, named: Callable[[str], str] = str) -> list[Block]:
         row for name in names for row in [row for row in data["ranking"] if row["variant"] == name][:_MOST_INPUTS_SHOWN]
     ]
     swings = [Column("Time", "time_swing", SIGNED_PERCENT), Column("Cost", "cost_swing", SIGNED_PERCENT)]
-    title = "The inputs that matter most, each moved from 20% under the scenario's value to 20% over"
+    title = (
+        "The inputs that matter most, for a step from 20% under each value to 20% over (scaled up for a rate near 1)"
+    )
     return [
         *blocks,
         Table([*variant, Column("Input", "input"), *swings], _renamed(leading, named), title),

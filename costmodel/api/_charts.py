@@ -32,7 +32,7 @@ from costmodel._views.charts.variants import basis_note, spread_chart, stack_cha
 from costmodel._views.document import Row
 
 _KEYS = {"time": "time_s", "cost": "cost_usd"}
-_MOST_ACTIONS_SEARCHED = 300
+MOST_ACTIONS_SEARCHED = 300
 """Beyond this, the dozens of simulations behind a chart would hold up a page for minutes."""
 _MOST_TIMELINES = 8
 
@@ -59,7 +59,7 @@ def _side_by_side(
 
 def _searchable(variants: Sequence[ScenarioVariant]) -> Sequence[ScenarioVariant]:
     longest = max(variant.inputs.task.typical_actions for variant in variants)
-    return variants if longest <= _MOST_ACTIONS_SEARCHED else []
+    return variants if longest <= MOST_ACTIONS_SEARCHED else []
 
 
 def _wait_curve(variants: Sequence[ScenarioVariant], seed: int) -> Chart | None:

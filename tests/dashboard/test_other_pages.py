@@ -197,3 +197,15 @@ def test_a_replay_shows_its_progress_and_then_its_run():
 def test_a_replay_can_be_stopped():
     page = ended(replay(Page("page=runs")).click("Stop the replay"))
     assert "stopped on request" in page.messages[0]
+
+
+def test_two_runs_of_one_file_name_stay_two():
+    page = Page("page=compare").upload("run", "run.jsonl", DEMO.read_bytes())
+    page.upload("run", "run.jsonl", (RUNS / "orders-browser.jsonl").read_bytes())
+    assert "different tasks (demo and orders)" in page.text + " ".join(page.messages)
+
+
+def test_a_change_to_a_waits_parameter_gives_the_figure_of_the_command():
+    page = Page("page=waits&scenario=fastcua&waiting=fastcua&wait=arc&wait.quiet_s=1&waits=arc")
+    report = api.report("fastcua", set={"wait": "arc", "wait.quiet_s": 1}, wait=["arc"], episodes=2000)
+    assert page.table()["arc"]["Total s"] == f"{report.variants.loc['fastcua/arc', 'time_s']:,.2f}"

@@ -99,3 +99,12 @@ def test_text_formats_and_a_notebooks_tables_work_out_no_chart(monkeypatch):
     report = api.report("arc-vs-cua")
     assert all("arc" in report.render(format) for format in ("table", "json", "csv", "markdown"))
     assert "243,250" in Page(report._repr_html_()).within("td")
+
+
+def test_a_variant_is_not_called_faster_for_failing():
+    variants = {"old": {"driver": {"act_s": 1}}, "new": {"driver": {"act_s": 0}, "task": {"success_rate": 0.25}}}
+    model = {"latency_s": 1, "output_tokens": 1, "prefix_tokens": 0}
+    driver = {"returns_state": True, "observation_tokens": 1}
+    page = api.report({"task": {"actions": 1}, "model": model, "driver": driver, "variants": variants}).render("html")
+    # 2 s a try and four tries a success, against 3 s.
+    assert float(re.search(r"For each success.*?new takes ([\d.]+)×", page)[1]) == pytest.approx(8 / 3, rel=0.06)

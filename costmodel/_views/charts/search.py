@@ -88,7 +88,8 @@ def sensitivity_chart(measure: str, ranking: Sequence[Row]) -> Chart | None:
         Axis(names=[input_label(key) for key in inputs]),
         [Layer("box", boxes)],
         by_variant(names),
-        "Each input is moved alone, from 20% under its value to 20% over. Modelled.",
+        "Each input is moved alone, from 20% under its value to 20% over. A rate stops at 1, and its change is "
+        "scaled up to the same step. Modelled.",
         row_px=min(70, max(28, 10 * len(names))),
         keyed=len(names) > 1,
     )
