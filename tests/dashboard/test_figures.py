@@ -30,14 +30,15 @@ def test_a_month_pays_for_the_tries_that_fail():
 
 def test_a_switch_gives_the_way_and_size_of_each_change():
     change = switch(*variants(a={}, b={"model": {"latency_s": 4, "output_tokens": 1500}}), 120)
-    assert change["time"] == {"before": 10, "after": 4, "way": "down", "times": 2.5, "share": 0.6, "a_month": 6}
+    sizes = {"times": 2.5, "share": 0.6, "a_month": 6}
+    assert change["time"] == {"before": 10, "after": 4, "way": "down", "unsure": False, **sizes}
     assert (change["cost"]["way"], change["cost"]["share"], change["cost"]["a_month"]) == ("up", 0.5, 18)
 
 
 def test_a_difference_within_the_sampling_error_is_not_called_a_change():
     a, b = variants(a={"task": {"success_rate": 0.05}}, b={"task": {"success_rate": 0.052}})
     assert abs(a["time_per_success_s"] / b["time_per_success_s"] - 1) > 0.01
-    assert switch(a, b, 1)["time"]["way"] == "same"
+    assert [switch(a, b, 1)["time"][key] for key in ("way", "unsure")] == ["same", True]
 
 
 def test_nothing_is_said_of_a_variant_that_never_succeeds():

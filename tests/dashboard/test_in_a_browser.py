@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from functools import partial
 from urllib.parse import urlsplit
 
 import psutil
@@ -30,7 +31,9 @@ ODD = "**b** $x$ :smile: :red[r] :material/home: <b>i</b> `c` ![](x.png) a -> b"
 def started(*words, folder, **env):
     command = [sys.executable, "-m", *map(str, words)]
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, cwd=folder, env=os.environ | env, **pipes) as process:
+    # A shell that runs the tests in the background has told them to ignore Ctrl-C.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, cwd=folder, env=os.environ | env, preexec_fn=heed, **pipes) as process:
         try:
             yield process
         finally:

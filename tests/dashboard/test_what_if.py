@@ -33,7 +33,7 @@ def test_a_switch_that_trades_time_for_money_says_both():
     ("query", "shows"),
     [
         ("view=split", "Where the dollars go"),
-        ("view=spread", "no input varies"),
+        ("view=spread", "takes the same time"),
         ("view=spread&scenario=fastcua", "p95"),
         ("view=growth", "Cache read"),
         ("view=break-even", "cua is cheaper"),

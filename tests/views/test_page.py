@@ -107,4 +107,4 @@ def test_a_variant_is_not_called_faster_for_failing():
     driver = {"returns_state": True, "observation_tokens": 1}
     page = api.report({"task": {"actions": 1}, "model": model, "driver": driver, "variants": variants}).render("html")
     # 2 s a try and four tries a success, against 3 s.
-    assert float(re.search(r"For each success.*?new takes ([\d.]+)×", page)[1]) == pytest.approx(8 / 3, rel=0.06)
+    assert float(re.search(r"For each success.*?new takes ([\d.]+)", page)[1]) == pytest.approx(8 / 3, rel=0.06)
