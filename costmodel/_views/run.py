@@ -90,8 +90,8 @@ def _wait_table(variants: Sequence[Row], first: Column) -> Table:
 
 
 def _legend(variants: Sequence[Row]) -> list[str]:
-    policies = {v["name"]: parse_policy(v["policy"]) for v in variants if v["policy"]}
-    lines = [f"{name}: {policy.describe()}." for name, policy in policies.items()]
+    waits = [(v["name"].removeprefix(f"{v['driver']}/"), v["policy"]) for v in variants if v["policy"]]
+    lines = [f"{name}: {parse_policy(policy).describe()}." for name, policy in waits]
     if any(variant["origin"] == "replay" for variant in variants):
         lines.append("A stale look is a screen read before the app was ready. Each costs one more model call.")
     if any(variant["over_waited_s"] is not None for variant in variants):
@@ -117,7 +117,7 @@ def _legend(variants: Sequence[Row]) -> list[str]:
         if size := variant["tool_definition_bytes"]:
             counted = settings.get("driver.tools_in_prefix")
             where = "are added to it" if counted else "are not priced; --set driver.tools_in_prefix=true adds them"
-            lines.append(f"The driver's tool definitions, {size:,} bytes, {where}.")
+            lines.append(f"The tool definitions of {variant['driver'] or 'the driver'}, {size:,} bytes, {where}.")
     return list(dict.fromkeys(lines))
 
 
