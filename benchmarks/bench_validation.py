@@ -8,7 +8,7 @@ from costmodel._bundled import DATA
 
 
 def run() -> Iterator[Figure]:
-    for path in sorted((DATA / "runs").glob("*.jsonl")):
+    for path in [*sorted((DATA / "runs").glob("*.jsonl")), DATA / "runs" / "drivers" / "demo-web.jsonl"]:
         result = api.validate(path)
         worst = result.variants.filter(like="error.").abs().max()
         shares = {"time": "time_s", "calls": "model_calls", "cost": "cost_usd", "device": "device_s"}

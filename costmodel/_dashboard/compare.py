@@ -55,7 +55,8 @@ def _sides() -> tuple[Source, str, Source, str]:
             is_second = first and not first.shareable and first is not new and "candidate_run" not in st.query_params
             (_open_candidate if is_second else _open_baseline)(new.name)
         with menus:
-            before = sources.pick("Baseline's run", "baseline_run", among, _first(among, "regress/"), _open_baseline)
+            newest = _first(reversed(among), "regress/")
+            before = sources.pick("Baseline's run", "baseline_run", among, newest, _open_baseline)
             baseline = _variant("Baseline's variant", "baseline", before)
             after = sources.pick("Candidate's run", "candidate_run", among, before.name, _open_candidate)
             candidate = _variant("Candidate's variant", "candidate", after, baseline if after is before else None)

@@ -124,7 +124,7 @@ def _frontier_chart(measure: str, data: Row) -> Chart | None:
     return Chart(
         f"Score against {measure}",
         Axis(axis_title(measure, "of a trial" if partial_credit else "for each success")),
-        Axis(f"{_measure(data)} (%)", ticks="percent", include=()),
+        Axis(f"{_measure(data)} (%)", ticks="percent", include=(0, 1)),
         [*_kept_apart(labels), Layer("dot", dots), Layer("ring", rings)],
         colours,
         f"Up and to the left is better. A ring marks the frontier: no other variant beats it outright on "
