@@ -1,4 +1,4 @@
-"""How often the gate is right about the real cua-driver, with its default pairs and margin. This takes half an hour."""
+"""How often the gate is right about the real cua-driver, with its default pairs and margin. This takes 40 minutes."""
 
 import json
 import sys

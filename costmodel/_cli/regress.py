@@ -26,7 +26,7 @@ def regress(
     baseline: Annotated[str, Option(metavar="D", help="A bundled driver, or the path of a driver file.")],
     candidate: Annotated[str, Option(metavar="D", help="The driver on trial.")],
     wait: Annotated[str, Option(metavar="POLICY", help="The wait policy of both.")] = "none",
-    pairs: Annotated[str, Option(metavar="N", help="How often to launch each driver, after a warm-up.")] = "8",
+    pairs: Annotated[str, Option(metavar="N", help="How often to launch each driver, after a warm-up.")] = "12",
     margin: Annotated[str, Option(metavar="SHARE", help="The slowdown to tolerate.")] = "5%",
     think: Annotated[str, Option(metavar="SECONDS", help="How long each model call takes.")] = "0.1",
     set: SetOption = None,

@@ -108,7 +108,7 @@ def regress(
     baseline: StrPath,
     candidate: StrPath,
     wait: str = "none",
-    pairs: int | str = 8,
+    pairs: int | str = 12,
     margin: float | str = _DEFAULT_MARGIN,
     think: float | str = 0.1,
     set: Mapping[str, Any] | None = None,

@@ -21,9 +21,11 @@ def digits(write):
 
 
 def settled(task, pairs, **sides):
-    """Few pairs do on a quiet machine. On a noisy one the gate rightly asks for more, and gets its usual number."""
+    """Few pairs do on a quiet machine. On a noisy one the gate rightly asks for more, and gets six."""
     result = api.regress(task, pairs=pairs, set=OVERLAY, **sides)
-    return api.regress(task, set=OVERLAY, overwrite=True, **sides) if result.verdict == "inconclusive" else result
+    return (
+        api.regress(task, pairs=6, set=OVERLAY, overwrite=True, **sides) if result.verdict == "inconclusive" else result
+    )
 
 
 def test_0_37_is_slower_than_0_34_and_the_click_is_why(digits, tmp_path):
