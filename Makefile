@@ -1,6 +1,6 @@
 PYTHON ?= python3
-# Tests that drive a real program are often asleep, so two cores can carry three at a time.
-JOBS ?= 3
+# Tests that drive a real program are often asleep, so two cores can carry four at a time.
+JOBS ?= 4
 BIN := .venv/bin
 LOCK := requirements-lock.txt
 LOWEST := .venv/lowest

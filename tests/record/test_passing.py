@@ -13,8 +13,8 @@ import pytest
 from costmodel._trace.run_file import read_run
 
 ECHO = (
-    "import shutil, sys; shutil.copyfileobj(sys.stdin.buffer.raw, sys.stdout.buffer); "
-    "print('driver log', file=sys.stderr); sys.exit(7)"
+    "import os, shutil, sys; shutil.copyfileobj(sys.stdin.buffer.raw, sys.stdout.buffer); "
+    "os.write(2, b'driver log\\n'); sys.exit(7)"
 )
 
 

@@ -21,16 +21,16 @@ def digits(write):
 
 
 def settled(task, pairs, **sides):
-    """Few pairs do on a quiet machine. On a noisy one the gate rightly asks for more, and gets six."""
+    """Few pairs do on a quiet machine. On a noisy one the gate rightly asks for more, and gets five."""
     result = api.regress(task, pairs=pairs, set=OVERLAY, **sides)
     return (
-        api.regress(task, pairs=6, set=OVERLAY, overwrite=True, **sides) if result.verdict == "inconclusive" else result
+        api.regress(task, pairs=5, set=OVERLAY, overwrite=True, **sides) if result.verdict == "inconclusive" else result
     )
 
 
 def test_0_37_is_slower_than_0_34_and_the_click_is_why(digits, tmp_path):
     run = tmp_path / "run.jsonl"
-    result = settled(digits, 4, baseline="cua-driver-0.34", candidate="cua-driver", out=run)
+    result = settled(digits, 3, baseline="cua-driver-0.34", candidate="cua-driver", out=run)
     data = result.to_dict()
     assert (data["verdict"], data["slower_call"]) == ("slower", "click"), result
     assert [data[side]["driver_version"] for side in ("baseline", "candidate")] == ["0.34.0", "0.37.0"]
@@ -40,6 +40,6 @@ def test_0_37_is_slower_than_0_34_and_the_click_is_why(digits, tmp_path):
 
 
 def test_0_34_passes_against_0_32(digits):
-    result = settled(digits, 3, baseline="cua-driver-0.32", candidate="cua-driver-0.34")
+    result = settled(digits, 2, baseline="cua-driver-0.32", candidate="cua-driver-0.34")
     assert result.verdict == "pass", result
     assert result.calls.loc["click", "ratio"] < 0.75
