@@ -4,6 +4,8 @@ import importlib
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 from rich import box
@@ -28,6 +30,16 @@ def _rows(name: str) -> Iterator[tuple[str, ...]]:
         yield "did not finish", f"{type(error).__name__}: {error}".splitlines()[0], "", "FAILED"
 
 
+def _listed(name: str) -> list[tuple[str, ...]]:
+    return list(_rows(name))
+
+
+def _rows_alone(name: str) -> list[tuple[str, ...]]:
+    """In a process of its own, since a child's peak memory starts at its parent's."""
+    with ProcessPoolExecutor(1, get_context("fork")) as pool:
+        return pool.submit(_listed, name).result()
+
+
 def main(asked: Sequence[str]) -> int:
     known = sorted(path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py"))
     names = " ".join(asked).replace(",", " ").split() or known
@@ -40,7 +52,7 @@ def main(asked: Sequence[str]) -> int:
     verdicts = []
     for name in names:
         print(f"{name}: starting", file=sys.stderr)
-        for number, row in enumerate(_rows(name)):
+        for number, row in enumerate(_rows_alone(name)):
             table.add_row("" if number else name, *map(Text, row))
             verdicts.append(row[-1])
         table.add_section()

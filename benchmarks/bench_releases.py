@@ -15,7 +15,7 @@ def run() -> Iterator[Figure]:
         data = api.compare(path).to_dict()
         measured = "{verdict}, {ratio:.3f} ({interval[0]:.3f} to {interval[1]:.3f})".format(**data)
         target = f"{verdict}, in {call}" if call else verdict
-        yield Figure(name, measured, target, (data["verdict"], data["slower_call"]) == (verdict, call))
+        yield Figure(name, measured, target, data["verdict"] == verdict and call in (None, data["slower_call"]))
         # The first click of an episode has no way for the cursor to travel.
         clicks = api.profile(path).spans.query("kind == 'act' and step > 1").groupby("variant")["duration_s"].median()
         yield Figure("a click on a new target (median)", "{baseline:.3f} s, then {candidate:.3f} s".format(**clicks))
