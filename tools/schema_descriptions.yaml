@@ -240,6 +240,7 @@ drivers.Snapshot:
   pattern: One regular expression for the text, or several, with the groups role, name, value and ref.
   role_heading: A regular expression whose first group is the role of the elements that follow it.
   aria: Whether the text is Playwright's ARIA snapshot, or has one in a fenced block.
+  partial: One pick or several, any of which holds in an answer that left elements out.
   windows: Where the answer's data lists the windows.
   window_pattern: A regular expression, each match of which in the text is a window.
 drivers.Listed:

@@ -33,7 +33,7 @@ class SessionTrial:
             self._steps.begin(action.verb, f"check calls.{action.verb} and refusals")
             self._steps.passed(f"{action}: {await self._act(action)}")
 
-    async def _look(self, until: Callable[[list[Element]], object], patience_s: float = _REACTION_S) -> Observation:
+    async def _look(self, until: Callable[[Observation], object], patience_s: float = _REACTION_S) -> Observation:
         """The first observation that satisfies `until`, or else the last."""
         deadline_s = anyio.current_time() + min(patience_s, self._timeout_s)
         while True:
@@ -42,7 +42,7 @@ class SessionTrial:
             is_last = anyio.current_time() >= deadline_s
             try:
                 seen = await self._session.observe()
-                if until(seen.elements) or is_last:
+                if until(seen) or is_last:
                     return seen
             except Refused:
                 if is_last:
@@ -51,7 +51,7 @@ class SessionTrial:
 
     async def _observe(self) -> None:
         self._steps.begin("observe", "check calls.observe")
-        seen = await self._look(bool, _PROGRAM_OPENS_S if self._app.running.pid else _REACTION_S)
+        seen = await self._look(lambda seen: seen.elements, _PROGRAM_OPENS_S if self._app.running.pid else _REACTION_S)
         _require_elements(seen)
         if missing := self._spec.file.capture.keys() - seen.captured.keys():
             raise Stopped(f"nothing was captured as {min(missing)}{_quoted(seen)}", f"check capture.{min(missing)}")
@@ -75,7 +75,7 @@ class SessionTrial:
 
     async def _act(self, step: Step) -> str:
         target, expect = step.target, step.expect
-        before = await self._look(target.matches if target else bool)
+        before = await self._look(lambda seen: target.matches(seen.elements) if target else seen.elements)
         ref = _find(target, before.elements).ref if target else None
         text = step.text(self._app.running.url)
         with_state = self._spec.file.returns_state
@@ -83,9 +83,9 @@ class SessionTrial:
         state = ", with the state" if with_state and reply.read_fresh() else ""
         if with_state and self._spec.file.state and not state and step.verb == "click":
             self._steps.warnings.append("a click's result had no state, so a replay would look again; check state")
-        if expect is None or expect.holds(before.elements):
+        if expect is None or expect.shown_by(before):
             return f"accepted{state}; the step has no expect that could show whether it landed"
-        if not expect.holds((after := await self._look(expect.holds)).elements):
+        if not expect.shown_by(after := await self._look(expect.shown_by)):
             changed = "The screen changed" if after.state != before.state else "Nothing changed"
             raise Stopped(
                 f"{step} was accepted, but {expect} was not seen. {changed}, and the driver answered: "

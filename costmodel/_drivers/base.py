@@ -33,6 +33,8 @@ class Observation:
     read_elements: Callable[[], list[Element]] = list
     read_images: Callable[[], list[bytes]] = list
     read_captured: Callable[[], Mapping[str, Any]] = dict
+    is_whole: Callable[[], bool] = lambda: True
+    """If not, elements may have been left out, so it shows nothing to be absent or changed."""
 
     @cached_property
     def elements(self) -> list[Element]:

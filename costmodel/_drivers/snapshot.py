@@ -10,7 +10,7 @@ from pydantic import BeforeValidator
 
 from costmodel._drivers.aria_snapshot import parse_snapshot
 from costmodel._drivers.base import Element
-from costmodel._drivers.picks import Content, Pattern, at_path, fenced
+from costmodel._drivers.picks import Content, Pattern, Pick, at_path, fenced
 from costmodel._input.model import Model
 
 Row = tuple[Any, ...]
@@ -39,8 +39,8 @@ class Listed(Model):
                     yield from self._walk(at_path(item, self.children))
 
 
-def _one_or_more(patterns: Any) -> Any:
-    return [patterns] if isinstance(patterns, str) else patterns or ()
+def _one_or_more(given: Any) -> Any:
+    return [given] if isinstance(given, str | dict) else given or ()
 
 
 class Snapshot(Model):
@@ -54,6 +54,8 @@ class Snapshot(Model):
     """Its first group is the role of the elements that follow it, where `pattern` gives none."""
     aria: bool = False
     """The text is Playwright's ARIA snapshot, or has one in a fenced block."""
+    partial: Annotated[tuple[Pick, ...], BeforeValidator(_one_or_more)] = ()
+    """One of them holds in an answer that left elements out."""
     windows: Listed | None = None
     window_pattern: Pattern | None = None
     """Each match in the text is a window, told from the others by its groups."""
@@ -65,6 +67,9 @@ class Snapshot(Model):
     @property
     def has_windows(self) -> bool:
         return bool(self.windows or self.window_pattern)
+
+    def is_partial(self, content: Content) -> bool:
+        return any(pick.holds(content) for pick in self.partial)
 
     def rows(self, content: Content) -> Iterator[Row]:
         if self.elements:

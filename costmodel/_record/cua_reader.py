@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from costmodel._drivers.driver_file import DriverSpec
-from costmodel._drivers.mcp_results import Part, ToolResult, elements_from
+from costmodel._drivers.mcp_results import Part, ToolResult, elements_from, observation_of
 from costmodel._record.cua_tree import Snapshot, read_row
 from costmodel._record.messages import ToolCall, dig, items, mapping
 from costmodel._record.reader import REMEMBERED_LOOKS, Deed, Reader, Tree
@@ -64,7 +64,8 @@ class CuaReader(Reader):
         view = (self.pid, state.get("window_id"), "elements" in state, whole, *filters)
         snapshot = self._snapshot(state, whole)
         if "elements" in state:
-            elements = self._elements(ToolResult([Part("text", str(state.get("tree_markdown", "")))], state))
+            result = ToolResult([Part("text", str(state.get("tree_markdown", "")))], state)
+            elements = observation_of(result, self.spec.file).elements
             return Tree(view, elements, whole) if elements else None
         if not snapshot:
             return None

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from costmodel._drivers.base import VERBS, Element, Expired, Observation, Refused, Verb
 from costmodel._drivers.driver_file import DriverSpec
 from costmodel._drivers.keys import split_chord
-from costmodel._drivers.mcp_results import ToolResult, check_refusal, observation_of, state_of, text_of
+from costmodel._drivers.mcp_results import check_refusal, observation_of, state_of, text_of
 from costmodel._drivers.templates import fits, names_in
 from costmodel._input.model import plain_key
 from costmodel._record.messages import ToolCall, items
@@ -126,14 +126,10 @@ class Reader:
 
     def _tree(self, call: ToolCall) -> Tree | None:
         if call.kind == "act" and self.spec.file.state:
-            fresh = state_of(call.result, self.spec.file, [Path.cwd()])
-            elements = fresh.elements if fresh else []
+            seen = state_of(call.result, self.spec.file, [Path.cwd()])
         else:
-            elements = self._elements(call.result) if call.outcome == "done" else []
-        return Tree(self.pid, elements) if elements else None
-
-    def _elements(self, result: ToolResult) -> list[Element]:
-        return observation_of(result, self.spec.file).elements
+            seen = observation_of(call.result, self.spec.file) if call.outcome == "done" else None
+        return Tree(self.pid, seen.elements, seen.is_whole()) if seen and seen.elements else None
 
     def deeds(self, call: ToolCall) -> list[Deed]:
         """What an action did. Asked before `look`, whose tree may give the same references to other elements."""

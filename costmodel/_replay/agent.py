@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 
 from costmodel._drivers.base import Action, Element, Expired, Observation, Refused, Reply, Session
 from costmodel._replay.meter import Meter
@@ -16,6 +17,7 @@ from costmodel._waits.base import Policy
 from costmodel._waits.clock import Clock
 
 _NOTABLE_S = 0.25
+_RENEWALS = 3
 
 
 class StepFailed(Exception):
@@ -95,7 +97,7 @@ class Agent:
         if self._awaited:
             raise StepFailed(
                 f"the expected state was not seen in {agent.second_looks + 1} looks (agent.second_looks)",
-                f"expected {step.expect}",
+                f"expected {step.expect}{partial_note(self._seen)}",
             )
 
     async def _act_when_possible(self, step: Step, text: str) -> tuple[object, Reply]:
@@ -129,8 +131,11 @@ class Agent:
     async def _aim(self, step: Step, element: Element | None, text: str) -> Action:
         """If one of our own probes voided the agent's reference, that is not the driver's cost to bear."""
         source = self._seen
-        if self._screen.voided and (element or source.captured):
-            with self._recorder.span("other", purpose="renew_references", tool=self._plan.driver.tool("observe")):
+        for _ in range(_RENEWALS):
+            if not self._needs_references(step.target):
+                break
+            tool = self._plan.driver.tool("observe")
+            with self._recorder.span("other", purpose="renew_references", tool=tool), suppress(Refused):
                 await self._screen.tree()
         if newer := self._screen.replacement:
             renewed = step.target.matches(newer.elements) if step.target else []
@@ -138,12 +143,19 @@ class Agent:
                 source, element = newer, next(iter(renewed), None)
         return Action(step.verb, element.ref if element else None, text, source.captured, self._uses_reply)
 
+    def _needs_references(self, target: Target | None) -> bool:
+        """Only a whole read shows that the target has really gone, as the agent would have found too."""
+        if self._screen.voided:
+            return bool(target or self._seen.captured)
+        newer = self._screen.replacement
+        return bool(target and newer and not target.matches(newer.elements) and not newer.is_whole())
+
     def _check_step(self, step: Step) -> None:
         number, now_s = self._recorder.step, self._recorder.now_s()
         if step.target and not step.target.matches(self._seen_before_act.elements):
             self._recorder.event("new_target", now_s)
         up_to_date = number == 1 or self._seen is not self._seen_before_act
-        if step.expect and up_to_date and step.expect.holds(self._seen.elements):
+        if step.expect and up_to_date and step.expect.shown_by(self._seen):
             text = (
                 f"step {number}'s expect already holds before the step, so none of its looks can be stale; "
                 "expect something that the step changes"
@@ -226,7 +238,7 @@ class Agent:
         self._confirm(observation)
 
     def _confirm(self, observation: Observation) -> None:
-        if self.unconfirmed and self.unconfirmed.holds(observation.elements):
+        if self.unconfirmed and self.unconfirmed.shown_by(observation):
             self.unconfirmed = None
 
     def _receive(self, observation: Observation) -> Returned:
@@ -238,9 +250,14 @@ class Agent:
         return size
 
 
+def partial_note(seen: Observation) -> str:
+    return "" if seen.is_whole() else "; the driver's last look left elements out"
+
+
 def _missing(target: Target | None, observation: Observation) -> str:
     role = target.role.lower() if target and target.role else None
     usable = [each for each in observation.elements if each.ref and each.name]
     shown = [f'{each.role} "{each.name}"' for each in [each for each in usable if each.role == role] or usable]
     more = f" and {len(shown) - 12} more" if len(shown) > 12 else ""
-    return f"there is no {target}; the screen has {', '.join(shown[:12]) or 'nothing with a name'}{more}"
+    names = ", ".join(shown[:12]) or "nothing with a name"
+    return f"there is no {target}; the screen has {names}{more}{partial_note(observation)}"

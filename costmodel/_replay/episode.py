@@ -12,7 +12,7 @@ from costmodel._drivers.base import Driver, Observation, Refused, Session
 from costmodel._drivers.processes import Family
 from costmodel._drivers.program import LOG
 from costmodel._errors import DriverError
-from costmodel._replay.agent import Agent, OverBudget, StepFailed
+from costmodel._replay.agent import Agent, OverBudget, StepFailed, partial_note
 from costmodel._replay.apps import App, start_app
 from costmodel._replay.plan import Plan
 from costmodel._replay.recorder import Recorder
@@ -154,9 +154,10 @@ class EpisodeRunner:
     async def _confirm(self, session: Session, expects: Sequence[Expect], cause: str) -> None:
         deadline_s = self.clock.now() + _FINAL_CHECK_S
         while True:
-            elements = (await session.tree()).elements
-            if not (unmet := [expect for expect in expects if not expect.holds(elements)]):
+            seen = await session.tree()
+            if not (unmet := [expect for expect in expects if not expect.shown_by(seen)]):
                 return
             if self.clock.now() > deadline_s:
-                raise StepFailed(cause, f"expected {'; '.join(map(str, unmet))}")
+                self._check_for_junk(seen)
+                raise StepFailed(cause, f"expected {'; '.join(map(str, unmet))}{partial_note(seen)}")
             await self.clock.sleep(0.1)

@@ -49,7 +49,7 @@ class LiveScreen:
         """A probe's read of the tree, if there has been one since the agent last looked."""
         self._tree_reads = 0
         self.voided = False
-        """Whether a probe's screenshot has voided every reference since the tree was last read."""
+        """Whether a probe has voided every reference and given no new ones."""
 
     def looked(self) -> None:
         self.newer_tree, self.voided, self._tree_reads = None, False, 0
@@ -61,12 +61,14 @@ class LiveScreen:
         return self.newer_tree if kept and self._tree_reads >= kept - 1 else None
 
     async def tree(self) -> Observation:
+        # A read that is refused may still have voided them.
+        self.voided = self._spec.file.reads_void_references
         self.newer_tree, self.voided = await self._session.tree(), False
         self._tree_reads += 1
         return self.newer_tree
 
     async def screenshot(self) -> bytes:
-        self.voided = self._session.screenshots_void_references
+        self.voided |= self._session.screenshots_void_references
         return await self._session.screenshot()
 
     async def fingerprint(self) -> object:
@@ -85,7 +87,7 @@ class LiveScreen:
         return as_frame(await self.screenshot())
 
     async def expected(self) -> bool | None:
-        return self.expect.holds((await self.tree()).elements) if self.expect else None
+        return self.expect.shown_by(await self.tree()) if self.expect else None
 
     async def survey(self) -> None:
         """Only a `Timeline` has anything to note."""

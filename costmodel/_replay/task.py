@@ -11,7 +11,7 @@ from urllib.parse import urljoin
 from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
 from costmodel._bundled import StrPath, locate, typed_path
-from costmodel._drivers.base import VERBS, Element, Verb
+from costmodel._drivers.base import VERBS, Element, Observation, Verb
 from costmodel._errors import InputError
 from costmodel._files import read_file
 from costmodel._input.model import Model
@@ -103,6 +103,9 @@ class Expect(_Match):
             found = [each for each in found if _tidy(each.value) == _tidy(self.value)]
         shown = _folded(" ".join(f"{each.name} {each.value}" for each in found))
         return (bool(found) and _folded(self.text or "") in shown) != self.absent
+
+    def shown_by(self, seen: Observation) -> bool:
+        return self.holds(seen.elements) and (not self.absent or seen.is_whole())
 
     def __str__(self) -> str:
         parts = [f'{key} "{value}"' for key, value in self if isinstance(value, str)]

@@ -14,6 +14,8 @@ options:
   screenshots: true
   delivery: background
   overlay: false
+  # How long a read may take over the tree. 0 leaves it to the driver, which gives up after a second.
+  walk_ms: 0
 choices:
   delivery: [background, foreground]
 calls:
@@ -24,10 +26,11 @@ calls:
       pid: "{pid}"
       # Older versions always give both, and do not have the parameter.
       tree_format: &both {if: get_window_state.tree_format, then: both}
+      timeout_ms: &walk {if: walk_ms, then: "{walk_ms}"}
       include_screenshot: "{screenshots}"
   tree:
     tool: get_window_state
-    args: {pid: "{pid}", tree_format: *both, include_screenshot: false}
+    args: {pid: "{pid}", tree_format: *both, timeout_ms: *walk, include_screenshot: false}
   screenshot:
     tool: get_window_state
     args: {pid: "{pid}", include_accessibility_tree: false}
@@ -126,6 +129,8 @@ snapshot:
   elements: {path: elements, ref: element_token, name: label}
   # Static text and the window itself are only in the Markdown tree, where quotes are not escaped.
   pattern: '^ *- (?P<role>[A-Za-z][\w ]*) = "(?P<name>(?s:.*?))"(?: [(\[].*)?$'
+  # A window with only static text is called degraded too, and lacks nothing.
+  partial: [truncated, {path: degraded_reason, pattern: '\A(?!atspi_tree_empty)'}]
   windows: {path: windows, ref: window_id}
 refusals:
   expired: '"code":"stale_element_token"'

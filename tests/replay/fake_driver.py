@@ -9,15 +9,24 @@ from pathlib import Path
 
 BUTTONS = ["Add", "Refuse", "Refuse quietly", "Expire once", "Hang", "Die", "Twin", "Twin", "{url} $(x)"]
 count, expired = 0, False
+reads, read_at_press = 0, 0
+# The reads after a press, counted from 1, that give up on the tree. With it, each read voids the references.
+PARTIAL = json.loads(os.environ.get("PARTIAL_READS", "null"))
 
 
 def call(name, arguments):
-    global count, expired
+    global count, expired, reads, read_at_press
     if name == "look":
-        lines = [f'[{ref}] button "{label}"' for ref, label in enumerate(BUTTONS)] + [f'[] text "Count {count}."']
+        reads += 100 * (PARTIAL is not None)
+        lines = [f'[{reads + ref}] button "{label}"' for ref, label in enumerate(BUTTONS)]
+        lines.append(f'[] text "Count {count}."')
+        if count and (reads - read_at_press) // 100 in (PARTIAL or ()):
+            lines = ["PARTIAL", '[] window "Counter"']
         return {"content": [{"type": "text", "text": "\n".join(lines)}]}
-    button = BUTTONS[int(arguments["ref"])] if name == "press" else None
     result = {"content": [{"type": "text", "text": "ok"}]}
+    if name == "press" and int(arguments["ref"]) < reads:
+        return result | {"structuredContent": {"status": "stale"}}
+    button, read_at_press = BUTTONS[int(arguments["ref"]) - reads] if name == "press" else None, reads
     if name == "write":
         Path("typed.json").write_text(json.dumps(arguments))
     elif name == "babble":

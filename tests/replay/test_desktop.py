@@ -28,7 +28,8 @@ def test_the_calculator_takes_two_calls_an_action_or_one(cli, started, returns_s
 
 @pytest.mark.parametrize(("returns_state", "calls"), [(False, 23), (True, 12)])
 def test_the_native_app_takes_two_calls_an_action_or_one(returns_state, calls):
-    options = {"wait": "until", "think": 0.2, "set": {"driver.returns_state": returns_state}}
+    # On a busy machine the driver would give up on a read, and the agent would rightly pay for another look.
+    options = {"wait": "until", "think": 0.2, "set": {"driver.returns_state": returns_state, "driver.walk_ms": 20_000}}
     result = api.replay("reactions-native", driver="cua-driver", **options)
     assert tuple(result.variants.loc["until", ["failed", "model_calls", "stale_looks"]]) == (0, calls, 0)
     assert result.steps["app_ready_s"].notna().sum() == 11
