@@ -1,5 +1,6 @@
 """YAML whose scalars stay text, so that `no`, `007` and `1e3` get their meaning from the field."""
 
+import gc
 import re
 from dataclasses import dataclass
 from itertools import pairwise
@@ -154,4 +155,11 @@ def _check_size(text: str, origin: str) -> None:
 
 def load(text: str, origin: str) -> Any:
     _check_size(text, origin)
-    return yaml.load(text, _Loader)
+    # Nothing here is garbage yet, and searching a large tree for some as it grows would double the time.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return yaml.load(text, _Loader)
+    finally:
+        if collecting:
+            gc.enable()

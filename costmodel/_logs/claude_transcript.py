@@ -96,7 +96,7 @@ class _Family:
         if known and known[0] is thread:
             _, call, earlier = known
             thread.extend(call, at_s)
-            if usage and usage != earlier:
+            if usage != earlier and usage:
                 call.tokens = fullest(call.tokens, usage)
         elif known or key in copies or self._billed.get(key) == at_s:
             copies.add(key)

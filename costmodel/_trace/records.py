@@ -5,6 +5,7 @@ import os
 import platform
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
@@ -32,6 +33,7 @@ def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
 
 
+@lru_cache(64)
 def keyword(text: str) -> str:
     """One of a format's fixed words, whose letter case and padding mean nothing."""
     return text.strip().lower()
