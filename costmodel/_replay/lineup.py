@@ -1,15 +1,10 @@
 """Which driver is launched when, and what each launch runs."""
 
 import random
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TypeVar
 
-from costmodel._bundled import StrPath
-from costmodel._drivers.driver_file import DriverSpec, load_driver
-from costmodel._errors import InputError
 from costmodel._replay.plan import Plan
-from costmodel._scenario.layers import dotted
 
 _T = TypeVar("_T")
 
@@ -55,28 +50,3 @@ def in_pairs(baseline: Plan, candidate: Plan, pairs: int, rng: random.Random) ->
         *(Launch(plan, list(plan.policies), warm_up=True) for plan in both),
         *(Launch(plan, list(plan.policies), pair) for pair, order in enumerate(orders, 1) for plan in order),
     ]
-
-
-def named_drivers(sources: Sequence[StrPath]) -> dict[str, DriverSpec]:
-    """By the file's name, or as typed where two files share one."""
-    if not sources:
-        raise InputError("give at least one driver")
-    if twice := [source for source, count in Counter(map(str, sources)).items() if count > 1]:
-        raise InputError(
-            f"--driver {twice[0]} is given twice; give each once, or use regress to time it against itself"
-        )
-    specs = [load_driver(source) for source in sources]
-    uses = Counter(spec.name for spec in specs)
-    return {
-        spec.name if uses[spec.name] == 1 else str(source): spec for source, spec in zip(sources, specs, strict=True)
-    }
-
-
-def changes_for(
-    driver: DriverSpec, everyone: Iterable[DriverSpec], changes: Mapping[str, Any]
-) -> tuple[dict[str, Any], list[str]]:
-    """The changes without the options that only the other drivers have, and a warning for each of those."""
-    foreign = {f"driver.{name}" for other in everyone for name in other.file.options if name not in driver.file.options}
-    given = dotted(changes, "--set")
-    warnings = [f"{driver.name} has no option {key}, so it ran as its file has it" for key in given if key in foreign]
-    return {key: value for key, value in given.items() if key not in foreign}, warnings

@@ -101,11 +101,8 @@ def _legend(variants: Sequence[Row]) -> list[str]:
         )
     for variant in variants:
         settings = variant["settings"]
-        if variant["origin"] == "replay" and settings.keys() >= {
-            "think_s",
-            "model.prefix_tokens",
-            "model.bytes_per_token",
-        }:
+        scripted = settings.keys() >= {"think_s", "model.prefix_tokens", "model.bytes_per_token"}
+        if variant["origin"] == "replay" and scripted:
             pace = "the task's think times" if settings["think_s"] is None else f"{settings['think_s']:g} s a call"
             lines.append(
                 f"Device time is measured. Agent time is scripted, at {pace}. Cost is "

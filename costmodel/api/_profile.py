@@ -30,9 +30,8 @@ class Profile(Result):
     def __init__(
         self, trace: Trace, steps: bool = False, detail: bool = False, other_model: Listing | None = None
     ) -> None:
-        from costmodel._analysis.profile.profiling import (
-            profile_trace,  # here, so that a prediction does not pay for it
-        )
+        # Imported here, so that a prediction does not pay for it.
+        from costmodel._analysis.profile.profiling import profile_trace
 
         variants = with_ratios(profile_trace(trace, other_model))
         warnings = trace.warnings + [warning for each in trace.variants.values() for warning in each.warnings]

@@ -134,7 +134,7 @@ def regress(
     """
     from costmodel._analysis.regression.stored import Source
     from costmodel._replay.lineup import in_pairs
-    from costmodel._replay.pairing import paired_plans
+    from costmodel._replay.request import Request
     from costmodel._replay.storing import run_launches
     from costmodel._replay.task import load_task
 
@@ -142,7 +142,7 @@ def regress(
     REPEATS.check(count, "--pairs")
     think_s, noted = checked("think", think, SECONDS), {"regress.pairs": count, "regress.margin": share}
     sources = {"baseline": baseline, "candidate": candidate}
-    before, after = paired_plans(load_task(task), sources, wait, think_s, set or {}, own_desktop, noted)
+    before, after = Request(load_task(task), [wait], think_s, set or {}, own_desktop).paired(sources, noted)
     trace = run_launches(in_pairs(before, after, count, random.Random()), out, overwrite, progress)
     return _judged(Source("the run", [trace]), None, ("baseline", "candidate"), share)
 

@@ -50,25 +50,15 @@ def replay(
         progress: Called, from another thread, with a line of text and whether it outlasts the next line.
     """
     # Imported here so that the commands that start no driver do not pay for them.
-    from costmodel._replay.lineup import changes_for, in_rounds, named_drivers
-    from costmodel._replay.plan import Plan, read_policies
-    from costmodel._replay.settings import read_settings
+    from costmodel._replay.lineup import in_rounds
+    from costmodel._replay.request import Request
     from costmodel._replay.storing import run_launches
     from costmodel._replay.task import load_task
 
     think_s = None if think is None else checked("think", think, SECONDS)
     rounds = int(checked("repeat", repeat, NATURAL))
     REPEATS.check(rounds, "--repeat")
-    loaded, drivers = load_task(task), named_drivers([driver] if isinstance(driver, str | PathLike) else driver)
-    plans = []
-    for name, spec in drivers.items():
-        changes, warnings = changes_for(spec, drivers.values(), set or {})
-        settings, billing, spec = read_settings(changes, model, spec)
-        prefix = f"{name}/" if len(drivers) > 1 else ""
-        policies = {prefix + typed: policy for typed, policy in read_policies(several(wait), loaded, spec).items()}
-        watched = monitor or simulate_user
-        plans.append(
-            Plan(loaded, spec, policies, think_s, settings, billing, own_desktop, watched, simulate_user, warnings)
-        )
+    request = Request(load_task(task), several(wait), think_s, set or {}, own_desktop, model)
+    plans = request.side_by_side([driver] if isinstance(driver, str | PathLike) else driver, monitor, simulate_user)
     trace = run_launches(in_rounds(plans, rounds), out, overwrite, progress, lambda partial: Profile(partial, steps))
     return Profile(trace, steps)
