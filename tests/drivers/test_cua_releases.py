@@ -13,7 +13,7 @@ STEPS = [{"click": {"role": "button", "name": "7"}, "expect": {"role": "textbox"
 def test_another_release_needs_only_its_command_and_our_probes_cost_it_no_reference(write):
     task = write("task.yaml", json.dumps({"app": {"command": ["galculator"]}, "steps": STEPS}))
     driver = write("older.yaml", "extends: cua-driver\ncommand: [cua-driver-0.34, mcp, --direct, --no-overlay]")
-    result = api.replay(task, driver=driver, think=0, wait="arc")
+    result = api.replay(task, driver=driver, think=0, wait="arc", set={"driver.walk_ms": 20_000})
     (variant,) = result.to_dict()["variants"]
     assert (variant["driver_version"], variant["failed"], variant["forced_looks"]) == ("0.34.0", 0, 0)
     assert list(result.spans.query("kind == 'act'")["outcome"]) == ["done"]

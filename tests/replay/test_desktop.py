@@ -12,11 +12,14 @@ from costmodel._drivers.processes import family
 from costmodel._replay.desktop import start_desktop
 
 pytestmark = [pytest.mark.live, pytest.mark.skipif(sys.platform != "linux", reason="the test apps are Linux programs")]
+# On a busy machine the driver would give up on a read, and the agent would rightly pay for another look.
+WALK_MS = 20_000
 
 
 @pytest.mark.parametrize(("returns_state", "calls"), [(False, 9), (True, 5)])
 def test_the_calculator_takes_two_calls_an_action_or_one(cli, started, returns_state, calls):
     options = ["--think", "0.2", "--set", f"driver.returns_state={returns_state}", "--format", "json"]
+    options += ["--set", f"driver.walk_ms={WALK_MS}"]
     done = cli("replay", "calculator", "--driver", "cua-driver", "--wait", "none", "--wait", "arc", *options)
     for variant in done.json["variants"]:
         assert (variant["failed"], variant["model_calls"], variant["forced_looks"]) == (0, calls, 0)
@@ -28,8 +31,7 @@ def test_the_calculator_takes_two_calls_an_action_or_one(cli, started, returns_s
 
 @pytest.mark.parametrize(("returns_state", "calls"), [(False, 23), (True, 12)])
 def test_the_native_app_takes_two_calls_an_action_or_one(returns_state, calls):
-    # On a busy machine the driver would give up on a read, and the agent would rightly pay for another look.
-    options = {"wait": "until", "think": 0.2, "set": {"driver.returns_state": returns_state, "driver.walk_ms": 20_000}}
+    options = {"wait": "until", "think": 0.2, "set": {"driver.returns_state": returns_state, "driver.walk_ms": WALK_MS}}
     result = api.replay("reactions-native", driver="cua-driver", **options)
     assert tuple(result.variants.loc["until", ["failed", "model_calls", "stale_looks"]]) == (0, calls, 0)
     assert result.steps["app_ready_s"].notna().sum() == 11

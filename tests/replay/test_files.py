@@ -76,7 +76,7 @@ def test_a_driver_file_extends_another(write):
         write("mine.yaml", "extends: cua-driver\ncommand: [/opt/cua, mcp]\noptions: {screenshots: false}")
     )
     assert (spec.name, spec.file.command) == ("mine", ("/opt/cua", "mcp"))
-    assert spec.file.options == {"screenshots": False, "delivery": "background"}
+    assert spec.file.options == {"screenshots": False, "delivery": "background", "walk_ms": 0}
     assert spec.file.calls == load_driver("cua-driver").file.calls
 
 
