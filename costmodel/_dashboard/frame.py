@@ -1,11 +1,13 @@
-"""What every page has: the look, the menu of pages, and a place for messages."""
+"""What every page has: the look, the menu of pages, and a place for messages; and the server's start and end."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import streamlit as st
+from streamlit import net_util
 
-from costmodel._dashboard import claims, compare, display, limits, runs, url, waits, what_if
-from costmodel._dashboard.server import forbid_address_look_ups
+from costmodel._dashboard import claims, compare, display, limits, runs, sources, url, waits, what_if
 
 _PAGES = {
     "what-if": ("What if", what_if.show),
@@ -17,8 +19,17 @@ _PAGES = {
 _STYLE = f"<style>{Path(__file__).with_name('style.css').read_text(encoding='utf-8')}</style>"
 
 
+@asynccontextmanager
+async def lifespan(app: object) -> AsyncIterator[None]:
+    # When a foreign page tries to connect, Streamlit asks a web service for this machine's address. No setting turns
+    # that off. A server on loopback has no such address, so the answer is known.
+    vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
+    yield
+    # After SIGTERM the server dies of it, and nothing runs at exit.
+    sources.discard_own()
+
+
 def show() -> None:
-    forbid_address_look_ups()
     st.set_page_config("costmodel", "⏱️", layout="wide", initial_sidebar_state=310)
     st.html(_STYLE)
     menu = st.container()

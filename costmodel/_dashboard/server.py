@@ -4,17 +4,7 @@ import signal
 import sys
 import threading
 
-from streamlit import net_util
-
 from costmodel._bundled import ROOT
-
-
-def forbid_address_look_ups() -> None:
-    """When a foreign page tries to connect, Streamlit asks a web service for this machine's address.
-
-    No setting turns that off. A server on loopback has no such address, so the answer is known.
-    """
-    vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
 
 
 def _stop_when_input_closes() -> None:
@@ -26,7 +16,8 @@ def _stop_when_input_closes() -> None:
 def _serve(port: str) -> None:
     from streamlit.web.cli import main
 
-    forbid_address_look_ups()
+    # The server raises the signal again once it has stopped. Dying of it would cut a replay short of its clean-up.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     threading.Thread(target=_stop_when_input_closes, daemon=True).start()
     # Flags outrank the environment and the user's own Streamlit settings.
     flags = {

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import count
 from pathlib import Path
+from weakref import WeakSet
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
@@ -23,6 +24,7 @@ _OWN = "upload:"
 _LONGEST_NAME = 80
 """In characters, of which a file system takes 255 bytes."""
 _RUNS = DATA / "runs"
+_folders: WeakSet[tempfile.TemporaryDirectory[str]] = WeakSet()
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +74,7 @@ def runs() -> dict[str, Source]:
 def new_source(names: Sequence[str], how: str) -> Source:
     """Places for files of those names, in a private folder that holds nothing else."""
     folder = tempfile.TemporaryDirectory(prefix=display.FOLDER_PREFIX)
+    _folders.add(folder)
     files: list[str] = []
     for name in names:
         safe = re.sub(r"[^\w.+ ()-]", "_", name)[-_LONGEST_NAME:].strip(". -") or "file"
@@ -79,6 +82,12 @@ def new_source(names: Sequence[str], how: str) -> Source:
     title = files[0] if len(files) == 1 else f"{files[0]} and {len(files) - 1} more"
     paths = tuple(Path(folder.name, file) for file in files)
     return Source(f"{_OWN}{title}", f"{title} ({how})", paths, tuple(files), folder)
+
+
+def discard_own() -> None:
+    """Every visitor's files."""
+    for folder in list(_folders):
+        folder.cleanup()
 
 
 def upload(

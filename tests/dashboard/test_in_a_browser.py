@@ -1,25 +1,24 @@
 """The real server, started as a user starts it, and the real page in Chromium."""
 
 import csv
+import http.client
 import json
 import os
+import select
 import signal
 import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from urllib.parse import urlsplit
 
 import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from streamlit import net_util
-from streamlit.web.server.server_util import is_url_from_allowed_origins
 
 from costmodel._bundled import ROOT
-from costmodel._dashboard.server import forbid_address_look_ups
 from costmodel._drivers.chromium import QUIET_FLAGS, find_browser
 from tests.logs.builders import prompt, reply, result, save
 
@@ -125,21 +124,41 @@ def test_a_visit_from_the_first_page_to_ctrl_c(tab, cli, tmp_path, write):
         assert not list(tmp_path.glob("*/talk.jsonl"))
 
 
+def answer_to_a_foreign_page(port):
+    headers = {"Origin": "http://elsewhere.test", "Connection": "Upgrade", "Upgrade": "websocket"}
+    headers |= {"Sec-WebSocket-Version": "13", "Sec-WebSocket-Key": "A" * 22 + "=="}
+    with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=90)) as connection:
+        connection.request("GET", "/_stcore/stream", headers=headers)
+        return connection.getresponse().status
+
+
 @pytest.mark.live
 def test_plain_streamlit_run_is_on_loopback_and_sends_nothing_from_any_folder(tab, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     words = ("streamlit", "run", ROOT / "app.py", "--server.port", port)
-    with started(*words, folder=tmp_path, HOME=str(tmp_path)) as server:
+    # Any request of the server's own would come to this proxy, which never answers.
+    proxy = socket.create_server(("127.0.0.1", 0))
+    env = dict.fromkeys(("http_proxy", "https_proxy"), f"http://127.0.0.1:{proxy.getsockname()[1]}")
+    with (
+        proxy,
+        started(*words, folder=tmp_path, HOME=str(tmp_path), TMPDIR=str(tmp_path), no_proxy="", **env) as server,
+    ):
         while not addresses(server):
             assert server.poll() is None
             time.sleep(0.1)
+        assert answer_to_a_foreign_page(port) == 403
+        assert not select.select([proxy], [], [], 0)[0]
         tab.goto(f"http://127.0.0.1:{port}")
         shows(tab, "[data-testid=stVegaLiteChart]", "35.15 s")
         assert addresses(server) == tab.hosts == {"127.0.0.1"}
         assert not tab.get_by_role("button", name="Deploy").count()
+        tab.locator("input[type=file]").set_input_files(ROOT / "scenarios" / "slow-app.yaml")
+        shows(tab, ".subject", "sometimes slow")
+        assert list(tmp_path.glob("*/slow-app.yaml"))
         server.terminate()
         said = "".join(server.communicate())
+    assert not list(tmp_path.glob("*/slow-app.yaml"))
     assert not any(words in said for words in ("Email", "External URL", "usage statistics"))
 
 
@@ -157,10 +176,3 @@ def test_a_busy_port_is_named_with_the_remedy(cli):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         assert f"port {port} is in use; give another with --port" in cli("dashboard", "--port", port, expect=2).stderr
-
-
-def test_a_foreign_page_is_refused_without_asking_anyone_for_this_machines_address(monkeypatch):
-    for name in ("get_external_ip", "get_internal_ip"):
-        monkeypatch.setattr(net_util, name, lambda: pytest.fail("an address was looked up"))
-    forbid_address_look_ups()
-    assert not is_url_from_allowed_origins("http://elsewhere.test")

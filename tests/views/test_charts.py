@@ -165,6 +165,11 @@ def test_the_frontier_rings_the_unbeaten_and_keeps_its_labels_apart():
     assert abs(labels["1"].y - labels["2"].y) > 0.03
 
 
+def test_the_frontier_names_a_variant_that_it_cannot_place():
+    chart = api.score(DATA / "runs" / "drivers" / "calculator-delivery.jsonl")._chart("time_frontier")
+    assert "Left out, with no success or no figure: cua-foreground/none." in chart.note
+
+
 def test_a_timeline_marks_each_stale_look(results):
     chart = results["profile"]._chart("timeline")
     assert [chart.y.names[round(flag.y)] for flag in rows(chart, "flag")] == ["none: device"] * 3 + ["arc: device"] * 2

@@ -105,9 +105,10 @@ def _frontier_chart(measure: str, data: Row) -> Chart | None:
         return None
     partial_credit, unit = data["ranked_by"] == "partial_credit", MEASURES[measure][1].lower()
     key = f"{measure}_{unit}" if partial_credit else f"{measure}_per_success_{unit}"
-    dots, rings, labels, colours = [], [], [], {}
+    dots, rings, labels, unplaced, colours = [], [], [], [], {}
     for place, variant in enumerate(data["variants"], 1):
         if variant["score"] is None or variant[key] is None:
+            unplaced.append(variant["name"])
             continue
         series, floor = f"{place}. {variant['name']}", variant[f"{measure}_is_floor"]
         series += " (a floor)" * floor
@@ -121,6 +122,7 @@ def _frontier_chart(measure: str, data: Row) -> Chart | None:
         colours[series] = FIRST if unbeaten else NEUTRAL
     if not dots:
         return None
+    left_out = f" Left out, with no success or no figure: {joined(unplaced)}." if unplaced else ""
     return Chart(
         f"Score against {measure}",
         Axis(axis_title(measure, "of a trial" if partial_credit else "for each success")),
@@ -128,5 +130,5 @@ def _frontier_chart(measure: str, data: Row) -> Chart | None:
         [*_kept_apart(labels), Layer("dot", dots), Layer("ring", rings)],
         colours,
         f"Up and to the left is better. A ring marks the frontier: no other variant beats it outright on "
-        f"{joined(frontier['of'])}. The differences may not be significant.{_source(data)}",
+        f"{joined(frontier['of'])}. The differences may not be significant.{left_out}{_source(data)}",
     )

@@ -21,7 +21,7 @@ _MARKS: dict[str, dict[str, Any]] = {
     "ring": _POINT | {"size": 150, "filled": False, "strokeWidth": 2},
     "diamond": _POINT | {"size": 130, "shape": "diamond"},
     "flag": _POINT | {"size": 80, "shape": "triangle-down"},
-    "text": {"type": "text", "align": "left", "dx": 8, "fontSize": 12},
+    "text": {"type": "text", "align": "left", "dx": 10, "fontSize": 12},
 }
 _SYMBOLS = {"box": "square", "band": "square", "diamond": "diamond", "flag": "triangle-down"}
 _TICKS: dict[str, dict[str, Any]] = {
