@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -88,23 +89,22 @@ def _option(file: DriverFile, name: str, value: object, label: str) -> Any:
     """A value of the same sort as the file's own."""
 
     def read(value: object) -> Any:
-        default, choices = file.options[name], file.choices.get(name)
-        sorts: dict[type, tuple[Any, str]] = {
-            bool: (bool, "true or false"),
-            int: (int | float, "a number"),
-            float: (float, "a number"),
-        }
-        if choices and as_text(value) not in choices:
+        if (choices := file.choices.get(name)) and as_text(value) not in choices:
             raise ValueError(f"give {' or '.join(choices)}")
-        if type(default) not in sorts:
-            return typed(value)
-        sort, remedy = sorts[type(default)]
-        try:
-            return TypeAdapter(sort).validate_python(value)
-        except ValueError:
-            raise ValueError(f"give {remedy}") from None
+        return _like(file.options[name], value)
 
     return checked(label, value, read)
+
+
+def _like(default: Any, value: object) -> Any:
+    if isinstance(default, bool):
+        return as_switch(value)
+    if not isinstance(default, int | float):
+        return typed(value)
+    try:
+        return TypeAdapter(int | float if isinstance(default, int) else float).validate_python(value)
+    except ValueError:
+        raise ValueError("give a number") from None
 
 
 def load_driver(source: StrPath, replayable: bool = True) -> DriverSpec:
@@ -133,8 +133,8 @@ def load_driver(source: StrPath, replayable: bool = True) -> DriverSpec:
     return DriverSpec(path.stem, file, folder, {key: each for key, each in undecided.items() if names_in(each) <= used})
 
 
-def _read_switches(content: dict[str, Any], inherited: Mapping[str, Any], path: Path) -> None:
-    """Left as text, an option of `no` would be true."""
+def _read_options(content: dict[str, Any], inherited: Mapping[str, Any], path: Path) -> None:
+    """Left as text, an option of `no` would be true, and a quoted number would reach the driver as text."""
 
     def section(file: Mapping[str, Any], key: str) -> dict[str, Any]:
         return file[key] if isinstance(file.get(key), dict) else {}
@@ -142,8 +142,9 @@ def _read_switches(content: dict[str, Any], inherited: Mapping[str, Any], path: 
     options, choices = section(content, "options"), section(inherited, "choices") | section(content, "choices")
     for name, value in options.items():
         spelt = isinstance(value, Unquoted) and value.lower() in ("yes", "no", "on", "off") and name not in choices
-        if value is not None and (spelt or isinstance(typed(section(inherited, "options").get(name)), bool)):
-            options[name] = checked(f"{path}: options.{name}", value, as_switch)
+        default = True if spelt else typed(section(inherited, "options").get(name))
+        if value is not None and isinstance(default, int | float):
+            options[name] = checked(f"{path}: options.{name}", value, partial(_like, default))
 
 
 def _read_extended(path: Path, depth: int) -> tuple[dict[str, Any], Path | None, list[str]]:
@@ -163,7 +164,7 @@ def _read_extended(path: Path, depth: int) -> tuple[dict[str, Any], Path | None,
     folder = None if path.is_relative_to(DATA) else path.parent.absolute()
     options = list(content["options"]) if isinstance(content.get("options"), dict) else []
     if (parent := content.pop("extends", None)) is None:
-        _read_switches(content, {}, path)
+        _read_options(content, {}, path)
         return content, folder, options
     try:
         parent_path = locate("driver", str(parent), path.parent)
@@ -171,7 +172,7 @@ def _read_extended(path: Path, depth: int) -> tuple[dict[str, Any], Path | None,
         raise InputError(f"{path}: extends is {error}") from None
     inherited, inherited_folder, _ = _read_extended(parent_path, depth + 1)
     inherited.pop("verified", None)
-    _read_switches(content, inherited, path)
+    _read_options(content, inherited, path)
     for key, value in content.items():
         # A section is merged entry by entry, and an entry is replaced whole: a call keeps no old arguments.
         merged = key in _SECTIONS and isinstance(value, dict) and isinstance(inherited.get(key), dict)

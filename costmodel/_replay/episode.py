@@ -25,6 +25,8 @@ Progress = Callable[[str, bool], None]
 """Takes a line of text, and whether it is worth keeping after the next one."""
 
 _OPEN_S = 20
+_WHOLE_S = 5
+"""An app that is still starting is read in part. After this, it is taken to be too large to be read whole."""
 _SETTLE_S = 0.25
 _FINAL_CHECK_S = 3
 
@@ -63,7 +65,7 @@ class EpisodeRunner:
 
     async def _warm_up(self, session: Session, app: App) -> Observation:
         """Waits for the app, pays each probe's first-use cost, and takes the first observation."""
-        plan, deadline_s = self.plan, self.clock.now() + _OPEN_S
+        plan, start_s = self.plan, self.clock.now()
         # Through a driver file, no elements may mean junk, so a page may be blank only if the task starts elsewhere.
         may_be_blank = app.running.url and (plan.driver.file.transport == "playwright" or plan.task.steps[0].navigate)
         while True:
@@ -71,12 +73,12 @@ class EpisodeRunner:
                 raise DriverError(note)
             try:
                 tree = await session.tree()
-                if tree.elements or may_be_blank:
+                if may_be_blank or (tree.elements and (tree.is_whole() or self.clock.now() > start_s + _WHOLE_S)):
                     break
                 problem = f"the driver file's snapshot finds no element in its answer: {tree.text[:200]!r}"
             except Refused as refusal:
                 problem = str(refusal)
-            if self.clock.now() > deadline_s:
+            if self.clock.now() > start_s + _OPEN_S:
                 raise self._fault(f"the driver could not read the app within {_OPEN_S} s\n{problem}")
             await self.clock.sleep(0.1)
         with suppress(Refused):

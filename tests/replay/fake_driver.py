@@ -10,7 +10,8 @@ from pathlib import Path
 BUTTONS = ["Add", "Refuse", "Refuse quietly", "Expire once", "Hang", "Die", "Twin", "Twin", "{url} $(x)"]
 count, expired = 0, False
 reads, read_at_press = 0, 0
-# The reads after a press, counted from 1, that give up on the tree. With it, each read voids the references.
+# The reads that give up on the tree: 1 is the first after a press, and -1 the first of all.
+# If it is set, each read also voids the references.
 PARTIAL = json.loads(os.environ.get("PARTIAL_READS", "null"))
 
 
@@ -20,7 +21,7 @@ def call(name, arguments):
         reads += 100 * (PARTIAL is not None)
         lines = [f'[{reads + ref}] button "{label}"' for ref, label in enumerate(BUTTONS)]
         lines.append(f'[] text "Count {count}."')
-        if count and (reads - read_at_press) // 100 in (PARTIAL or ()):
+        if (reads - read_at_press if count else -reads) // 100 in (PARTIAL or ()):
             lines = ["PARTIAL", '[] window "Counter"']
         return {"content": [{"type": "text", "text": "\n".join(lines)}]}
     result = {"content": [{"type": "text", "text": "ok"}]}

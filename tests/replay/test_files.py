@@ -71,6 +71,14 @@ def test_a_bad_task_names_the_field(write, text, message):
     assert message in str(error.value)
 
 
+def test_an_inherited_option_that_is_a_number_stays_one(write):
+    assert (
+        load_driver(write("a.yaml", "extends: cua-driver\noptions: {walk_ms: '5000'}")).file.options["walk_ms"] == 5000
+    )
+    with pytest.raises(api.InputError, match=r"options\.walk_ms is soon; give a number"):
+        load_driver(write("b.yaml", "extends: cua-driver\noptions: {walk_ms: soon}"))
+
+
 def test_a_driver_file_extends_another(write):
     spec = load_driver(
         write("mine.yaml", "extends: cua-driver\ncommand: [/opt/cua, mcp]\noptions: {screenshots: false}")

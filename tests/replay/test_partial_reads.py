@@ -31,6 +31,10 @@ def test_a_reference_that_our_own_partial_read_voided_costs_the_agent_nothing(re
     assert [record["step"] for record in records if record.get("name") == "change"] == [1, 2]
 
 
+def test_an_episode_begins_only_once_the_app_can_be_read_whole(replay):
+    assert replay([-1, -2], count(1)).variants["forced_looks"].item() == 0
+
+
 def test_the_agents_own_partial_look_is_stale_and_is_paid_for(replay):
     result = replay([1], count(1))
     assert list(result.spans.query("kind == 'observe'")["outcome"]) == ["stale", "fresh"]
