@@ -13,6 +13,7 @@ from costmodel._bundled import DATA
 from costmodel._replay.task import load_task
 
 _MOST = 15
+_TRIES = 3
 _MODEL = "model: {latency_s: 3, output_tokens: 150, prefix_tokens: 15k, prices: {input: 2, output: 10}}\n"
 _RUN = [json.loads(line) for line in (DATA / "runs" / "demo-browser.jsonl").read_bytes().splitlines()]
 _FIRST = [record for record in _RUN if record.get("episode") == 1]
@@ -139,11 +140,11 @@ _CASES: list[tuple[str, int, Callable[[int], str], Callable[[Path], object]]] = 
 ]
 
 
-def _seconds(path: Path, content: str, use: Callable[[Path], object], times: int) -> float:
+def _seconds(path: Path, content: str, use: Callable[[Path], object]) -> float:
     """The least processor time, which other work on the machine disturbs least."""
     path.write_text(content, encoding="utf-8")
     taken = []
-    for _ in range(times):
+    for _ in range(_TRIES):
         gc.collect()
         start = time.process_time()
         use(path)
@@ -155,7 +156,7 @@ def run() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "input")
         for what, count, make, use in _CASES:
-            small_s, large_s = _seconds(path, make(count), use, 3), _seconds(path, make(10 * count), use, 1)
+            small_s, large_s = _seconds(path, make(count), use), _seconds(path, make(10 * count), use)
             measured = f"{large_s / small_s:.1f}× ({small_s:.2f} to {large_s:.2f} s)"
             yield Figure(
                 f"{what}: {count:,} to {10 * count:,}", measured, f"{_MOST}× or less", large_s <= _MOST * small_s
