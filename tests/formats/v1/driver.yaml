@@ -45,6 +45,7 @@ overlay: ^Sample cursor$
 snapshot:
   elements: {path: elements, ref: id, role: kind, name: title, value: content, children: inside}
   windows: {path: windows, ref: id}
+  partial: [truncated, {pattern: "^cut short"}]
 refusals:
   expired: stale element
   refused: {path: refused}
