@@ -11,8 +11,8 @@ def start() -> None:
     from costmodel._cli.main import main
 
     gc.freeze()
-    # So do most that a command makes, such as the spans of a long log.
-    gc.set_threshold(50_000)
+    # The spans of a long log live to the end too, so garbage is searched for less often than by default.
+    gc.set_threshold(10_000)
     gc.enable()
     atexit.register(gc.freeze)
     main()

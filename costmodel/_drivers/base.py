@@ -33,12 +33,16 @@ class Observation:
     read_elements: Callable[[], list[Element]] = list
     read_images: Callable[[], list[bytes]] = list
     read_captured: Callable[[], Mapping[str, Any]] = dict
-    is_whole: Callable[[], bool] = lambda: True
-    """If not, elements may have been left out, so it shows nothing to be absent or changed."""
+    read_whole: Callable[[list[Element]], bool] = lambda elements: True
 
     @cached_property
     def elements(self) -> list[Element]:
         return self.read_elements()
+
+    @property
+    def whole(self) -> bool:
+        """If not, elements may have been left out, so it shows nothing to be absent or changed."""
+        return self.read_whole(self.elements)
 
     @cached_property
     def captured(self) -> Mapping[str, Any]:

@@ -86,15 +86,14 @@ def observation_of(result: AnyResult, file: DriverFile) -> Observation:
 
 
 def _observation(sent: str, state: Content, result: AnyResult, file: DriverFile) -> Observation:
-    observation: Observation = Observation(
+    return Observation(
         sent,
         lambda: elements_from(file.snapshot.rows(state), file),
         lambda: images_of(result),
         lambda: captured(file.capture, state),
         # Junk has no elements either.
-        lambda: bool(observation.elements) and not file.snapshot.is_partial(state),
+        lambda elements: bool(elements) and not file.snapshot.is_partial(state),
     )
-    return observation
 
 
 def state_of(result: AnyResult, file: DriverFile, folders: Sequence[Path]) -> Observation | None:

@@ -129,7 +129,7 @@ class Reader:
             seen = state_of(call.result, self.spec.file, [Path.cwd()])
         else:
             seen = observation_of(call.result, self.spec.file) if call.outcome == "done" else None
-        return Tree(self.pid, seen.elements, seen.is_whole()) if seen and seen.elements else None
+        return Tree(self.pid, seen.elements, seen.whole) if seen and seen.elements else None
 
     def deeds(self, call: ToolCall) -> list[Deed]:
         """What an action did. Asked before `look`, whose tree may give the same references to other elements."""

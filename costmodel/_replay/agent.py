@@ -148,7 +148,7 @@ class Agent:
         if self._screen.voided:
             return bool(target or self._seen.captured)
         newer = self._screen.replacement
-        return bool(target and newer and not target.matches(newer.elements) and not newer.is_whole())
+        return bool(target and newer and not target.matches(newer.elements) and not newer.whole)
 
     def _check_step(self, step: Step) -> None:
         number, now_s = self._recorder.step, self._recorder.now_s()
@@ -251,7 +251,7 @@ class Agent:
 
 
 def partial_note(seen: Observation) -> str:
-    return "" if seen.is_whole() else "; the driver's last look left elements out"
+    return "" if seen.whole else "; the driver's last look left elements out"
 
 
 def _missing(target: Target | None, observation: Observation) -> str:

@@ -73,7 +73,7 @@ class EpisodeRunner:
                 raise DriverError(note)
             try:
                 tree = await session.tree()
-                if may_be_blank or (tree.elements and (tree.is_whole() or self.clock.now() > start_s + _WHOLE_S)):
+                if may_be_blank or (tree.elements and (tree.whole or self.clock.now() > start_s + _WHOLE_S)):
                     break
                 problem = f"the driver file's snapshot finds no element in its answer: {tree.text[:200]!r}"
             except Refused as refusal:

@@ -105,7 +105,7 @@ class Expect(_Match):
         return (bool(found) and _folded(self.text or "") in shown) != self.absent
 
     def shown_by(self, seen: Observation) -> bool:
-        return self.holds(seen.elements) and (not self.absent or seen.is_whole())
+        return self.holds(seen.elements) and (not self.absent or seen.whole)
 
     def __str__(self) -> str:
         parts = [f'{key} "{value}"' for key, value in self if isinstance(value, str)]

@@ -80,13 +80,13 @@ class Timeline(LiveScreen):
             return tree
 
         at_s, tree = await self._probe("tree", read)
-        if tree.is_whole():
+        if tree.whole:
             self._compare("tree", _Look(at_s, tree.state), lambda before: {} if before != tree.state else None)
         if self.expect and self._unready_at_s is not None:
             if self.expect.shown_by(tree):
                 self._recorder.event("ready", at_s, self._step, after_s=round(self._unready_at_s, 6))
                 self._unready_at_s = None
-            elif tree.is_whole():
+            elif tree.whole:
                 self._unready_at_s = at_s
         return tree
 
