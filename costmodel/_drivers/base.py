@@ -39,7 +39,7 @@ class Observation:
     def elements(self) -> list[Element]:
         return self.read_elements()
 
-    @property
+    @cached_property
     def whole(self) -> bool:
         """If not, elements may have been left out, so it shows nothing to be absent or changed."""
         return self.read_whole(self.elements)

@@ -28,8 +28,9 @@ class Request:
 
     def side_by_side(self, sources: Sequence[StrPath], monitor: bool, simulate_user: bool) -> list[Plan]:
         drivers, plans = _named_drivers(sources), []
+        given = dotted(self.changes, "--set")
         for name, spec in drivers.items():
-            plan = self._plan(spec, drivers.values(), dotted(self.changes, "--set"), {})
+            plan = self._plan(spec, drivers.values(), given, {})
             prefix = f"{name}/" if len(drivers) > 1 else ""
             policies = {prefix + wait: policy for wait, policy in plan.policies.items()}
             plans.append(
