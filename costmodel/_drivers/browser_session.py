@@ -144,20 +144,15 @@ class BrowserSession:
         page = self._page
         if action.verb == "navigate":
             await page.goto(action.text)
-        elif action.verb == "key":
-            await page.keyboard.press("+".join(split_chord(action.text)))
-        else:
-            target = page.locator(f"aria-ref={action.ref}")
-            try:
-                present = await target.count()
-            except Error:
-                present = 0
-            if not present:
-                raise Expired("the element is no longer on the page")
-            if action.verb == "click":
-                await target.click(timeout=_ACTIONABLE_MS)
-            else:
-                await target.fill(action.text, timeout=_ACTIONABLE_MS)
+            return
+        try:
+            await _give_input(page, action)
+        except Error as error:
+            # A page that closes on the input may be gone before Playwright hears that the input arrived.
+            if not page.is_closed() or not self._browser.is_connected():
+                raise
+            if _was_still_waiting(action.verb, error.message):
+                raise Expired("the page has closed") from None
 
     async def _answer_dialog(self, action: Action) -> None:
         dialog = self._dialog.result()
@@ -210,6 +205,29 @@ class BrowserSession:
         dialogs = await self._read(visible_dialogs, "in a window poll")
         pages = [f"page {number}" for number, page in enumerate(self._pages) if not page.is_closed()]
         return frozenset([*pages, *([f"script {id(self._dialog.result())}"] if dialogs is None else dialogs)])
+
+
+async def _give_input(page: Page, action: Action) -> None:
+    if action.verb == "key":
+        await page.keyboard.press("+".join(split_chord(action.text)))
+        return
+    target = page.locator(f"aria-ref={action.ref}")
+    try:
+        present = await target.count()
+    except Error:
+        present = 0
+    if not present:
+        raise Expired("the element is no longer on the page")
+    if action.verb == "click":
+        await target.click(timeout=_ACTIONABLE_MS)
+    else:
+        await target.fill(action.text, timeout=_ACTIONABLE_MS)
+
+
+def _was_still_waiting(verb: str, call_log: str) -> bool:
+    """Playwright logs each new try at a target that is not ready, and the sending of a click but of no other input."""
+    _, retried, last_try = call_log.rpartition("retrying")
+    return "performing click action" not in last_try if verb == "click" else bool(retried)
 
 
 def _reason(error: Error) -> str:

@@ -53,6 +53,23 @@ def test_keys_navigation_script_dialogs_and_new_pages(task, tmp_path):
     assert result.variants["over_waited_s"].isna().all()
 
 
+@pytest.mark.parametrize("closing", ["click: Shut", "key: Escape"])
+def test_an_action_that_closes_its_own_page_is_done(task, write, closing):
+    """The page may go before Playwright hears that the input arrived, or after. Many tries meet both orders."""
+    write("next.html", "<body onkeydown='window.close()'><button onclick='window.close()'>Shut</button>")
+    steps = f"  - {{click: Pop up, expect: {{name: Shut}}}}\n  - {{{closing}, expect: {{name: Onward}}}}\n"
+    result = api.replay(task(steps * 4), wait="until", think=0)
+    assert list(result.spans.query("kind == 'act'")["outcome"]) == ["done"] * 8
+
+
+def test_a_page_that_closes_before_the_click_can_land_has_expired(task, write):
+    """The button is covered, and the page closes when Playwright scrolls down to it."""
+    cover = "<div style='position: fixed; inset: 0'></div>"
+    write("next.html", f"<body onscroll='window.close()'><button style='margin-top: 300vh'>Shut</button>{cover}")
+    result = api.replay(task("  - {click: Pop up, expect: {name: Shut}}\n  - click: Shut"), wait="until", think=0)
+    assert list(result.spans.query("kind == 'act'")["outcome"]) == ["done", "expired"]
+
+
 def test_a_target_that_comes_late_forces_a_look(task):
     result = api.replay(task("  - click: Grow\n  - click: Fresh"), think=1.5)
     assert tuple(result.variants.loc["none", ["forced_looks", "stale_looks", "model_calls"]]) == (1, 0, 4)
