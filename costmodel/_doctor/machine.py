@@ -19,7 +19,8 @@ from costmodel._drivers.program import find_program
 from costmodel._errors import DriverError
 from costmodel._replay.desktop import missing_packages
 
-_VERSION_S = 10
+_VERSION_S = 30
+"""A Node program can take over 10 s to give its version on a busy machine."""
 # By the name that each is shown under: its distribution, what it is for, and what to install.
 _PACKAGES = {
     "dashboard": ("streamlit", "streamlit, for the dashboard", "."),
