@@ -133,7 +133,8 @@ def run() -> Iterator[Figure]:
                 yield Figure(f"redraw, {what} ({scenario})", measured, f"under {target_ms} ms", whole_ms < target_ms)
             # The curve comes last. Its note gives the best point, and so changes even when its axes do not.
             watched = ".st-key-race tbody, .st-key-race [data-testid=stColumn]:nth-child(2) .note"
-            figures_ms, whole_ms = _redraw_ms(tab, f"{url}/?page=waits&task.actions=12", watched, 3)
+            figures_ms, whole_ms = _redraw_ms(tab, f"{url}/?page=waits&task.actions=12", watched)
             measured = f"{whole_ms:.0f} ms with its charts, {figures_ms:.0f} ms for the figures"
-            yield Figure("redraw of the Waits page, which simulates six waits and a curve of others", measured)
+            what = "redraw of the Waits page, which simulates six waits and a curve of others"
+            yield Figure(what, measured, "under 1000 ms", whole_ms < 1000)
             yield from _long_run(tab, url, _long_log(Path(folder, "long.jsonl")))

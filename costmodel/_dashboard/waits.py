@@ -41,12 +41,13 @@ def show() -> None:
     with left:
         display.charts(question.report, "reaction", otherwise=_NO_RACE)
     keep(question, question.commands("report", "--episodes", str(_EPISODES)))
-    alone, search = asked(whole.source, whole.edits, (), only), st.container()
+    alone = asked(whole.source, whole.edits, (), only, _EPISODES)
+    with right, st.spinner("Trying longer and longer waits"):
+        display.charts(alone.report, "wait_curve", otherwise=NOT_SEARCHED)
+    search = st.container()
     st.divider()
     with display.guarded():
         _checked(whole.source)
-    with right, st.spinner("Trying longer and longer waits"):
-        display.charts(alone.report, "wait_curve", otherwise=NOT_SEARCHED)
     with search, display.guarded():
         _search(alone)
 

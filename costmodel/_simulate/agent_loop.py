@@ -21,6 +21,8 @@ from costmodel._waits.reaction import TIE_S, ProbeTimes
 Key = tuple[object, ...]
 _NARROW_BELOW = 0.2
 """Once a smaller share of the episodes is still looking, the work on the rest costs more than setting them aside."""
+_NARROW_FROM = 1500
+"""Among fewer episodes than this, setting any aside costs more than it saves."""
 
 
 class _View(NamedTuple):
@@ -142,7 +144,8 @@ class AgentLoop:
         for attempt in range(looks_taken, self._inputs.agent.second_looks):
             if not stale.any():
                 return
-            if np.count_nonzero(stale) < _NARROW_BELOW * len(stale) and not self.ledger.is_watching:
+            few_left = len(stale) >= _NARROW_FROM and np.count_nonzero(stale) < _NARROW_BELOW * len(stale)
+            if few_left and not self.ledger.is_watching:
                 with narrowed(self, np.flatnonzero(stale)) as few:
                     few._look_until_fresh(step, stale[stale], number, attempt)
                 return

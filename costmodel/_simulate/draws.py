@@ -1,11 +1,38 @@
 """Random numbers named for what they decide, so that every variant meets the same luck."""
 
 import hashlib
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from costmodel._scenario.distributions import Distribution, Varying
+from costmodel._scenario.distributions import Distribution, Lognormal, Varying
+
+Source = Callable[[str, int, Lognormal | None], Any]
+"""Takes a name, a count and a shape, and gives that many draws: uniform ones where there is no shape."""
+_MOST_KEPT = 4_000_000
+"""Draws, of 8 bytes each."""
+
+
+def _drawn(name: str, count: int, shape: Lognormal | None) -> Any:
+    entropy = hashlib.blake2b(name.encode(), digest_size=16).digest()
+    shares = np.random.Generator(np.random.SFC64(int.from_bytes(entropy))).random(count)
+    return shape.quantile(shares) if shape else shares
+
+
+def shared_source(episodes: int) -> Source:
+    """For variants that are simulated one after another. Drawing the same numbers anew is a third of the work."""
+    return lru_cache(_MOST_KEPT // max(episodes, 1000))(_drawn)
+
+
+class LeftToChance(Exception):
+    pass
+
+
+def no_chance(name: str, count: int, shape: Lognormal | None) -> Any:
+    """A source that ends a simulation as soon as its episodes could differ."""
+    raise LeftToChance
 
 
 class Draws:
@@ -13,24 +40,30 @@ class Draws:
 
     per_episode = True
 
-    def __init__(self, seed: int, block: int, episodes: int) -> None:
+    def __init__(self, seed: int, block: int, episodes: int, source: Source | None = None) -> None:
         self.used = False
         """Whether anything was left to chance."""
-        self._stream = (seed, block)
+        self._stream, self._source, self._in_block = (seed, block), source, episodes
         self._members = np.arange(episodes)
 
     @property
     def episodes(self) -> int:
         return len(self._members)
 
-    def uniform(self, *key: object) -> Any:
+    def _draw(self, key: tuple[object, ...], shape: Lognormal | None = None) -> Any:
         self.used = True
-        entropy = hashlib.blake2b(repr((self._stream, key)).encode(), digest_size=16).digest()
-        drawn = np.random.Generator(np.random.SFC64(int.from_bytes(entropy))).random(self._members[-1] + 1)
-        return drawn if len(drawn) == self.episodes else drawn[self._members]
+        drawn = (self._source or _drawn)(repr((self._stream, key)), self._in_block, shape)
+        if self.episodes < self._in_block:
+            return drawn[self._members]
+        return drawn.copy() if self._source else drawn
+
+    def uniform(self, *key: object) -> Any:
+        return self._draw(key)
 
     def value(self, varying: Varying, *key: object) -> Any:
         """By quantile, so an episode that is unlucky under one distribution is as unlucky under another."""
+        if self._source and isinstance(varying, Lognormal):
+            return self._draw(key, varying)
         return varying.quantile(self.uniform(*key)) if isinstance(varying, Distribution) else varying
 
     def happens(self, chance: Any, *key: object) -> Any:

@@ -11,7 +11,7 @@ from costmodel._scenario.distributions import typical
 from costmodel._scenario.loading import ScenarioVariant
 from costmodel._simulate import closed_form
 from costmodel._simulate.agent_loop import AgentLoop
-from costmodel._simulate.draws import Draws
+from costmodel._simulate.draws import Draws, LeftToChance, Source, no_chance, shared_source
 from costmodel._simulate.ledger import EXTRAS
 from costmodel._trace.records import EpisodeEnd, EpisodeStart, Trace, Variant
 from costmodel._trace.totals import Totals
@@ -32,14 +32,22 @@ class Prediction(NamedTuple):
 
 
 def predict(
-    variant: ScenarioVariant, episodes: int | None = None, seed: int = 0, if_random: int = DEFAULT_EPISODES
+    variant: ScenarioVariant,
+    episodes: int | None = None,
+    seed: int = 0,
+    if_random: int = DEFAULT_EPISODES,
+    source: Source | None = None,
 ) -> Prediction:
     """Asking for `episodes` always runs the simulator. Otherwise one is enough, unless they would differ."""
-    return next(predict_all([variant], episodes, seed, if_random))
+    return next(predict_all([variant], episodes, seed, if_random, source))
 
 
 def predict_all(
-    variants: Sequence[ScenarioVariant], episodes: int | None, seed: int, if_random: int = DEFAULT_EPISODES
+    variants: Sequence[ScenarioVariant],
+    episodes: int | None,
+    seed: int,
+    if_random: int = DEFAULT_EPISODES,
+    source: Source | None = None,
 ) -> Iterator[Prediction]:
     """The limit is on all of them together, and is checked before the long part."""
     known = [None if episodes else _solved(variant) for variant in variants]
@@ -51,12 +59,24 @@ def predict_all(
 
     if episodes is None:
         check(1)
-        for position, variant in enumerate(variants):
-            if not known[position] and (single := simulate(variant, 1, seed)).exact:
-                known[position] = single
-    check(episodes or if_random)
+        known = [found or _certain(variant) for variant, found in zip(variants, known, strict=True)]
+    count = episodes or if_random
+    check(count)
+    source = source or source_for(len(variants), count)
     for variant, found in zip(variants, known, strict=True):
-        yield found or simulate(variant, episodes or if_random, seed)
+        yield found or simulate(variant, count, seed, source)
+
+
+def source_for(variants: int, episodes: int) -> Source | None:
+    """None where no draw would still be kept by the time that it was needed again."""
+    return shared_source(episodes) if variants > 1 and episodes <= _BLOCK else None
+
+
+def _certain(variant: ScenarioVariant) -> Prediction | None:
+    try:
+        return simulate(variant, 1, 0, no_chance)
+    except LeftToChance:
+        return None
 
 
 def _solved(variant: ScenarioVariant) -> Prediction | None:
@@ -77,12 +97,12 @@ def check_size(variant: ScenarioVariant, episodes: int) -> None:
     _limits.SIMULATED_ACTIONS.check(actions_simulated(variant, episodes), variant.origin)
 
 
-def simulate(variant: ScenarioVariant, episodes: int, seed: int) -> Prediction:
+def simulate(variant: ScenarioVariant, episodes: int, seed: int, source: Source | None = None) -> Prediction:
     check_size(variant, episodes)
     totals: Totals = {}
     exact = True
     for block, start in enumerate(range(0, episodes, _BLOCK)):
-        draws = Draws(seed, block, min(_BLOCK, episodes - start))
+        draws = Draws(seed, block, min(_BLOCK, episodes - start), source)
         part = AgentLoop(variant.inputs, variant.billing, draws).run()
         totals = totals or {key: np.empty(episodes) for key in part}
         for key, values in part.items():

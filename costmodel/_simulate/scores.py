@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 
 from costmodel._scenario.loading import ScenarioVariant
-from costmodel._simulate.predict import predict
+from costmodel._simulate.draws import Source
+from costmodel._simulate.predict import predict, source_for
 
 EPISODES_AT_A_POINT = 2000
 """By default, in a sweep and in the charts that show the same figures."""
@@ -18,9 +19,9 @@ Scores = dict[str, float]
 ScoreAll = Callable[[Sequence[ScenarioVariant]], list[Scores]]
 
 
-def score(variant: ScenarioVariant, episodes: int, seed: int) -> Scores:
+def score(variant: ScenarioVariant, episodes: int, seed: int, source: Source | None = None) -> Scores:
     """Simulates that many episodes only if they would differ."""
-    totals, _, exact = predict(variant, seed=seed, if_random=episodes)
+    totals, _, exact = predict(variant, seed=seed, if_random=episodes, source=source)
     passed = totals["failed"] == 0
     successes = int(passed.sum())
     scores = dict.fromkeys(SCORES, math.nan) | {"success_rate": successes / len(passed)}
@@ -45,4 +46,5 @@ def scorer(episodes: int, seed: int) -> ScoreAll:
 
 
 def _score_each(variants: Sequence[ScenarioVariant], episodes: int, seed: int) -> list[Scores]:
-    return [score(variant, episodes, seed) for variant in variants]
+    source = source_for(len(variants), episodes)
+    return [score(variant, episodes, seed, source) for variant in variants]

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from costmodel._scenario.loading import ScenarioVariant
-from costmodel._simulate.scores import Scores, score
+from costmodel._simulate.draws import shared_source
+from costmodel._simulate.scores import Scores, score, scorer
 from costmodel._waits.base import Policy
 from costmodel._waits.policies import POLICIES
 
@@ -50,12 +51,13 @@ class _Search:
 
     def __init__(self, variant: ScenarioVariant, goal: Objective, seed: int, scores: dict[Policy, Scores]) -> None:
         self._variant, self._goal, self._seed = variant, goal, seed + _SEARCH_SEED
+        self._source = shared_source(_SEARCH_EPISODES)
         self.scores = scores
 
     def rank(self, policy: Policy) -> tuple[float, float]:
         """Many waits cost the same, so a tie goes to the faster."""
         if policy not in self.scores:
-            self.scores[policy] = score(under(self._variant, policy), _SEARCH_EPISODES, self._seed)
+            self.scores[policy] = score(under(self._variant, policy), _SEARCH_EPISODES, self._seed, self._source)
         value = self._goal(self.scores[policy])
         return (math.inf, math.inf) if math.isnan(value) else (_rounded(value), _rounded(self.scores[policy][_TIME]))
 
@@ -109,5 +111,5 @@ def tune(variant: ScenarioVariant, kinds: Sequence[str], goal: Objective, episod
         step = (len(frontier) - 1) / (_MOST_ON_FRONTIER - 1)
         frontier = [frontier[round(position * step)] for position in range(_MOST_ON_FRONTIER)]
     finalists = dict.fromkeys([*winners, *frontier, variant.inputs.wait])
-    fresh = {policy: score(under(variant, policy), episodes, seed) for policy in finalists}
+    fresh = dict(zip(finalists, scorer(episodes, seed)([under(variant, each) for each in finalists]), strict=True))
     return Tuned(winners[0], winners, pareto([*winners, *frontier], fresh), fresh, len(tried))

@@ -162,6 +162,18 @@ def test_variants_meet_the_same_draws():
     assert np.allclose(time_s["fixed:1"] - time_s["none"], 4)
 
 
+def test_a_variants_episodes_are_the_same_alone_and_beside_others():
+    """Beside others it shares their draws, and among few episodes it sets none aside while it looks again."""
+    changes = {"agent.repeat_rate": 0.3, "agent.look_rate": {"median": 0.6, "p95": 0.9}, "task.actions": 3}
+    waits = ["none", "fixed:1", "arc"]
+    beside = api.report("slow-app", set=changes, wait=waits, episodes=3000).episodes.query("variant == 'arc'")
+    for count in (3000, 500):
+        alone = api.report("slow-app", set=changes, wait="arc", episodes=count).episodes
+        for key in ("time_s", "cost_usd", "stale_looks"):
+            assert list(alone[key]) == pytest.approx(list(beside[key][:count]), rel=1e-12)
+    assert beside["stale_looks"].max() > 2
+
+
 def test_a_seed_repeats_and_another_differs():
     first, again, other = (api.report("slow-app", episodes=200, seed=seed).to_dict() for seed in (1, 1, 2))
     assert first == again
