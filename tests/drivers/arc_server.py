@@ -1,7 +1,6 @@
 """arc-cua's real server and driver over a fake app, through its `app_factory` hook. Run by arc-cua's own Python."""
 
 import sys
-import threading
 import time
 from types import SimpleNamespace
 
@@ -21,13 +20,15 @@ class FakeApp:
     def __init__(self, pid):
         self.pid, self.app, self.journal = pid, self, self
         self.sequence = self.notifications = 0
-        self.status, self.typed, self.sheet, self.closed = "Nothing yet", "", False, False
+        self.status, self.typed, self.sheet = "Nothing yet", "", False
         self.after_look = None
+        # Time passes for the app only when it is probed. A thread of its own could stall, and so seem to have settled.
+        self.activity = iter(())
         self.buttons = {
             "Instant": lambda: self.show("Instant done"),
-            "300 ms": lambda: threading.Timer(0.3, self.show, ["Quick done"]).start(),
+            "300 ms": lambda: self.start(self.show_after(0.3, "Quick done")),
             "Nothing": lambda: None,
-            "Start clock": lambda: threading.Thread(target=self.tick, daemon=True).start(),
+            "Start clock": lambda: self.start(self.tick()),
             "Sheet after the look": lambda: self.once_seen(self.open_sheet),
             "Edit after the look": lambda: self.once_seen(lambda: setattr(self, "typed", "edited")),
         }
@@ -45,10 +46,19 @@ class FakeApp:
         self.sheet = True
         self.sequence += 1
 
+    def start(self, activity):
+        self.activity = activity
+
+    def show_after(self, delay_s, status):
+        due = time.monotonic() + delay_s
+        while time.monotonic() < due:
+            yield
+        self.show(status)
+
     def tick(self):
-        while not self.closed:
+        while True:
             self.show("Clock running")
-            time.sleep(0.02)
+            yield
 
     def elements(self):
         yield DesktopElement("field", "TextField", "Name", self.typed, (ActionKind.SET_VALUE,))
@@ -83,6 +93,7 @@ class FakeApp:
         return [{"window_id": WINDOW, "title": "Fake", "bounds": None, "on_screen": True, "minimized": False}]
 
     def settle_probe(self, wait=True):
+        next(self.activity, None)
         return self.notifications
 
     def resolve_window(self):
@@ -98,7 +109,7 @@ class FakeApp:
         """It has none."""
 
     def close(self):
-        self.closed = True
+        """It holds nothing."""
 
 
 Server(Driver(app_factory=FakeApp)).serve(sys.stdin, sys.stdout)

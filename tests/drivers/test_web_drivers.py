@@ -71,7 +71,9 @@ def test_the_demo_runs_unchanged_and_takes_its_state_from_the_action(driver):
         "chrome-devtools-mcp": ["fill", *["click"] * 3],
     }
     assert list(looks["tool"]) == tools[driver]
-    assert (looks["text_bytes"] > len("Known reactions Name Instant Late dialog Change then dialog") * 5).all()
+    # The last click opens a modal dialog after 300 ms. A read that comes later than that has nothing else in it.
+    shown = [*["Known reactions Name Instant Late dialog Change then dialog"] * 3, "Confirm Second question Close"]
+    assert (looks["text_bytes"] > [5 * len(text) for text in shown]).all()
     assert "look" not in set(result.spans.query("kind == 'model'")["purpose"])
 
 
