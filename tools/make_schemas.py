@@ -17,7 +17,7 @@ from costmodel._drivers.schema import DriverFile
 from costmodel._input.model import Model
 from costmodel._input.quantities import Quantity
 from costmodel._input.yaml_file import FORMAT_VERSION
-from costmodel._replay.task import TaskFile
+from costmodel._live.task import TaskFile
 from costmodel._scenario.inputs import Inputs
 from costmodel._scenario.layers import BASES
 from costmodel._waits.base import Policy
@@ -82,10 +82,10 @@ class _Generator(GenerateJsonSchema):
         found = super().model_schema(schema)
         properties: Schema = {}
         for key, value in found["properties"].items():
-            owner = next(each for each in model.__mro__ if key in _DESCRIPTIONS.get(_name(each), ()) or each is Model)
+            owner = next(each for each in model.__mro__ if key in _DESCRIPTIONS.get(each.__name__, ()) or each is Model)
             if owner is Model:
-                raise LookupError(f"describe {_name(model)}.{key} in tools/schema_descriptions.yaml")
-            properties |= _described(_name(owner), {key: self.value(value)})
+                raise LookupError(f"describe {model.__name__}.{key} in tools/schema_descriptions.yaml")
+            properties |= _described(owner.__name__, {key: self.value(value)})
         keys = self.section(properties, found.get("required", []) if self.whole else [])
         # Some take one word in place of their keys. These two are good for all that do.
         for word in ("result", "run"):
@@ -173,11 +173,6 @@ class _Scenario(_Generator):
     def section(self, properties: Schema, required: list[str]) -> Schema:
         dotted: Schema = {"patternProperties": {rf"^({'|'.join(properties)})\.": {}}}
         return _keys(properties | self._origin()) | dotted
-
-
-def _name(model: type) -> str:
-    """With the package, since a scenario and a task each have an App and a Step."""
-    return f"{model.__module__.partition('.')[2].partition('.')[0].strip('_')}.{model.__name__}"
 
 
 def _generate(model: type[Model], generator: _Generator) -> Schema:

@@ -27,21 +27,21 @@ wait:
   sleep_s: How long `stable-frames` sleeps before its first screenshot.
   threshold: The share of pixels that may differ between screenshots that count as the same.
 
-scenario.Inputs:
+Inputs:
   task: What the agent has to do.
   model: The model's latency, tokens and prices.
   app: How the app reacts to an action. Times count from the end of the act.
   driver: What the driver takes and returns.
   agent: The agent's habits.
   wait: The wait policy after each batch of actions, such as none, fixed:0.5 or arc.
-scenario.Task:
+TaskInputs:
   actions: The actions in an episode; by default the number of steps. 4.25 means that a quarter of the episodes have five.
   steps: What differs for each action from app and driver. They repeat if there are more actions.
   success_rate: The share of finished episodes that got the task right.
   budget_s: An episode that takes longer has failed.
   budget_turns: An episode that needs more model calls has failed.
   other_s: Time in an episode that is neither the agent's nor the device's.
-scenario.ModelInputs:
+ModelInputs:
   name: Gives rates, and cache and image rules. provider/model picks a provider.
   date: The day whose rates apply, such as 2026-05-31. By default today.
   prices: USD for a million tokens. Both input and output replace the name's rates; anything less is laid over them.
@@ -54,24 +54,24 @@ scenario.ModelInputs:
   prefix_cached: Whether the prefix is in the cache before the first call.
   image_rule: How an image is counted in tokens; a name under `images` in vendors.yaml.
   cache: The prompt cache, and the pruning of screenshots.
-scenario.TokenPrices:
+TokenPrices:
   input: USD for a million uncached input tokens.
   output: USD for a million output tokens.
   cache_read: USD for a million tokens read from the cache.
   cache_write: USD for a million tokens written to the cache.
   cache_write_1h: USD for a million tokens written to the cache for an hour.
-scenario.Prices:
+Prices:
   tiers: Other prices for calls with a long input.
-scenario.TierPrices:
+TierPrices:
   above_tokens: A call whose input is above this is priced whole at this tier.
-scenario.CacheInputs:
+CacheInputs:
   enabled: Whether the agent uses the cache at all.
   lifetime_s: How long an entry lasts unread. Above 5 minutes, writes are billed at the one-hour rate where there is one.
   min_tokens: The shortest prompt that is cached.
   miss_rate: The share of calls that find nothing in the cache.
   keep_screenshots: How many of the newest screenshots stay in the context. By default all.
   prune_every: Older screenshots are dropped before every so-many calls.
-scenario.App:
+AppInputs:
   reacts: Whether the action changes the screen at all.
   ready_s: From the end of the act until the result is on screen.
   first_change_s: An earlier change, such as a spinner. By default ready_s.
@@ -79,7 +79,7 @@ scenario.App:
   changed_share: The share of pixels that a change repaints.
   churn_every_s: The period of a change that never stops, such as a clock.
   churn_share: The share of pixels that it repaints.
-scenario.Step:
+StepInputs:
   label: The step's name.
   recorded: Whole reactions, as calibrate writes them. Each episode draws one.
   needs_look: Whether its target appears only after the step before, so that the agent must have looked.
@@ -89,7 +89,7 @@ scenario.Step:
   observation_tokens: In place of driver.observation_tokens.
   ack_tokens: In place of driver.ack_tokens.
   screenshot: In place of driver.screenshot.
-scenario.Recorded:
+Recorded:
   ready_s: When the result was on screen.
   changes_s: When the driver's change signal fired.
   repaints: Pairs of a time and the share of pixels that changed then.
@@ -97,7 +97,7 @@ scenario.Recorded:
   churn_from_s: When changes that never stopped began.
   churn_every_s: Their period.
   churn_share: The share of pixels that each repainted.
-scenario.Driver:
+DriverInputs:
   startup_s: Device time that an episode pays once, as when its first action opens the app.
   act_s: One action, without own_wait.
   observe_s: One look.
@@ -110,16 +110,16 @@ scenario.Driver:
   refuses_stale: Whether an action on a screen that has since changed is refused, with fresh state.
   cursor: An animated cursor that travels to each target.
   probes: What a wait pays for each kind of look.
-scenario.Cursor:
+Cursor:
   style: How it moves.
   distance_pt: How far it travels, in points.
   target_pt: The target's size, in points.
-scenario.Probes:
+ProbeInputs:
   change_s: To learn whether anything changed.
   tree_s: To read the element tree.
   frame_s: To take a screenshot.
   windows_s: To list the windows.
-scenario.Agent:
+AgentInputs:
   look_rate: The share of batches that are followed by a separate look.
   second_looks: The episode fails if the screen is still stale after this many.
   batch_size: The actions in a batch. 2.5 gives batches of 3 and 2.
@@ -129,19 +129,19 @@ scenario.Agent:
   repeat_rate: How often it then repeats the action rather than look again.
   retry_rate: How often an action is simply wrong, and costs a whole step.
 
-replay.Budget:
+Budget:
   budget_s: An episode that takes longer has timed out.
   budget_turns: An episode that needs more model calls has timed out.
-replay.TaskFile:
+TaskFile:
   title: Shown by `costmodel list`.
   app: What to open; exactly one of page, url and command.
   steps: What the scripted agent does; each has exactly one of click, type, key and navigate.
   check: One expect or a list of them, which must all hold once the agent has answered.
-replay.App:
+App:
   page: A file beside the task. Its folder is served on loopback.
   url: An address to open.
   command: A program, started in the task's folder without a shell.
-replay.Step:
+Step:
   click: The target, by role and name.
   type: The target, and the text that replaces its own.
   key: A key as the web names it, such as Enter, ArrowDown or Control+a.
@@ -149,19 +149,19 @@ replay.Step:
   expect: What a look must show after this step. A look without it is stale.
   label: The step's name in tables and in the run file.
   think_s: This step's think time, unless --think is given.
-replay._Match:
+_Match:
   role: The element's ARIA role, such as button or textbox.
   name: The element's whole name.
-replay.Target:
+Target:
   nth: Which of several matches, counted from 1.
-replay.Typing:
+Typing:
   text: What to type.
-replay.Expect:
+Expect:
   text: Text that is shown, in any letter case.
   value: The element's whole value.
   absent: True expects that there is no such thing.
 
-drivers.DriverFile:
+DriverFile:
   title: Shown by `costmodel list`.
   verified: How far this file has been tried against the real driver.
   platforms: Where the driver runs.
@@ -195,11 +195,11 @@ drivers.DriverFile:
   roles: Its roles, each with ARIA's.
   keys: The web's key names, each with its own.
   key_separator: What joins a modifier to a key.
-drivers.Verified:
+Verified:
   level: Run on a real app; run on its real server over a fake app; held to its real tool list; or only read about.
   version: The version that was tried.
   note: Anything else about the trial.
-drivers.Calls:
+Calls:
   observe: Gives what the model would see.
   tree: Gives the elements alone, for a wait.
   screenshot: Gives a picture of the screen.
@@ -208,34 +208,34 @@ drivers.Calls:
   type: Types {text} into {ref}.
   key: Presses a key.
   navigate: Opens {url}.
-drivers.Call:
+Call:
   tool: The tool's name. For a command-line driver, only what its spans are called.
   args: The tool's arguments, which may hold placeholders such as "{ref}".
   argv: The words that follow a command-line driver's command.
   image_file: Where the call leaves a screenshot.
   image_link: Where its answer names that file instead.
-drivers.SetupCall:
+SetupCall:
   capture: Values taken from its answer, for later calls.
-drivers.Pick:
+Pick:
   path: A dotted path in the answer's data.
   pattern: A regular expression, searched for at the path or else in the text. It gives its first group.
-drivers.State:
+State:
   path: A dotted path in the result's data.
   pattern: A regular expression that is found in the text of a result that has the state.
   file: Where the result names a file that holds the state.
-drivers.ReportedWait:
+ReportedWait:
   timed_out: Holds if the wait reached its cap.
   no_reaction: Holds if nothing changed.
   ready: Holds if the app settled.
   elapsed_ms: How long it waited.
-drivers.Refusals:
+Refusals:
   expired: Matches the answer to an action on a reference that is no longer good.
   refused: Matches the answer to an action that was not done.
   unreadable: Matches the answer to a read that failed.
-drivers.Bypass:
+Bypass:
   tool: The tool's name.
   args: A regular expression for its arguments as compact JSON, if it has innocent uses too.
-drivers.Snapshot:
+Snapshot:
   elements: Where the answer's data lists the elements.
   pattern: One regular expression for the text, or several, with the groups role, name, value and ref.
   role_heading: A regular expression whose first group is the role of the elements that follow it.
@@ -243,7 +243,7 @@ drivers.Snapshot:
   partial: One pick or several, any of which holds in an answer that left elements out.
   windows: Where the answer's data lists the windows.
   window_pattern: A regular expression, each match of which in the text is a window.
-drivers.Listed:
+Listed:
   path: The dotted path of the list or tree.
   ref: The path within an item to its reference.
   role: The path to its role.

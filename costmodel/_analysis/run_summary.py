@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -19,12 +19,9 @@ def summarize_trace(trace: Trace) -> list[dict[str, Any]]:
     return [_summarize(variant, trace.episodes_of(name)) for name, variant in trace.variants.items()]
 
 
-def origin_of(variant: Variant, episodes: Sequence[Episode]) -> Literal["logs", "recording", "replay"]:
-    if variant.log_formats:
-        return "logs"
-    bases = {span.basis for episode in episodes for span in episode.spans if span.kind == "model"}
-    scripted = bool(bases - {"inferred"}) if bases else "think_s" in variant.settings
-    return "replay" if scripted else "recording"
+def origin_of(variant: Variant) -> str | None:
+    """As results spell it."""
+    return {"log": "logs", "driver recording": "recording"}.get(variant.origin or "", variant.origin)
 
 
 def _totals(variant: Variant, episodes: Sequence[Episode]) -> Totals:
@@ -32,7 +29,7 @@ def _totals(variant: Variant, episodes: Sequence[Episode]) -> Totals:
     audits = [audit(episode) for episode in episodes]
     for key in ("over_waited_s", "late_looks"):
         totals[key] = np.array([each[key] for each in audits])
-    if origin_of(variant, episodes) == "recording":
+    if variant.origin in ("driver recording", "agent recording"):
         # Only a script knows what a look should have shown.
         totals["stale_looks"] = totals["forced_looks"] = np.full(len(episodes), np.nan)
     return totals
@@ -45,7 +42,7 @@ def _basis(episodes: Sequence[Episode], kinds: Sequence[str], of_whole: str) -> 
 
 
 def _summarize(variant: Variant, episodes: list[Episode]) -> dict[str, Any]:
-    origin = origin_of(variant, episodes)
+    origin = origin_of(variant)
     passed = [episode for episode in episodes if not episode.failed]
     outcomes = Counter(wait.outcome for episode in passed for wait in policy_waits(episode.spans))
     figures = summarize(variant.name, _totals(variant, episodes), where_known=origin == "logs")

@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import Any
 
 from costmodel._analysis.disturbance import step_disturbance
-from costmodel._pricing.rates import Rates
+from costmodel._models.rates import Rates
 from costmodel._trace.records import Episode, Span, Trace
 from costmodel._trace.summary import figure
 from costmodel._trace.totals import TIME_KEYS, count_spans

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from costmodel._disturbance.sightings import OVERLAY, Report
+from costmodel._disturbance.sightings import OVERLAY, MonitorReport
 from costmodel._trace.disturbances import DISTURBANCES, HARMS, SCREEN_HARMS
 from costmodel._trace.records import Event, Span
 
@@ -16,14 +16,14 @@ class Checks:
     bypasses: Mapping[str, bool | None]
     """For each tool that was called, whether it ever bypassed the GUI. None if nothing says."""
     timed_out: bool = False
-    seen: Report | None = None
+    seen: MonitorReport | None = None
     """None if the monitor was not asked for."""
     typing: bool = False
     """Whether the simulated user was."""
 
     def events(self, episode: int, acts: Sequence[Span], zero_s: float, end_s: float) -> Iterator[Event]:
         """`zero_s` is the episode's start on the monitor's clock, and `end_s` its length."""
-        seen = self.seen or Report()
+        seen = self.seen or MonitorReport()
         last_step = max((act.step for act in acts), default=1)
         for sighting in sorted(seen.sightings, key=lambda each: each.at_s):
             at_s = round(max(0.0, sighting.at_s - zero_s), 6)
@@ -39,7 +39,7 @@ class Checks:
             yield Event(episode, last_step, "warning", end_s, {"text": text})
         yield Event(episode, last_step, "checks", end_s, self._detail(seen))
 
-    def _detail(self, seen: Report) -> dict[str, Any]:
+    def _detail(self, seen: MonitorReport) -> dict[str, Any]:
         tally = Counter(each.kind for each in seen.sightings)
         tally["cursor_travel_px"] = sum(round(each.travel_px) for each in seen.sightings)
         counts = {key: tally[key] if key in seen.measured else None for key in DISTURBANCES}

@@ -6,7 +6,7 @@ import subprocess
 from ctypes import c_double, c_long, c_uint32, c_ulong, c_void_p
 from typing import Any
 
-from costmodel._disturbance.polling import Sample
+from costmodel._disturbance.polling import DesktopState
 from costmodel._disturbance.sightings import Blind
 
 _ON_SCREEN_WITHOUT_DESKTOP = 1 | 16
@@ -36,14 +36,14 @@ class Sampler:
         self._length = _function(core, "CFDataGetLength", c_long, c_void_p)
         self._release = _function(core, "CFRelease", None, c_void_p)
 
-    def sample(self) -> Sample:
+    def sample(self) -> DesktopState:
         # NSWorkspace's frontmost app is cached, and never changes in a process that has no run loop.
         front = subprocess.run(["/usr/bin/lsappinfo", "front"], capture_output=True, check=True, timeout=5).stdout
         windows = self._windows()
         event = _made(self._new_event(None))
         pointer = self._location(event)
         self._release(event)
-        return Sample(front.strip() or None, (pointer.x, pointer.y), windows)
+        return DesktopState(front.strip() or None, (pointer.x, pointer.y), windows)
 
     def _windows(self) -> dict[int, str]:
         listed = _made(self._window_list(_ON_SCREEN_WITHOUT_DESKTOP, 0))

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 
 import msgspec
 
-from costmodel._disturbance.sightings import Report, Request, Setup, unmeasured
+from costmodel._disturbance.sightings import MonitorReport, Request, Setup, unmeasured
 
 _ANSWER_S = 30
 
@@ -51,17 +51,17 @@ class Monitor:
         if not report.measured:
             self.close()
 
-    def _ask(self, message: Setup | Request) -> Report:
+    def _ask(self, message: Setup | Request) -> MonitorReport:
         if not (self._process and self._process.stdin):
-            return Report()
+            return MonitorReport()
         try:
             self._process.stdin.write(msgspec.json.encode(message) + b"\n")
             self._process.stdin.flush()
-            return msgspec.json.decode(self._answers.get(timeout=_ANSWER_S), type=Report)
+            return msgspec.json.decode(self._answers.get(timeout=_ANSWER_S), type=MonitorReport)
         except (OSError, queue.Empty, msgspec.DecodeError):
             self.close()
             self.warnings.append(unmeasured("the monitor stopped"))
-            return Report()
+            return MonitorReport()
 
     def prepare(self) -> None:
         """On the private desktop, puts the user's window in front of the app."""
@@ -70,10 +70,10 @@ class Monitor:
     def begin(self) -> None:
         self._ask("begin")
 
-    def finish(self) -> Report:
+    def finish(self) -> MonitorReport:
         """What was seen since `begin`."""
         report = self._ask("finish")
-        return Report(report.measured, report.sightings, [*self.warnings, *report.warnings])
+        return MonitorReport(report.measured, report.sightings, [*self.warnings, *report.warnings])
 
     def close(self) -> None:
         process, self._process = self._process, None

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator
 from typing import IO, NamedTuple
 
 from costmodel._disturbance.pointer_path import Point, PointerPath
-from costmodel._disturbance.sightings import OVERLAY, SHARED_DESKTOP, Report, Sighting, unmeasured
+from costmodel._disturbance.sightings import OVERLAY, SHARED_DESKTOP, MonitorReport, Sighting, unmeasured
 from costmodel._trace.disturbances import POINTER_COUNTS, WINDOW_COUNTS
 
 _EVERY_S = 0.025
 
 
-class Sample(NamedTuple):
+class DesktopState(NamedTuple):
     focus: object
     """None while nothing has it."""
     pointer: Point
@@ -21,7 +21,7 @@ class Sample(NamedTuple):
     """The name of each that is on the screen, from the front to the back."""
 
 
-def window_changes(before: Sample, after: Sample, overlay: str | None) -> Iterator[str]:
+def window_changes(before: DesktopState, after: DesktopState, overlay: str | None) -> Iterator[str]:
     exempt = {id for id, name in after.windows.items() if overlay and re.search(overlay, name)}
     for id in after.windows.keys() - before.windows.keys():
         yield OVERLAY if id in exempt else "popups"
@@ -31,7 +31,7 @@ def window_changes(before: Sample, after: Sample, overlay: str | None) -> Iterat
 
 
 class PollingWatcher:
-    def __init__(self, sample: Callable[[], Sample], system: str, overlay: str | None) -> None:
+    def __init__(self, sample: Callable[[], DesktopState], system: str, overlay: str | None) -> None:
         self._sample, self._system, self._overlay = sample, system, overlay
         self._last = sample()
         self._focus, self._path = self._last.focus, PointerPath(self._last.pointer)
@@ -40,12 +40,12 @@ class PollingWatcher:
         self._lock = threading.Lock()
         self._polling: threading.Thread | None = None
 
-    def check(self) -> Report:
+    def check(self) -> MonitorReport:
         caveat = (
             f"the monitor has never been run on {self._system} by its authors; there it looks every "
             f"{_EVERY_S * 1000:g} ms or so, and misses what is briefer"
         )
-        return Report([*WINDOW_COUNTS, *POINTER_COUNTS], warnings=[caveat, SHARED_DESKTOP])
+        return MonitorReport([*WINDOW_COUNTS, *POINTER_COUNTS], warnings=[caveat, SHARED_DESKTOP])
 
     def poll(self) -> None:
         with self._lock:
@@ -78,11 +78,11 @@ class PollingWatcher:
     def begin(self) -> None:
         self.finish()
 
-    def finish(self) -> Report:
+    def finish(self) -> MonitorReport:
         self.poll()
         with self._lock:
             sightings, self._sightings = self._sightings + self._path.take(), []
             failed, self._failed = self._failed, False
         if failed:
-            return Report(warnings=[unmeasured(f"{self._system} did not answer one of the monitor's queries")])
-        return Report([*WINDOW_COUNTS, *POINTER_COUNTS], sightings)
+            return MonitorReport(warnings=[unmeasured(f"{self._system} did not answer one of the monitor's queries")])
+        return MonitorReport([*WINDOW_COUNTS, *POINTER_COUNTS], sightings)

@@ -31,7 +31,7 @@ class Setup(Struct):
 Request = Literal["prepare", "begin", "finish"]
 
 
-class Report(Struct):
+class MonitorReport(Struct):
     """The answer to the setup, and to each request."""
 
     measured: list[str] = []

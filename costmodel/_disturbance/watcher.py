@@ -6,11 +6,11 @@ from typing import IO, Protocol
 
 import msgspec
 
-from costmodel._disturbance.sightings import Blind, Report, Request, Setup, unmeasured
+from costmodel._disturbance.sightings import Blind, MonitorReport, Request, Setup, unmeasured
 
 
 class Watcher(Protocol):
-    def check(self) -> Report:
+    def check(self) -> MonitorReport:
         """Says what it can measure."""
 
     def watch_until(self, requests: IO[bytes]) -> None:
@@ -20,7 +20,7 @@ class Watcher(Protocol):
 
     def begin(self) -> None: ...
 
-    def finish(self) -> Report: ...
+    def finish(self) -> MonitorReport: ...
 
 
 def _watcher(setup: Setup) -> Watcher:
@@ -43,7 +43,7 @@ def _watcher(setup: Setup) -> Watcher:
 
 
 def serve(requests: IO[bytes], answers: IO[bytes]) -> None:
-    def answer(report: Report) -> None:
+    def answer(report: MonitorReport) -> None:
         answers.write(msgspec.json.encode(report) + b"\n")
         answers.flush()
 
@@ -52,14 +52,14 @@ def serve(requests: IO[bytes], answers: IO[bytes]) -> None:
         answer(watcher.check())
     except Exception as error:
         cause = str(error) if isinstance(error, Blind) else f"the monitor cannot start ({type(error).__name__})"
-        answer(Report(warnings=[unmeasured(cause)]))
+        answer(MonitorReport(warnings=[unmeasured(cause)]))
         return
     while True:
         watcher.watch_until(requests)
         if not (line := requests.readline()):
             return
         request: Request = msgspec.json.decode(line)
-        answer(getattr(watcher, request)() or Report())
+        answer(getattr(watcher, request)() or MonitorReport())
 
 
 if __name__ == "__main__":

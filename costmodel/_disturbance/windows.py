@@ -4,7 +4,7 @@ import ctypes
 import sys
 from ctypes import byref, sizeof, wintypes
 
-from costmodel._disturbance.polling import Sample
+from costmodel._disturbance.polling import DesktopState
 from costmodel._disturbance.sightings import Blind
 
 assert sys.platform == "win32"
@@ -25,7 +25,7 @@ def _shown(window: wintypes.HWND) -> bool:
     return not cloaked.value and box.right - box.left > 1 and box.bottom - box.top > 1
 
 
-def sample() -> Sample:
+def sample() -> DesktopState:
     windows: dict[int, str] = {}
 
     def visit(handle: int, _: int) -> bool:
@@ -38,4 +38,4 @@ def sample() -> Sample:
     pointer = wintypes.POINT()
     if not (_user32.EnumWindows(_Visitor(visit), 0) and _user32.GetCursorPos(byref(pointer))):
         raise Blind("there is no desktop to watch in this session")
-    return Sample(_user32.GetForegroundWindow(), (pointer.x, pointer.y), windows)
+    return DesktopState(_user32.GetForegroundWindow(), (pointer.x, pointer.y), windows)

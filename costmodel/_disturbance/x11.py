@@ -9,7 +9,7 @@ from Xlib.display import Display
 from Xlib.error import DisplayError
 
 from costmodel._disturbance.pointer_path import Point, PointerPath
-from costmodel._disturbance.sightings import SHARED_DESKTOP, Blind, Report, Setup, Sighting, unmeasured
+from costmodel._disturbance.sightings import SHARED_DESKTOP, Blind, MonitorReport, Setup, Sighting, unmeasured
 from costmodel._disturbance.x11_pointer import follow_pointer
 from costmodel._disturbance.x11_self_check import self_check
 from costmodel._disturbance.x11_user import User
@@ -39,7 +39,7 @@ class X11Watcher:
         self._in_front = True
         self._next_key_s: float | None = None
 
-    def check(self) -> Report:
+    def check(self) -> MonitorReport:
         wanted = [*WINDOW_COUNTS, *POINTER_COUNTS, *(KEY_COUNTS if self._setup.typing else ())]
         if self._user:
             self._measured = self_check(self, self._user, self._setup.typing)
@@ -47,7 +47,7 @@ class X11Watcher:
         if missed := ", ".join(key for key in wanted if key not in self._measured):
             cause = "the monitor failed its self-check" if self._user else "the X server has no RECORD extension"
             warnings.append(f"{cause}, so these are unmeasured: {missed}")
-        return Report(self._measured, warnings=warnings)
+        return MonitorReport(self._measured, warnings=warnings)
 
     def _pointer(self) -> Point:
         pointer = self._display.screen().root.query_pointer()
@@ -110,8 +110,8 @@ class X11Watcher:
         if "keys_typed" in self._measured:
             self._next_key_s = time.perf_counter()
 
-    def finish(self) -> Report:
+    def finish(self) -> MonitorReport:
         self._next_key_s = None
         if not self._in_front:
-            return Report(warnings=[unmeasured("the app would not give up the focus to the user's window")])
-        return Report(self._measured, self.take())
+            return MonitorReport(warnings=[unmeasured("the app would not give up the focus to the user's window")])
+        return MonitorReport(self._measured, self.take())

@@ -17,7 +17,7 @@ from costmodel._drivers.chromium import find_browser
 from costmodel._drivers.driver_file import NO_TELEMETRY, DriverSpec, load_driver
 from costmodel._drivers.program import find_program
 from costmodel._errors import DriverError
-from costmodel._replay.desktop import missing_packages
+from costmodel._live.replay.desktop import missing_packages
 
 _VERSION_S = 30
 """A Node program can take over 10 s to give its version on a busy machine."""

@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 import anyio
 from PIL import Image
 
-from costmodel._doctor.steps import Steps, Stopped
+from costmodel._doctor.stages import Stages, Stopped
 from costmodel._drivers.base import Action, Element, Observation, Refused, Session
 from costmodel._drivers.driver_file import DriverSpec
-from costmodel._replay.apps import App
-from costmodel._replay.task import Step, Target
+from costmodel._live.replay.apps import OpenApp
+from costmodel._live.task import Step, Target
 
 _PROGRAM_OPENS_S = 20
 _REACTION_S = 5
@@ -20,18 +20,18 @@ _SHOWN = 8
 
 
 class SessionTrial:
-    def __init__(self, session: Session, spec: DriverSpec, app: App, steps: Steps, timeout_s: float) -> None:
-        self._session, self._spec, self._app, self._steps, self._timeout_s = session, spec, app, steps, timeout_s
+    def __init__(self, session: Session, spec: DriverSpec, app: OpenApp, stages: Stages, timeout_s: float) -> None:
+        self._session, self._spec, self._app, self._stages, self._timeout_s = session, spec, app, stages, timeout_s
 
     async def run(self, actions: Sequence[Step]) -> None:
         await self._observe()
         for name, read in {"tree": self._tree, "screenshot": self._screenshot, "windows": self._windows}.items():
             if self._spec.can(name):
-                self._steps.begin(name, f"check calls.{name}")
-                self._steps.passed(await read())
+                self._stages.begin(name, f"check calls.{name}")
+                self._stages.passed(await read())
         for action in actions:
-            self._steps.begin(action.verb, f"check calls.{action.verb} and refusals")
-            self._steps.passed(f"{action}: {await self._act(action)}")
+            self._stages.begin(action.verb, f"check calls.{action.verb} and refusals")
+            self._stages.passed(f"{action}: {await self._act(action)}")
 
     async def _look(self, until: Callable[[Observation], object], patience_s: float = _REACTION_S) -> Observation:
         """The first observation that satisfies `until`, or else the last."""
@@ -50,14 +50,14 @@ class SessionTrial:
             await anyio.sleep(_POLL_S)
 
     async def _observe(self) -> None:
-        self._steps.begin("observe", "check calls.observe")
+        self._stages.begin("observe", "check calls.observe")
         seen = await self._look(lambda seen: seen.elements, _PROGRAM_OPENS_S if self._app.running.pid else _REACTION_S)
         _require_elements(seen)
         if missing := self._spec.file.capture.keys() - seen.captured.keys():
             raise Stopped(f"nothing was captured as {min(missing)}{_quoted(seen)}", f"check capture.{min(missing)}")
         roles = Counter(element.role or "with no role" for element in seen.elements).most_common(4)
         counts = ", ".join(f"{count} {role}" for role, count in roles)
-        self._steps.passed(f"{len(seen.elements)} elements in {seen.size().text_bytes:,} bytes ({counts})")
+        self._stages.passed(f"{len(seen.elements)} elements in {seen.size().text_bytes:,} bytes ({counts})")
 
     async def _tree(self) -> str:
         _require_elements(seen := await self._session.tree())
@@ -82,7 +82,7 @@ class SessionTrial:
         reply = await self._session.act(Action(step.verb, ref, text, before.captured, with_state))
         state = ", with the state" if with_state and reply.read_fresh() else ""
         if with_state and self._spec.file.state and not state and step.verb == "click":
-            self._steps.warnings.append("a click's result had no state, so a replay would look again; check state")
+            self._stages.warnings.append("a click's result had no state, so a replay would look again; check state")
         if expect is None or expect.shown_by(before):
             return f"accepted{state}; the step has no expect that could show whether it landed"
         if not expect.shown_by(after := await self._look(expect.shown_by)):

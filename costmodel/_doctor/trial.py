@@ -10,19 +10,19 @@ from typing import Any
 from costmodel._bundled import StrPath, locate
 from costmodel._doctor.check import Check
 from costmodel._doctor.session_trial import SessionTrial
-from costmodel._doctor.steps import Steps, Stopped
+from costmodel._doctor.stages import Stages, Stopped
 from costmodel._drivers.base import Driver, Refused
 from costmodel._drivers.driver_file import DriverSpec, load_driver
 from costmodel._drivers.launch import check_present, launch
 from costmodel._drivers.processes import Family, family
 from costmodel._drivers.program import LOG, find_program
 from costmodel._errors import DriverError, InputError
-from costmodel._replay.apps import start_app
-from costmodel._replay.desktop import start_desktop
-from costmodel._replay.plan import read_policies
-from costmodel._replay.settings import read_settings
-from costmodel._replay.task import Task, load_task
-from costmodel._replay.worker import run_on_worker
+from costmodel._live.replay.apps import start_app
+from costmodel._live.replay.desktop import start_desktop
+from costmodel._live.replay.plan import read_policies
+from costmodel._live.settings import read_settings
+from costmodel._live.task import Task, load_task
+from costmodel._live.worker import run_on_worker
 from costmodel._waits.clock import RealClock
 
 
@@ -34,15 +34,15 @@ def try_driver(
     progress: Callable[[str, bool], None],
 ) -> tuple[list[Check], list[str]]:
     """Gives the steps that were taken, and warnings. Only bad input is raised."""
-    path, steps = locate("driver", source), Steps(progress)
+    path, stages = locate("driver", source), Stages(progress)
     if others := [key for key in changes if key.partition(".")[0].lower() != "driver"]:
         raise InputError(f"--set: {others[0]} does not apply to doctor; give only driver.NAME=VALUE")
-    steps.begin("file")
+    stages.begin("file")
     settings, _, spec = read_settings(changes, None, load_driver(source))
-    trial = _Trial(spec, _task_for(spec, task), own_desktop, settings.driver.timeout_s, steps)
-    steps.passed(str(path))
+    trial = _Trial(spec, _task_for(spec, task), own_desktop, settings.driver.timeout_s, stages)
+    stages.passed(str(path))
     trial.run()
-    return steps.checks, steps.warnings
+    return stages.checks, stages.warnings
 
 
 def _task_for(spec: DriverSpec, source: StrPath | None) -> Task | None:
@@ -63,7 +63,7 @@ class _Trial:
     task: Task | None
     own_desktop: bool
     timeout_s: float
-    steps: Steps
+    stages: Stages
 
     @property
     def _is_private(self) -> bool:
@@ -81,23 +81,23 @@ class _Trial:
             try:
                 self._find_program()
                 if self._is_private:
-                    self.steps.begin("desktop")
+                    self.stages.begin("desktop")
                     start_desktop(processes)
-                    self.steps.passed("private, so nothing appears on your screen")
+                    self.stages.passed("private, so nothing appears on your screen")
                 with processes.branch() as drivers:
                     self._drive(drivers)
             except DriverError as error:
                 # A server that lacks an essential tool is turned away as it starts, with the key that names the tool.
                 keys = [key for key in self.spec.file.every_call if f"for {key};" in str(error)]
-                self.steps.stopped(str(error), f"check {keys[0]}.tool" if keys else None)
+                self.stages.stopped(str(error), f"check {keys[0]}.tool" if keys else None)
             except Stopped as stop:
-                self.steps.stopped(str(stop), stop.remedy, stop.status)
+                self.stages.stopped(str(stop), stop.remedy, stop.status)
 
     def _find_program(self) -> None:
         spec = self.spec
-        self.steps.begin("program", "check command" if spec.folder else None)
+        self.stages.begin("program", "check command" if spec.folder else None)
         check_present(spec)
-        self.steps.passed(find_program(spec) if spec.file.command else "built in")
+        self.stages.passed(find_program(spec) if spec.file.command else "built in")
 
     def _drive(self, processes: Family) -> None:
         try:
@@ -108,9 +108,9 @@ class _Trial:
             raise Stopped(f"{stop}{processes.log_tail(LOG) if has_log else ''}", stop.remedy, stop.status) from None
 
     async def _launch(self, processes: Family) -> None:
-        self.steps.begin("start", "check command and env" if self.spec.file.command else None)
+        self.stages.begin("start", "check command and env" if self.spec.file.command else None)
         async with launch(self.spec, processes, self.timeout_s, RealClock()) as driver:
-            self.steps.passed(f"version {driver.version}" if driver.version else "it gives no version", driver.version)
+            self.stages.passed(f"version {driver.version}" if driver.version else "it gives no version", driver.version)
             if self.spec.file.transport == "mcp":
                 self._check_tools(driver)
             await self._open(driver, processes)
@@ -120,28 +120,28 @@ class _Trial:
         from costmodel._drivers.mcp_driver import McpDriver
 
         assert isinstance(driver, McpDriver)
-        self.steps.begin("tools", "change the key that is named")
+        self.stages.begin("tools", "change the key that is named")
         found = list(mismatches(driver.spec, driver.tools))
-        self.steps.warnings += [mismatch.text for mismatch in found if not mismatch.is_certain]
+        self.stages.warnings += [mismatch.text for mismatch in found if not mismatch.is_certain]
         if certain := [mismatch.text for mismatch in found if mismatch.is_certain]:
             raise Stopped("\n".join(certain))
         listed = f"{len(driver.tools)} tools listed, in {driver.tool_definition_bytes:,} bytes"
-        self.steps.passed(f"the file's {len(self.spec.file.every_call)} calls suit the {listed}")
+        self.stages.passed(f"the file's {len(self.spec.file.every_call)} calls suit the {listed}")
 
     async def _open(self, driver: Driver, processes: Family) -> None:
-        self.steps.begin("app", "check the task's app")
+        self.stages.begin("app", "check the task's app")
         if not self.task:
             raise Stopped("there is no program to try it on", "give --task, or on Linux install galculator", "skipped")
         if not self._may_act:
             raise Stopped("from here on it would act on your own desktop or device", "add --own-desktop", "skipped")
         with start_app(self.task, processes, self._is_private) as app:
-            self.steps.passed(f"{self.task.name}: {app.running.url or self.task.app.command[0]}")
+            self.stages.passed(f"{self.task.name}: {app.running.url or self.task.app.command[0]}")
             keys = [*(["setup"] if self.spec.file.setup else []), *(["calls.navigate"] if app.running.url else [])]
-            self.steps.begin("setup", f"check {' and '.join(keys)}" if keys else None)
+            self.stages.begin("setup", f"check {' and '.join(keys)}" if keys else None)
             async with driver.open(app.running) as session:
                 calls = [call.tool for call in self.spec.file.setup] + [self.spec.tool("navigate")] * bool(
                     app.running.url
                 )
-                self.steps.passed(", ".join(calls) or "none is needed")
-                await SessionTrial(session, self.spec, app, self.steps, self.timeout_s).run(self.task.steps)
-                self.steps.begin("teardown", "check teardown")
+                self.stages.passed(", ".join(calls) or "none is needed")
+                await SessionTrial(session, self.spec, app, self.stages, self.timeout_s).run(self.task.steps)
+                self.stages.begin("teardown", "check teardown")

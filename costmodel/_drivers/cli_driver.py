@@ -13,7 +13,7 @@ from costmodel._drivers.base import Refused
 from costmodel._drivers.checks import TASK_TEXT
 from costmodel._drivers.described import DescribedDriver
 from costmodel._drivers.driver_file import DriverSpec
-from costmodel._drivers.mcp_results import Part, ToolResult, text_of
+from costmodel._drivers.mcp_results import ResultPart, ToolResult, text_of
 from costmodel._drivers.picks import Content
 from costmodel._drivers.processes import Family
 from costmodel._drivers.program import LOG, ending, prepare
@@ -56,11 +56,11 @@ class CliDriver(DescribedDriver):
         """A failure is a refusal only if the driver file says so. Otherwise it could be a crash."""
         code, output, errors = await self._run(call.tool, [*self.program.command, *argv_of(call, values)])
         if code == 0:
-            return ToolResult([Part("text", output)])
+            return ToolResult([ResultPart("text", output)])
         known = [refusal for _, refusal in self.spec.file.refusals if refusal]
         for text in (output, errors) if code > 0 else ():
             if any(refusal.matches(Content(text), True) for refusal in known):
-                return ToolResult([Part("text", text)], is_error=True)
+                return ToolResult([ResultPart("text", text)], is_error=True)
         printed = f"\nIt printed: {output.strip()[-300:]}" if output.strip() else ""
         raise self.program.fault(f"the driver died in {call.tool} ({ending(code)}){printed}")
 

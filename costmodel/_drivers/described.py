@@ -16,7 +16,7 @@ from costmodel._drivers import mcp_results as results
 from costmodel._drivers.base import Action, Element, Expired, Observation, Refused, Reply, RunningApp
 from costmodel._drivers.driver_file import DriverSpec
 from costmodel._drivers.keys import split_chord
-from costmodel._drivers.mcp_results import AnyResult, Part, ToolResult
+from costmodel._drivers.mcp_results import AnyResult, ResultPart, ToolResult
 from costmodel._drivers.program import Program
 from costmodel._drivers.schema import Call, DriverFile, SetupCall
 from costmodel._drivers.templates import fill
@@ -91,8 +91,10 @@ class DescribedSession:
         # An earlier call's picture must not pass for this one's.
         if not path or _written(path) in (None, before):
             return result
-        image = Part("image", data=base64.b64encode(path.read_bytes()).decode())
-        return ToolResult([Part("text", results.text_of(result)), image], result.structured_content, result.is_error)
+        image = ResultPart("image", data=base64.b64encode(path.read_bytes()).decode())
+        return ToolResult(
+            [ResultPart("text", results.text_of(result)), image], result.structured_content, result.is_error
+        )
 
     async def set_up(self, call: SetupCall) -> None:
         """Tries again while a program may still be opening its window, or a daemon its socket."""

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from mcp.types import CallToolResult
 
 
-class Part(Struct):
+class ResultPart(Struct):
     type: str = ""
     text: str = ""
     data: str = ""
@@ -27,7 +27,7 @@ class Part(Struct):
 class ToolResult(Struct, rename="camel"):
     """A result read off the wire. The SDK's own class would add most of a second to the start of `record`."""
 
-    content: list[Part] = []
+    content: list[ResultPart] = []
     structured_content: Any = None
     is_error: bool | None = None
 

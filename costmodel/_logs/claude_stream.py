@@ -34,7 +34,7 @@ class _ModelUsage(Struct, rename="camel"):
         return Tokens(self.input_tokens, written, 0, read, self.output_tokens)
 
 
-class _Line(Struct):
+class _StreamLine(Struct):
     type: str
     subtype: str | None = None
     session_id: str | None = None
@@ -53,7 +53,7 @@ class _Line(Struct):
         self.type, self.subtype = keyword(self.type), self.subtype and keyword(self.subtype)
 
 
-_DECODER = msgspec.json.Decoder(_Line, strict=False)
+_DECODER = msgspec.json.Decoder(_StreamLine, strict=False)
 
 
 def _recognises(record: dict[str, Any]) -> bool:
@@ -86,10 +86,10 @@ class _Run:
     calls: dict[str, Span] = field(default_factory=dict)
     written: dict[int, int] = field(default_factory=lambda: defaultdict(int))
     """The bytes of each call's response, by the span's identity."""
-    results: list[_Line] = field(default_factory=list)
+    results: list[_StreamLine] = field(default_factory=list)
     ended: bool = False
 
-    def take(self, line: _Line) -> None:
+    def take(self, line: _StreamLine) -> None:
         agent, message = line.parent_tool_use_id, line.message
         thread = self.threads.get(agent) or self.threads.setdefault(agent, Thread(self.file, agent, 0))
         if line.timestamp and not self.date:
@@ -157,7 +157,7 @@ class _Run:
             logged.failure = f"the log says {last.subtype if last.subtype not in (None, 'success') else 'error'}"
         return logged
 
-    def _reconcile(self, totals: list[_Line]) -> list[Span]:
+    def _reconcile(self, totals: list[_StreamLine]) -> list[Span]:
         """Gives the calls their true output, and makes spans of the tokens that no message showed."""
         main = [call for call in self.calls.values() if call.agent is None]
         reported: dict[str, list[Tokens | None]] = defaultdict(list)
@@ -200,13 +200,13 @@ def _side_span(model: str | None, tokens: Tokens) -> list[Span]:
     return [span] if any(astuple(tokens)) else []
 
 
-def _process_totals(results: list[_Line]) -> list[_Line]:
+def _process_totals(results: list[_StreamLine]) -> list[_StreamLine]:
     """A process's results each include its earlier ones, but a new process that resumes the session starts anew."""
 
-    def counted(result: _Line) -> float:
+    def counted(result: _StreamLine) -> float:
         return float(sum(astuple(_sum([usage.tokens() for usage in result.by_model.values()]))))
 
-    def includes(later: _Line, earlier: _Line) -> bool:
+    def includes(later: _StreamLine, earlier: _StreamLine) -> bool:
         own = sum(astuple(later.usage.tokens())) if later.usage else 0
         return counted(later) >= counted(earlier) + own
 

@@ -24,7 +24,7 @@ class _Compaction(Struct, rename="camel", gc=False):
     duration_ms: Amount | None = None
 
 
-class _Line(Struct, rename="camel", gc=False):
+class _TranscriptLine(Struct, rename="camel", gc=False):
     type: str
     timestamp: datetime | None = None
     message: Message | str | None = None
@@ -37,7 +37,7 @@ class _Line(Struct, rename="camel", gc=False):
     compact_metadata: _Compaction | None = None
 
 
-_DECODER = msgspec.json.Decoder(_Line, strict=False)
+_DECODER = msgspec.json.Decoder(_TranscriptLine, strict=False)
 
 
 def _recognises(record: dict[str, Any]) -> bool:
@@ -127,7 +127,7 @@ class _Family:
         return logged
 
 
-def _user(thread: Thread, at_s: float, line: _Line, message: Message) -> None:
+def _user(thread: Thread, at_s: float, line: _TranscriptLine, message: Message) -> None:
     content, answered = message.content, False
     if isinstance(content, list):
         for block in content:

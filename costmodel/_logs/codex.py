@@ -76,7 +76,7 @@ class _Payload(Struct):
         return output.content if isinstance(output, _Wrapped) else output
 
 
-class _Line(Struct):
+class _RolloutLine(Struct):
     timestamp: datetime
     type: str
     payload: _Payload
@@ -85,7 +85,7 @@ class _Line(Struct):
         self.type = keyword(self.type)
 
 
-_DECODER = msgspec.json.Decoder(_Line, strict=False)
+_DECODER = msgspec.json.Decoder(_RolloutLine, strict=False)
 _OUTPUT: msgspec.json.Decoder[Content | _Wrapped] = msgspec.json.Decoder(Content | _Wrapped)
 
 
@@ -129,7 +129,7 @@ class _Rollout:
                 self._take(line.type, payload, at_s)
             previous = line
 
-    def _begin(self, meta: _Payload, at_s: float, previous: _Line | None) -> None:
+    def _begin(self, meta: _Payload, at_s: float, previous: _RolloutLine | None) -> None:
         copied = previous is not None and previous.type == "session_meta" and previous.payload.id != meta.id
         if meta.forked_from_id or copied:
             if self.thread.spans:

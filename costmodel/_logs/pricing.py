@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, time
 from msgspec.structs import astuple, replace
 
 from costmodel._logs.base import Logged
-from costmodel._pricing.rates import Listing, list_price
+from costmodel._models.rates import Listing, list_price
 
 
 class PriceBook:

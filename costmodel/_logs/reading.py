@@ -98,6 +98,7 @@ def _read_logs(name: str, logs: dict[LogFormat, list[LogFile]], omissions: Omiss
             name,
             model=max(models, key=models.__getitem__, default=None),
             tokens_basis="reported" if counted else None,
+            origin="log",
             log_formats=[known.name for known in formats],
             limits=list(dict.fromkeys(limit for known in formats for limit in known.limits)),
         )

@@ -57,7 +57,7 @@ class Recorded(Model):
     churn_share: Share = 0
 
 
-class App(Model):
+class AppInputs(Model):
     """The reaction to an action. Times count from the end of the act, before the driver's own wait."""
 
     reacts: bool = True
@@ -69,7 +69,7 @@ class App(Model):
     churn_share: Share = 0
 
 
-class Step(App):
+class StepInputs(AppInputs):
     """What differs for one action from `app` and `driver`."""
 
     label: str | None = None
@@ -84,16 +84,16 @@ class Step(App):
 
     @model_validator(mode="after")
     def _has_one_reaction(self) -> Self:
-        if self.recorded and (clash := sorted(self.model_fields_set & App.model_fields.keys())):
+        if self.recorded and (clash := sorted(self.model_fields_set & AppInputs.model_fields.keys())):
             raise ValueError(
                 f"{clash[0]} cannot change a recorded reaction; set this step's ready_s too, to replace it"
             )
         return self
 
 
-class Task(Model):
+class TaskInputs(Model):
     actions: Annotated[Varying, varying(_ACTIONS)] | None = None
-    steps: tuple[Step, ...] = ()
+    steps: tuple[StepInputs, ...] = ()
     success_rate: VaryingShare = 1
     budget_s: VaryingSeconds | None = None
     budget_turns: Whole | None = None
@@ -121,7 +121,7 @@ class Cursor(Model):
     target_pt: VaryingPositive = 24
 
 
-class Probes(Model):
+class ProbeInputs(Model):
     """What a wait pays for each kind of look."""
 
     change_s: VaryingSeconds = 0
@@ -130,7 +130,7 @@ class Probes(Model):
     windows_s: VaryingSeconds = 0
 
 
-class Driver(Model):
+class DriverInputs(Model):
     startup_s: VaryingSeconds = 0
     act_s: VaryingSeconds = 0
     observe_s: VaryingSeconds = 0
@@ -142,10 +142,10 @@ class Driver(Model):
     own_wait: AnyPolicy | None = None
     refuses_stale: bool = False
     cursor: Cursor | None = None
-    probes: Probes = Probes.model_construct()
+    probes: ProbeInputs = ProbeInputs.model_construct()
 
 
-class Agent(Model):
+class AgentInputs(Model):
     look_rate: VaryingShare = 1
     second_looks: SecondLooks = SECOND_LOOKS
     batch_size: Annotated[Varying, varying(_BATCH)] = 1
@@ -157,11 +157,11 @@ class Agent(Model):
 
 
 class Inputs(Model):
-    task: Task
+    task: TaskInputs
     model: ModelInputs
-    app: App = App.model_construct()
-    driver: Driver = Driver.model_construct()
-    agent: Agent = Agent.model_construct()
+    app: AppInputs = AppInputs.model_construct()
+    driver: DriverInputs = DriverInputs.model_construct()
+    agent: AgentInputs = AgentInputs.model_construct()
     wait: AnyPolicy = NoWait.model_construct()
 
     @model_validator(mode="after")
@@ -171,10 +171,10 @@ class Inputs(Model):
             raise ValueError("give either model.latency_s, or both model.first_token_s and model.tokens_per_s")
         return self
 
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[StepInputs]:
         """The task's steps, each filled in from `app` and `driver`. They repeat if there are more actions."""
         shared: dict[str, Any] = dict(self.app) | {
-            key: getattr(self.driver, key) for key in Step.model_fields if key in Driver.model_fields
+            key: getattr(self.driver, key) for key in StepInputs.model_fields if key in DriverInputs.model_fields
         }
         return [
             step.model_copy(
@@ -184,7 +184,7 @@ class Inputs(Model):
                     if key not in step.model_fields_set or getattr(step, key) is None
                 }
             )
-            for step in self.task.steps or [Step.model_construct()]
+            for step in self.task.steps or [StepInputs.model_construct()]
         ]
 
 

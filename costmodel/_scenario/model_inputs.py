@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from costmodel._errors import InputError, suggest
 from costmodel._input.model import Model
 from costmodel._input.quantities import Amount, Natural, Seconds, TokenCount, Whole
-from costmodel._pricing.context import Caching
-from costmodel._pricing.images import ImageRule
-from costmodel._pricing.rates import Rates, Tier, list_price
-from costmodel._pricing.vendors import FIVE_MINUTES_S, ONE_HOUR_S, CacheRule, cache_rule, image_rule, image_rules
+from costmodel._models.context import Caching
+from costmodel._models.images import ImageRule
+from costmodel._models.rates import Rates, Tier, list_price
+from costmodel._models.vendors import FIVE_MINUTES_S, ONE_HOUR_S, CacheRule, cache_rule, image_rule, image_rules
 from costmodel._scenario.distributions import VaryingPositive, VaryingSeconds, VaryingShare, VaryingTokens
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from costmodel._pricing.rates import Buckets
+from costmodel._models.rates import Buckets
 from costmodel._scenario.distributions import Lognormal, Samples, Uniform
 from costmodel._scenario.loading import ScenarioVariant
 from costmodel._waits.base import Policy

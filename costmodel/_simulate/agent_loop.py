@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from costmodel._pricing.context import Context
+from costmodel._models.context import Context
 from costmodel._scenario.distributions import Varying, typical
-from costmodel._scenario.inputs import Inputs, Step, looks_by
+from costmodel._scenario.inputs import Inputs, StepInputs, looks_by
 from costmodel._scenario.model_inputs import Billing
 from costmodel._simulate.cursor import arrival_s
 from costmodel._simulate.draws import Draws
@@ -98,7 +98,7 @@ class AgentLoop:
             succeeded &= self.ledger.now_s <= self._budget_s
         return self.ledger.close(~succeeded)
 
-    def _step(self, step: Step, on: Any, opens_batch: Any, closes_batch: Any, number: int) -> None:
+    def _step(self, step: StepInputs, on: Any, opens_batch: Any, closes_batch: Any, number: int) -> None:
         key: Key = (number,)
         self._latency_s = step.think_s
         if step.needs_look:
@@ -140,7 +140,7 @@ class AgentLoop:
                 return
         self._alive &= ~missing
 
-    def _look_until_fresh(self, step: Step, stale: Any, number: int, looks_taken: int) -> None:
+    def _look_until_fresh(self, step: StepInputs, stale: Any, number: int, looks_taken: int) -> None:
         for attempt in range(looks_taken, self._inputs.agent.second_looks):
             if not stale.any():
                 return
@@ -159,7 +159,7 @@ class AgentLoop:
                 stale = stale | self._act_again(step, repeats, ("repeat", *key))
         self._alive &= ~stale
 
-    def _act_again(self, step: Step, on: Any, key: Key) -> Any:
+    def _act_again(self, step: StepInputs, on: Any, key: Key) -> Any:
         """An action that brings the task no further, and the look after it. Gives who saw a stale screen."""
         self.ledger.count("repeated_actions", on)
         self._act_and_wait(step, on, on, key)
@@ -205,7 +205,7 @@ class AgentLoop:
         ledger.count("model_calls", on)
         return on
 
-    def _act_and_wait(self, step: Step, on: Any, waits: Any, key: Key) -> Any:
+    def _act_and_wait(self, step: StepInputs, on: Any, waits: Any, key: Key) -> Any:
         """Gives the time at which the app is ready."""
         ledger, draws, driver, policy = self.ledger, self._draws, self._inputs.driver, self._inputs.wait
         if policy.has_baseline:

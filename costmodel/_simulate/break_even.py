@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from costmodel._scenario.loading import ScenarioVariant
-from costmodel._simulate.grid import Axis, Surface, at_point
+from costmodel._simulate.grid import GridAxis, Surface, at_point
 from costmodel._simulate.scores import ScoreAll
 from costmodel._trace.summary import figure
 
@@ -18,7 +18,7 @@ _MOST_CROSSINGS = 3
 
 
 def break_evens(
-    variants: Sequence[ScenarioVariant], axes: Sequence[Axis], surfaces: dict[str, Surface], score_all: ScoreAll
+    variants: Sequence[ScenarioVariant], axes: Sequence[GridAxis], surfaces: dict[str, Surface], score_all: ScoreAll
 ) -> list[dict[str, Any]]:
     """The other axes are held at their middle values. A lead within the sampling error counts as a tie."""
     middle = [len(axis.values) // 2 for axis in axes]
@@ -50,7 +50,7 @@ def _bisect(
     below: ScenarioVariant,
     above: ScenarioVariant,
     key: str,
-    axes: Sequence[Axis],
+    axes: Sequence[GridAxis],
     held: list[float],
     position: int,
     bounds: tuple[float, float],

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from costmodel._limits import SIMULATED_ACTIONS
-from costmodel._pricing.rates import Buckets, Rates
+from costmodel._models.rates import Buckets, Rates
 from costmodel._scenario.distributions import Distribution
 from costmodel._scenario.inputs import Inputs, looks_by
 from costmodel._scenario.loading import ScenarioVariant

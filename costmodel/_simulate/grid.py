@@ -30,7 +30,7 @@ Surface = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Axis:
+class GridAxis:
     key: str
     values: Any
     whole: bool
@@ -39,7 +39,7 @@ class Axis:
         return {self.key: int(value) if self.whole else float(value)}
 
 
-def read_axes(vary: Mapping[str, Any], variant: ScenarioVariant) -> list[Axis]:
+def read_axes(vary: Mapping[str, Any], variant: ScenarioVariant) -> list[GridAxis]:
     """A range is `START:STOP:COUNT`, as text or as a tuple. A list gives the values themselves."""
     if not vary:
         raise InputError("give at least one --vary KEY=START:STOP:COUNT")
@@ -62,7 +62,7 @@ def _range(key: str, spec: Any) -> tuple[tuple[Any, Any] | list[Any], int]:
     return list(np.ravel(spec).tolist()), int(np.size(spec))
 
 
-def _axis(key: str, given: Sequence[Any], count: int, is_range: bool, variant: ScenarioVariant) -> Axis:
+def _axis(key: str, given: Sequence[Any], count: int, is_range: bool, variant: ScenarioVariant) -> GridAxis:
     # Each value is read by its own field, which knows its units and its range.
     numbers = [understood(variant.changed({key: value}), key) for value in given]
     if any(isinstance(number, bool) or not isinstance(number, int | float) for number in numbers):
@@ -70,10 +70,10 @@ def _axis(key: str, given: Sequence[Any], count: int, is_range: bool, variant: S
     whole = isinstance(numbers[0], int) or (key == "task.actions" and not any(number % 1 for number in numbers))
     values = np.linspace(numbers[0], numbers[1], count) if is_range else np.array(numbers, dtype=float)
     values = np.sort(np.round(values, 0 if whole else 12))
-    return Axis(key, values[np.diff(values, prepend=-1) > 0], whole)
+    return GridAxis(key, values[np.diff(values, prepend=-1) > 0], whole)
 
 
-def at_point(variant: ScenarioVariant, axes: Sequence[Axis], values: Sequence[float]) -> ScenarioVariant:
+def at_point(variant: ScenarioVariant, axes: Sequence[GridAxis], values: Sequence[float]) -> ScenarioVariant:
     settings: dict[str, Any] = {}
     for axis, value in zip(axes, values, strict=True):
         settings |= axis.setting(value)
@@ -81,7 +81,7 @@ def at_point(variant: ScenarioVariant, axes: Sequence[Axis], values: Sequence[fl
 
 
 def score_grid(
-    variants: Sequence[ScenarioVariant], axes: Sequence[Axis], episodes: int, score_all: ScoreAll
+    variants: Sequence[ScenarioVariant], axes: Sequence[GridAxis], episodes: int, score_all: ScoreAll
 ) -> dict[str, Surface]:
     shape = tuple(len(axis.values) for axis in axes)
     COMPARED_VARIANTS.check(len(variants), "sweep")
@@ -100,7 +100,7 @@ def score_grid(
 
 
 def _check_simulated(
-    variants: Sequence[ScenarioVariant], axes: Sequence[Axis], points: list[int], episodes: int
+    variants: Sequence[ScenarioVariant], axes: Sequence[GridAxis], points: list[int], episodes: int
 ) -> None:
     """`points` has, for each variant, how many the closed form left."""
     SIMULATED_POINTS.check(sum(points), "--vary")
@@ -110,7 +110,7 @@ def _check_simulated(
     SIMULATED_ACTIONS.check(sum(actions_simulated(corner, episodes) * count for corner, count in counted), "--vary")
 
 
-def _solve_at_once(variant: ScenarioVariant, axes: Sequence[Axis], shape: tuple[int, ...]) -> tuple[Surface, Any]:
+def _solve_at_once(variant: ScenarioVariant, axes: Sequence[GridAxis], shape: tuple[int, ...]) -> tuple[Surface, Any]:
     """The closed form over the whole grid, and the points that are left for the simulator."""
     corner = at_point(variant, axes, [axis.values[0] for axis in axes])
     if not closed_form.covers(corner) or any(axis.key not in (*closed_form.NUMBERS, "wait.seconds") for axis in axes):

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from costmodel._simulate.grid import Axis, Surface
+from costmodel._simulate.grid import GridAxis, Surface
 from costmodel._trace.summary import figure
 
 _MOST_POINTS = 200
 
 
 def along(
-    axis: Axis, axes: Sequence[Axis], surfaces: Mapping[str, Surface]
+    axis: GridAxis, axes: Sequence[GridAxis], surfaces: Mapping[str, Surface]
 ) -> tuple[dict[str, list[dict[str, Any]]], dict[str, float]]:
     """Each variant's scores, evenly thinned; and where the other axes are held, which is as for a break-even."""
     kept = np.unique(np.linspace(0, len(axis.values) - 1, _MOST_POINTS).round().astype(int))

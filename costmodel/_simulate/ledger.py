@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from costmodel._pricing.rates import Buckets, Rates
+from costmodel._models.rates import Buckets, Rates
 from costmodel._trace.records import Kind, Span, Tokens
 from costmodel._trace.totals import KEYS, TIME_KEYS, TOKENS, Totals
 

@@ -126,6 +126,7 @@ def spell_out(variants: list[ScenarioVariant], episode: int, seed: int) -> Trace
                 model=billing.model_id,
                 rates=billing.rates,
                 tokens_basis="modelled",
+                origin="simulation",
             )
         )
         trace.add(EpisodeStart(number, variant.name))

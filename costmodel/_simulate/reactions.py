@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from costmodel._scenario.inputs import Recorded, Step
+from costmodel._scenario.inputs import Recorded, StepInputs
 from costmodel._simulate.draws import Draws
 from costmodel._waits.reaction import Reaction
 
 
-def draw_reaction(step: Step, draws: Draws, act_s: Any, key: tuple[object, ...]) -> Reaction:
+def draw_reaction(step: StepInputs, draws: Draws, act_s: Any, key: tuple[object, ...]) -> Reaction:
     if step.recorded:
         return _one_of(step.recorded, draws, key)
     churn: dict[str, Any] = {}

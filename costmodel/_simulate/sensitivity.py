@@ -11,7 +11,7 @@ from costmodel._errors import InputError
 from costmodel._scenario.layers import Given
 from costmodel._scenario.loading import ScenarioVariant
 from costmodel._scenario.provenance import input_rows
-from costmodel._simulate.grid import Axis, Surface
+from costmodel._simulate.grid import GridAxis, Surface
 from costmodel._simulate.scores import ScoreAll
 from costmodel._trace.summary import figure
 
@@ -90,7 +90,7 @@ def rank_inputs(variant: ScenarioVariant, score_all: ScoreAll) -> list[dict[str,
     return sorted(rows, key=lambda row: -max(abs(row[f"{measure}_swing"] or 0) for measure in _MEASURES))
 
 
-def variance_shares(name: str, surface: Surface, axes: Sequence[Axis]) -> list[dict[str, Any]]:
+def variance_shares(name: str, surface: Surface, axes: Sequence[GridAxis]) -> list[dict[str, Any]]:
     """First-order Sobol indices. On a full grid they are exact: the variance of the means along one axis."""
     rows: list[dict[str, Any]] = [{"variant": name, "input": axis.key} for axis in axes]
     for measure, key in _MEASURES.items():

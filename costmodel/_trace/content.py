@@ -20,7 +20,7 @@ class _Source(Struct, gc=False):
     data: str = ""
 
 
-class Part(Struct, gc=False):
+class ContentBlock(Struct, gc=False):
     """One block of a result, as Anthropic, OpenAI or MCP spell it."""
 
     text: str | None = None
@@ -36,7 +36,7 @@ class Part(Struct, gc=False):
         return self.data or (self.image_url or "").partition("base64,")[2]
 
 
-Content = str | list[Part] | None
+Content = str | list[ContentBlock] | None
 
 
 def image_size(content: bytes) -> tuple[int, int] | None:

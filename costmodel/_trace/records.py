@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from costmodel import __version__
-from costmodel._pricing.rates import Buckets, Rates
+from costmodel._models.rates import Buckets, Rates
 
 FORMAT = "costmodel-run"
 FORMAT_VERSION = 1
@@ -20,6 +20,7 @@ Kind = Literal["model", "act", "wait", "observe", "human", "other"]
 DEVICE_KINDS: tuple[Kind, ...] = ("act", "wait", "observe")
 Basis = Literal["measured", "scripted", "modelled", "inferred", "apportioned"]
 """`apportioned` is an even share of a total, from a log that times only the whole run."""
+Origin = Literal["replay", "driver recording", "agent recording", "log", "simulation"]
 # These ranges are checked when a file is read.
 Amount = Annotated[float, Meta(ge=0, le=1e12)]
 Moment = Annotated[float, Meta(ge=-1e12, le=1e12)]
@@ -84,6 +85,8 @@ class Variant(_Record, tag="variant"):
     """The formats of the agent logs that it was read from."""
     limits: list[str] = []
     """What those formats cannot show."""
+    origin: Origin | None = None
+    """None only in a file from before this field, where reading fills it in."""
 
 
 class EpisodeStart(_Record, tag="episode_start"):
@@ -151,6 +154,8 @@ class Span(_Record, tag="span", gc=False):
     """In place of the variant's, where its episodes differ in model or date."""
     batch: Count = 1
     """How many actions an act holds."""
+    first_token_s: Amount | None = None
+    """From the start of a model call to the first of its output."""
 
     @property
     def end_s(self) -> float:

@@ -1,7 +1,7 @@
 """The run file: a trace as JSON Lines, each record flushed as soon as it is known."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from types import TracebackType
@@ -13,7 +13,20 @@ from costmodel._errors import DriverError, InputError, newer_format
 from costmodel._files import lines_of, unreadable
 from costmodel._limits import NESTING, RUN_BYTES
 from costmodel._trace.details import check_details
-from costmodel._trace.records import FORMAT, FORMAT_VERSION, EpisodeStart, Event, Header, Record, Span, Trace, keyword
+from costmodel._trace.records import (
+    FORMAT,
+    FORMAT_VERSION,
+    Episode,
+    EpisodeStart,
+    Event,
+    Header,
+    Origin,
+    Record,
+    Span,
+    Trace,
+    Variant,
+    keyword,
+)
 from costmodel._trace.run_output import RunOutput
 
 _ENCODER = msgspec.json.Encoder()
@@ -103,7 +116,17 @@ def _read_lines(path: Path, lines: Iterator[tuple[int, bytes]]) -> Trace:
             cause = cause or f"line {number}: {str(problem)[:200]}"
     if damaged:
         trace.warnings.append(f"{path}: {damaged} damaged line(s) left out; what they held is in no figure ({cause})")
+    for variant in trace.variants.values():
+        variant.origin = variant.origin or _guessed_origin(variant, trace.episodes_of(variant.name))
     return trace
+
+
+def _guessed_origin(variant: Variant, episodes: Sequence[Episode]) -> Origin:
+    if variant.log_formats:
+        return "log"
+    bases = {span.basis for episode in episodes for span in episode.spans if span.kind == "model"}
+    scripted = bool(bases - {"inferred"}) if bases else "think_s" in variant.settings
+    return "replay" if scripted else "driver recording"
 
 
 def _add(trace: Trace, record: Record, path: Path) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import astuple
 
-from costmodel._pricing.rates import Buckets, Rates
+from costmodel._models.rates import Buckets, Rates
 from costmodel._trace.records import DEVICE_KINDS, Episode, Kind, Span, Tokens
 
 Totals = dict[str, Any]

@@ -18,7 +18,7 @@ from costmodel._analysis.chart_data.race import measured_races, modelled_races
 from costmodel._errors import InputError
 from costmodel._input.model import checked
 from costmodel._scenario.loading import ScenarioVariant, load_scenario
-from costmodel._simulate.grid import Axis, Surface
+from costmodel._simulate.grid import GridAxis, Surface
 from costmodel._simulate.grid_lines import along
 from costmodel._simulate.predict import EPISODES, spell_out
 from costmodel._simulate.races import wait_curves
@@ -170,8 +170,8 @@ def profile_charts(data: Row, trace: Trace) -> Charts:
     }
 
 
-def sweep_charts(data: Row, axes: Sequence[Axis], surfaces: Mapping[str, Surface]) -> Charts:
-    def lines(measure: str, axis: Axis) -> Chart | None:
+def sweep_charts(data: Row, axes: Sequence[GridAxis], surfaces: Mapping[str, Surface]) -> Charts:
+    def lines(measure: str, axis: GridAxis) -> Chart | None:
         return search.sweep_chart(measure, axis.key, *along(axis, axes, surfaces), data["break_even"])
 
     charts: Charts = {

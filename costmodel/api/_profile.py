@@ -11,7 +11,7 @@ from costmodel._analysis.steps import step_rows
 from costmodel._bundled import StrPath
 from costmodel._errors import InputError
 from costmodel._files import check_writable, write_file
-from costmodel._pricing.rates import Listing, list_price
+from costmodel._models.rates import Listing, list_price
 from costmodel._trace.records import Trace
 from costmodel._views.document import Block
 from costmodel._views.export import encoder_for

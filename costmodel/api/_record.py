@@ -50,9 +50,9 @@ def record(
         monitor: Count the focus switches, raised windows, pop-ups and pointer moves on the current desktop.
     """
     # Imported here so that the commands that start no driver do not pay for them.
-    from costmodel._record.options import read_options
-    from costmodel._record.proxy import serve
-    from costmodel._replay.worker import run_on_worker
+    from costmodel._live.mcp_proxy.options import read_options
+    from costmodel._live.mcp_proxy.proxy import serve
+    from costmodel._live.worker import run_on_worker
 
     switches = {"late_check": late_check, "overwrite": overwrite, "close_apps": close_apps, "monitor": monitor}
     options = read_options(command, out, task_out, driver, wait, model, set or {}, **switches)

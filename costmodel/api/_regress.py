@@ -17,7 +17,7 @@ from costmodel.api._result import Result, frame, with_ends
 if TYPE_CHECKING:
     import pandas as pd
 
-    from costmodel._analysis.regression.stored import Source
+    from costmodel._analysis.regression.stored import StoredRuns
     from costmodel._views.charts.chart import Charts
 
 _DEFAULT_MARGIN = 0.05
@@ -87,7 +87,7 @@ class Comparison(Result):
 
 
 def _judged(
-    first: "Source", second: "Source | None", names: tuple[str | None, str | None], margin: float | None
+    first: "StoredRuns", second: "StoredRuns | None", names: tuple[str | None, str | None], margin: float | None
 ) -> Comparison:
     from costmodel._analysis.regression.stored import cautions, trial_of
     from costmodel._analysis.regression.verdict import judge
@@ -132,11 +132,11 @@ def regress(
 
     The other arguments are those of `replay`.
     """
-    from costmodel._analysis.regression.stored import Source
-    from costmodel._replay.lineup import in_pairs
-    from costmodel._replay.request import Request
-    from costmodel._replay.storing import run_launches
-    from costmodel._replay.task import load_task
+    from costmodel._analysis.regression.stored import StoredRuns
+    from costmodel._live.replay.lineup import in_pairs
+    from costmodel._live.replay.request import Request
+    from costmodel._live.replay.storing import run_launches
+    from costmodel._live.task import load_task
 
     count, share = int(checked("pairs", pairs, _PAIRS)), checked("margin", margin, SHARE)
     REPEATS.check(count, "--pairs")
@@ -144,7 +144,7 @@ def regress(
     sources = {"baseline": baseline, "candidate": candidate}
     before, after = Request(load_task(task), [wait], think_s, set or {}, own_desktop).paired(sources, noted)
     trace = run_launches(in_pairs(before, after, count, random.Random()), out, overwrite, progress)
-    return _judged(Source("the run", [trace]), None, ("baseline", "candidate"), share)
+    return _judged(StoredRuns("the run", [trace]), None, ("baseline", "candidate"), share)
 
 
 def compare(
@@ -164,10 +164,10 @@ def compare(
         candidate: The name of the candidate's variant.
         margin: The slowdown to tolerate. By default the one that `regress` was given, or else 5%.
     """
-    from costmodel._analysis.regression.stored import Source
+    from costmodel._analysis.regression.stored import StoredRuns
 
-    def read(path: StrPath) -> Source:
-        return Source(str(path), [read_run(file) for file in files_in([Path(path)])])
+    def read(path: StrPath) -> StoredRuns:
+        return StoredRuns(str(path), [read_run(file) for file in files_in([Path(path)])])
 
     share = None if margin is None else checked("margin", margin, SHARE)
     first, second = read(run), None if other is None else read(other)

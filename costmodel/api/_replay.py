@@ -50,10 +50,10 @@ def replay(
         progress: Called, from another thread, with a line of text and whether it outlasts the next line.
     """
     # Imported here so that the commands that start no driver do not pay for them.
-    from costmodel._replay.lineup import in_rounds
-    from costmodel._replay.request import Request
-    from costmodel._replay.storing import run_launches
-    from costmodel._replay.task import load_task
+    from costmodel._live.replay.lineup import in_rounds
+    from costmodel._live.replay.request import Request
+    from costmodel._live.replay.storing import run_launches
+    from costmodel._live.task import load_task
 
     think_s = None if think is None else checked("think", think, SECONDS)
     rounds = int(checked("repeat", repeat, NATURAL))

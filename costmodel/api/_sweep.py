@@ -9,7 +9,7 @@ from costmodel._input.quantities import WHOLE
 from costmodel._scenario.loading import load_scenario
 from costmodel._simulate.break_even import break_evens
 from costmodel._simulate.cluster import scoring
-from costmodel._simulate.grid import Axis, Surface, at_point, read_axes, score_grid
+from costmodel._simulate.grid import GridAxis, Surface, at_point, read_axes, score_grid
 from costmodel._simulate.predict import EPISODES
 from costmodel._simulate.scores import EPISODES_AT_A_POINT, SCORES
 from costmodel._simulate.sensitivity import rank_inputs, variance_shares
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 class Sweep(Result):
     """Predictions over a grid. Every figure in it is modelled."""
 
-    def __init__(self, data: dict[str, Any], axes: list[Axis], surfaces: dict[str, Surface]) -> None:
+    def __init__(self, data: dict[str, Any], axes: list[GridAxis], surfaces: dict[str, Surface]) -> None:
         self._axes, self._surfaces = axes, surfaces
         count = sum(surface["time_s"].size for surface in surfaces.values())
         # A million rows are only spelt out when they are asked for.

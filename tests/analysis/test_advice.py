@@ -1,7 +1,7 @@
 import pytest
 
 from costmodel import api
-from costmodel._pricing.rates import Rates
+from costmodel._models.rates import Rates
 from costmodel._trace.records import EpisodeEnd, EpisodeStart, Event, Span, Tokens, Variant
 from costmodel._trace.run_file import RunWriter
 from tests.logs.builders import figures, image, prompt, reply, result, save, usd

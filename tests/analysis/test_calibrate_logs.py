@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from costmodel import api
 from costmodel._analysis.calibration.from_logs import fit_logged, recurring
 from costmodel._logs.reading import read_paths
-from costmodel._pricing.rates import list_price
+from costmodel._models.rates import list_price
 from costmodel._trace.records import EpisodeEnd, EpisodeStart, Returned, Span, Tokens, Variant
 from costmodel._trace.run_file import RunWriter
 from tests.analysis.test_advice import talk

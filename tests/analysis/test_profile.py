@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from costmodel import api
-from costmodel._pricing.rates import Rates
+from costmodel._models.rates import Rates
 from costmodel._trace.records import EpisodeEnd, EpisodeStart, Event, Returned, Span, Tokens, Variant
 from costmodel._trace.run_file import RunWriter
 from tests.logs.builders import RATES, figures, image, prompt, reply, result, save, stamp, usd

@@ -4,8 +4,8 @@ import pytest
 
 from costmodel import api
 from costmodel._disturbance.checks import Checks
-from costmodel._disturbance.polling import PollingWatcher, Sample
-from costmodel._disturbance.sightings import Report, Sighting
+from costmodel._disturbance.polling import DesktopState, PollingWatcher
+from costmodel._disturbance.sightings import MonitorReport, Sighting
 from costmodel._trace.disturbances import DISTURBANCES
 from costmodel._trace.records import EpisodeEnd, EpisodeStart, Span, Variant
 from costmodel._trace.run_file import RunWriter
@@ -26,7 +26,7 @@ def profile(path, *reports):
 
 
 def seen(*sightings):
-    return Report(list(DISTURBANCES), [Sighting(kind, ZERO_S + at_s, *rest) for kind, at_s, *rest in sightings])
+    return MonitorReport(list(DISTURBANCES), [Sighting(kind, ZERO_S + at_s, *rest) for kind, at_s, *rest in sightings])
 
 
 def test_a_disturbance_belongs_to_the_last_act_that_began_before_it(tmp_path):
@@ -36,14 +36,14 @@ def test_a_disturbance_belongs_to_the_last_act_that_began_before_it(tmp_path):
 
 
 def test_means_take_in_failed_episodes_and_leave_out_unmeasured_ones(tmp_path):
-    result = profile(tmp_path / "run.jsonl", seen(), seen(("popups", 1), ("popups", 2), ("popups", 3)), Report())
+    result = profile(tmp_path / "run.jsonl", seen(), seen(("popups", 1), ("popups", 2), ("popups", 3)), MonitorReport())
     figures = result.to_dict()["variants"][0]["disturbance"]
     assert [figures[key] for key in ("popups", "disturbed_episodes", "unmeasured_episodes")] == [1.5, 1, 1]
     assert "1 of 2, 1 unmeasured" in result.render("markdown")
 
 
 def test_one_unmeasured_episode_keeps_a_variant_from_being_called_undisturbed(tmp_path):
-    (variant,) = profile(tmp_path / "run.jsonl", seen(), Report()).to_dict()["variants"]
+    (variant,) = profile(tmp_path / "run.jsonl", seen(), MonitorReport()).to_dict()["variants"]
     assert variant["disturbance"]["undisturbed"] is None
 
 
@@ -66,10 +66,10 @@ def polled(*samples):
 def test_polling_counts_each_change_between_samples_and_says_that_it_has_not_been_run():
     mail, calculator, cursor = {1: "Mail"}, {2: "Calculator"}, {3: "Agent cursor"}
     watcher = polled(
-        Sample("mail", (0, 0), mail | calculator),
-        Sample(None, (0, 0), cursor | mail | calculator),
-        Sample("mail", (3, 4), mail | cursor | calculator),
-        Sample("calculator", (3, 4), {4: "Menu"} | calculator | mail),
+        DesktopState("mail", (0, 0), mail | calculator),
+        DesktopState(None, (0, 0), cursor | mail | calculator),
+        DesktopState("mail", (3, 4), mail | cursor | calculator),
+        DesktopState("calculator", (3, 4), {4: "Menu"} | calculator | mail),
     )
     sightings = watcher.finish().sightings
     assert [each.kind for each in sightings] == [
@@ -84,7 +84,7 @@ def test_polling_counts_each_change_between_samples_and_says_that_it_has_not_bee
 
 
 def test_a_query_that_fails_leaves_the_episode_unmeasured():
-    assert polled(Sample("mail", (0, 0), {})).finish().measured == []
+    assert polled(DesktopState("mail", (0, 0), {})).finish().measured == []
 
 
 @pytest.mark.parametrize(

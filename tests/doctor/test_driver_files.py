@@ -15,7 +15,7 @@ from costmodel._drivers.base import Action, Expired, Refused
 from costmodel._drivers.cli_driver import argv_of
 from costmodel._drivers.described import action_values
 from costmodel._drivers.driver_file import NO_TELEMETRY, load_driver
-from costmodel._drivers.mcp_results import Part, ToolResult
+from costmodel._drivers.mcp_results import ResultPart, ToolResult
 from costmodel._drivers.processes import family
 
 HUNCH = """=== Notes — focused window (snapshot #3) ===
@@ -85,8 +85,8 @@ AGENT_DESKTOP = {
 
 def answer(content, is_error=False):
     if isinstance(content, str):
-        return ToolResult([Part("text", content)], None, is_error)
-    return ToolResult([Part("text", json.dumps(content))], content, is_error)
+        return ToolResult([ResultPart("text", content)], None, is_error)
+    return ToolResult([ResultPart("text", json.dumps(content))], content, is_error)
 
 
 def file_of(name):

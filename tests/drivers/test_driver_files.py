@@ -10,16 +10,16 @@ from costmodel import api
 from costmodel._drivers import mcp_results as results
 from costmodel._drivers.base import Element, Expired, Refused
 from costmodel._drivers.driver_file import load_driver
-from costmodel._drivers.mcp_results import Part, ToolResult
+from costmodel._drivers.mcp_results import ResultPart, ToolResult
 from costmodel._drivers.templates import PARAMETERS, fill, values_in, words
-from costmodel._record.messages import ToolCall
-from costmodel._record.reader import Reader
+from costmodel._live.mcp_proxy.messages import ToolCall
+from costmodel._live.mcp_proxy.reader import Reader
 
 VALUES = {"ref": "7", "on": True, "off": False, "mode": "fast", "flags": ["-a", "-b"], PARAMETERS: {"t": {"p"}}}
 
 
 def answer(text="", structured=None):
-    return ToolResult([Part("text", text)], structured)
+    return ToolResult([ResultPart("text", text)], structured)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 
 from costmodel import api
 from costmodel._drivers import mcp_driver
-from costmodel._replay import episode
+from costmodel._live.replay import episode
 
 FAKE = Path(__file__).parents[1] / "replay" / "fake_driver"
 COMPLAIN = "import sys, time; print('out of cheese', file=sys.stderr, flush=True); "

@@ -31,7 +31,7 @@ def room_for(size):
 
 
 def measure(writer, spans):
-    writer.add(Variant("v"))
+    writer.add(Variant("v", origin="replay"))
     writer.add(EpisodeStart(1, "v"))
     for step in range(spans):
         writer.add(Span(1, step + 1, "act", step, 1, "measured"))

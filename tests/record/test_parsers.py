@@ -10,12 +10,12 @@ from PIL import Image, ImageDraw
 
 from costmodel._drivers.driver_file import DriverFile, load_driver
 from costmodel._drivers.mcp_results import ToolResult
-from costmodel._record.cua_reader import CuaReader
-from costmodel._record.cua_tree import Row, Snapshot
-from costmodel._record.late_check import repainted
-from costmodel._record.messages import ToolCall, read_messages
-from costmodel._record.tool_kinds import ToolKinds
-from costmodel._replay.task import Target
+from costmodel._live.mcp_proxy.cua_reader import CuaReader
+from costmodel._live.mcp_proxy.cua_tree import CuaSnapshot, Row
+from costmodel._live.mcp_proxy.late_check import repainted
+from costmodel._live.mcp_proxy.messages import ToolCall, read_messages
+from costmodel._live.mcp_proxy.tool_kinds import ToolKinds
+from costmodel._live.task import Target
 
 BEFORE = """- frame = "T"
     - label = "a "q"
@@ -49,7 +49,7 @@ def done(tool, arguments=None, **structured):
 
 
 def test_a_list_of_changes_rebuilds_the_tree():
-    before = Snapshot.read(BEFORE)
+    before = CuaSnapshot.read(BEFORE)
     assert before.static == [Row("frame", "T", ""), Row("label", 'a "q"\nsecond', "")]
     after = before.changed_by(DIFF)
     names = [after.numbered[index].name for index in range(6)]
@@ -62,7 +62,7 @@ def test_a_list_of_changes_rebuilds_the_tree():
 @given(st.lists(st.tuples(*[st.text(alphabet='aé "(=\\', max_size=8)] * 2), max_size=5))
 def test_any_name_and_value_are_read_back(rows):
     tree = "".join(f'  - [{n}] text "{name}" value="{value}" [actions=[]]\n' for n, (name, value) in enumerate(rows))
-    assert list(Snapshot.read(tree).numbered.values()) == [Row("text", name, value) for name, value in rows]
+    assert list(CuaSnapshot.read(tree).numbered.values()) == [Row("text", name, value) for name, value in rows]
 
 
 @given(st.binary() | JSON.map(lambda value: json.dumps(value).encode()))

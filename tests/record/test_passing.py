@@ -143,8 +143,9 @@ def test_the_agent_carries_on_when_the_run_cannot_be_written(agent, out, problem
 
 def test_the_agent_carries_on_after_a_bug_of_ours(agent, tmp_path):
     broken = (
-        "from costmodel._record import ledger, reader; from costmodel._waits.fixed import Fixed; "
-        "Fixed.wait = reader.Reader.look = ledger.Ledger._receive = None; from costmodel._cli.main import main; main()"
+        "from costmodel._live.mcp_proxy import ledger, reader; from costmodel._waits.fixed import Fixed; "
+        "Fixed.wait = reader.Reader.look = ledger.CallLedger._receive = None; "
+        "from costmodel._cli.main import main; main()"
     )
     client = agent("--wait", "fixed:0", command=("-c", broken))
     assert [client.text("click", bytes=size) for size in (1, 2)] == ["x", "xx"]

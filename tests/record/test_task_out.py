@@ -7,9 +7,9 @@ import psutil
 import pytest
 
 from costmodel._drivers.base import Element
-from costmodel._record.expects import choose_expect
-from costmodel._record.reader import Deed, Tree
-from costmodel._replay.task import Expect, Target, load_task
+from costmodel._live.mcp_proxy.expects import choose_expect
+from costmodel._live.mcp_proxy.reader import Deed, Tree
+from costmodel._live.task import Expect, Target, load_task
 
 AWKWARD = 'no: "007" {x}\n# é $(true)'
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from scipy import stats
 
 from costmodel._analysis.regression.statistics import paired_t, rank_test_p, sign_test_p, welch_t
-from costmodel._analysis.regression.stored import Source, trial_of
+from costmodel._analysis.regression.stored import StoredRuns, trial_of
 from costmodel._analysis.regression.verdict import judge
 from tests.regression.builders import Timed, pairs, trace
 
@@ -18,7 +18,7 @@ TIMES = st.lists(st.integers(1, 10_000).map(lambda ms: ms / 1000), min_size=3, m
 
 
 def judged(baseline, candidate, margin=0.05, **options):
-    data = judge(trial_of(Source("run", [trace(pairs(baseline, candidate), **options)]), None, None, None), margin)
+    data = judge(trial_of(StoredRuns("run", [trace(pairs(baseline, candidate), **options)]), None, None, None), margin)
     return data | {"checks": {check["name"]: check for check in data["checks"]}}
 
 
@@ -165,7 +165,7 @@ def rewritten(change):
     run = trace(pairs(*[[Timed((0.1, 0.2), 0.01)] * 3] * 2))
     for episode in run.episodes_of("candidate"):
         episode.spans[:] = [new for span in episode.spans for new in change(span)]
-    return judge(trial_of(Source("run", [run]), None, None, None), 0.05)
+    return judge(trial_of(StoredRuns("run", [run]), None, None, None), 0.05)
 
 
 def test_one_tool_that_became_two_is_compared_step_by_step():

@@ -1,6 +1,7 @@
 """Imports flow one way, as docs/architecture.md draws them."""
 
 import ast
+from collections import Counter
 
 from tests.release.markdown import ROOT
 
@@ -11,17 +12,18 @@ LAYERS = [
     "_limits",
     "_files",
     "_input _bundled",
-    "_pricing _waits",
+    "_models _signals _actions",
+    "_waits",
     "_trace _scenario",
     "_drivers _disturbance _logs _simulate",
-    "_replay _analysis",
-    "_record _doctor _views",
+    "_live _analysis",
+    "_doctor _views",
     "api _install",
     "_cli _dashboard",
     "__main__",
 ]
 LEVEL = {part: level for level, line in enumerate(LAYERS) for part in line.split()}
-LIVE = {"_drivers", "_disturbance", "_replay", "_record", "_doctor"}
+LIVE = {"_drivers", "_disturbance", "_live", "_doctor"}
 
 
 def imports():
@@ -57,3 +59,9 @@ def test_the_producers_are_strangers_to_each_other_and_to_analysis():
 def test_views_take_the_shapes_of_figures_and_nothing_that_works_one_out():
     assert [each for each in reaching({"_views"}, {"_analysis", "_simulate"}) if not each[2][0].isupper()] == []
     assert reaching({"_cli"}, {"_analysis", "_simulate"}) == []
+
+
+def test_no_two_classes_share_a_name():
+    modules = [ast.parse(path.read_bytes()) for path in PACKAGE.rglob("*.py")]
+    names = Counter(node.name for module in modules for node in module.body if isinstance(node, ast.ClassDef))
+    assert [name for name, uses in names.items() if uses > 1] == []

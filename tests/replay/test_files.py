@@ -3,7 +3,7 @@ import pytest
 from costmodel import api
 from costmodel._drivers.base import Element
 from costmodel._drivers.driver_file import load_driver
-from costmodel._replay.task import Expect, Target, load_task
+from costmodel._live.task import Expect, Target, load_task
 
 SCREEN = [
     Element("button", "Save", ref="e1"),

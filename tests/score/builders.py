@@ -1,7 +1,7 @@
 """Small trial files and runs."""
 
 from costmodel import api
-from costmodel._pricing.rates import Rates
+from costmodel._models.rates import Rates
 from costmodel._trace.records import EpisodeEnd, EpisodeStart, Event, Span, Tokens, Variant
 from costmodel._trace.run_file import RunWriter
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from costmodel import api
 from costmodel._analysis.scoring.scoreboard import score_entries
 from costmodel._analysis.scoring.trials import RULES, Entrant, Entries, Trial
-from costmodel._pricing.rates import list_price
+from costmodel._models.rates import list_price
 from tests.score.builders import scored, warned
 
 RULED = """\

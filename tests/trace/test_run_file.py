@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from costmodel import api
-from costmodel._pricing.rates import Rates
+from costmodel._models.rates import Rates
 from costmodel._trace.records import EpisodeEnd, EpisodeStart, Span, Tokens, Variant
 from costmodel._trace.run_file import RunWriter, read_run
 from costmodel._trace.totals import split_time
@@ -16,7 +16,7 @@ def run(tmp_path):
     """A 10 s success for $3, a 1 s failure for $1, and an episode that never ends."""
     path = tmp_path / "run.jsonl"
     with RunWriter(path) as writer:
-        writer.add(Variant("v", driver="d", task="t", rates=Rates(input=1, output=2)))
+        writer.add(Variant("v", origin="replay", driver="d", task="t", rates=Rates(input=1, output=2)))
         for number, (wall_s, tokens) in enumerate(
             [(10, Tokens(10**6, output=10**6)), (1, Tokens(10**6)), (1, Tokens())], 1
         ):

@@ -20,7 +20,7 @@ class Fit(NamedTuple):
 
 
 def is_replay(variant: Variant) -> bool:
-    return "think_s" in variant.settings
+    return variant.origin == "replay"
 
 
 def is_until(variant: Variant) -> bool:

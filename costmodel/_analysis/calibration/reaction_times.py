@@ -23,7 +23,7 @@ def _bracket(event: Event) -> tuple[float, float]:
     return event.detail["after_s"], event.at_s
 
 
-class _Step:
+class _StepChanges:
     def __init__(self, events: Sequence[Event]) -> None:
         self._changes = [event for event in events if event.name == "change"]
         self._exact_s = sorted(event.at_s for event in self.of("events"))
@@ -69,7 +69,7 @@ def _churn(times_s: list[float], watched_s: float) -> tuple[float, float] | None
 
 def recorded_reaction(events: Sequence[Event], act_end_s: float, change_signal: str) -> dict[str, Any]:
     """In a scenario's terms. What happened before the act returned is put at 0: no more is known of it."""
-    step = _Step(events)
+    step = _StepChanges(events)
 
     def since_act(at_s: float) -> float:
         return round(max(0.0, at_s - act_end_s), 3)

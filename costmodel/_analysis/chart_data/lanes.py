@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from costmodel._analysis.profile.rounds import Bills
-from costmodel._pricing.rates import Rates
+from costmodel._models.rates import Rates
 from costmodel._trace.records import Episode, Span, Variant
 
 MOST_SPANS = 600

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from costmodel._pricing.rates import Rates
+from costmodel._models.rates import Rates
 from costmodel._trace.records import DEVICE_KINDS
 from costmodel._trace.totals import TIME_KEYS, Totals
 

@@ -13,8 +13,8 @@ import numpy as np
 from costmodel._analysis.profile.context_costs import CAUSES, Costs, life_price
 from costmodel._analysis.profile.rounds import Rounds, after, before, rule_of, unit_prices
 from costmodel._analysis.steps import app_ready_s
-from costmodel._pricing.rates import Buckets, Listing, list_price
-from costmodel._pricing.vendors import FIVE_MINUTES_S, ONE_HOUR_S
+from costmodel._models.rates import Buckets, Listing, list_price
+from costmodel._models.vendors import FIVE_MINUTES_S, ONE_HOUR_S
 from costmodel._trace.summary import figure
 from costmodel._waits.policies import parse_policy
 

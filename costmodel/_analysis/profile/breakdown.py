@@ -8,7 +8,7 @@ import numpy as np
 from costmodel._analysis.profile.context_costs import CAUSES, Costs
 from costmodel._analysis.profile.reported_bill import reported_bill
 from costmodel._analysis.profile.rounds import Bills, Rounds, before
-from costmodel._pricing.rates import Buckets
+from costmodel._models.rates import Buckets
 from costmodel._trace.records import Span
 from costmodel._trace.summary import figure
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from costmodel._analysis.profile.rounds import Rounds, after, before, image_tokens
-from costmodel._pricing.vendors import BYTES_PER_TOKEN, ONE_HOUR_S
+from costmodel._models.vendors import BYTES_PER_TOKEN, ONE_HOUR_S
 
 CAUSES = ("compaction", "model changed", "expired", "history shortened", "prefix changed or missed")
 # A prompt this much shorter than the last is a new context, and not the old one with a little dropped.

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from costmodel._pricing.rates import Buckets, Rates
-from costmodel._pricing.vendors import CacheRule, cache_rule, image_rule, image_rules
+from costmodel._models.rates import Buckets, Rates
+from costmodel._models.vendors import CacheRule, cache_rule, image_rule, image_rules
 from costmodel._trace.records import Episode, Span, Tokens, Variant
 from costmodel._trace.totals import NOT_ACTIONS, token_table
 

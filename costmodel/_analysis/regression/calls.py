@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from costmodel._analysis.regression.launches import Place, Sample, Side
-from costmodel._analysis.regression.trial import Trial
+from costmodel._analysis.regression.sides import Sides
 from costmodel._analysis.statistics import ALPHA, holm
 from costmodel._trace.summary import figure
 
@@ -20,7 +20,7 @@ class _Call(NamedTuple):
     name: str
 
 
-def call_rows(trial: Trial) -> list[dict[str, Any]]:
+def call_rows(trial: Sides) -> list[dict[str, Any]]:
     """The call that added the most time comes first."""
     rows = [row for call, places in _calls(trial).items() if (row := _row(trial, call, places))]
     for row, p in zip(rows, holm([row["p"] for row in rows]), strict=True):
@@ -35,7 +35,7 @@ def _name(side: Side, place: Place) -> str:
     return " + ".join(f"state from {tool}" if tool in acting else tool for tool in sorted(side.tools[place]))
 
 
-def _calls(trial: Trial) -> dict[_Call, tuple[list[Place], list[Place]]]:
+def _calls(trial: Sides) -> dict[_Call, tuple[list[Place], list[Place]]]:
     """Where each side makes each call. On one task, calls that serve the same step are compared, by any name."""
     sides = trial.baseline, trial.candidate
     same_task = sides[0].variant.task_hash and sides[0].variant.task_hash == sides[1].variant.task_hash
@@ -58,7 +58,7 @@ def _each_s(places: Sequence[Place], sample: Sample) -> float | None:
     return total_s / count if total_s and count else None
 
 
-def _row(trial: Trial, call: _Call, places: tuple[list[Place], list[Place]]) -> dict[str, Any] | None:
+def _row(trial: Sides, call: _Call, places: tuple[list[Place], list[Place]]) -> dict[str, Any] | None:
     total_s, counts = (trial.values(*(partial(_sum, field, own) for own in places)) for field in ("total_s", "calls"))
     if not all(total_s):
         return None

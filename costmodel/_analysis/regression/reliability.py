@@ -4,8 +4,8 @@ from itertools import count
 from statistics import fmean
 from typing import Any
 
+from costmodel._analysis.regression.sides import Reading, Sides
 from costmodel._analysis.regression.statistics import rank_test_p, sign_test_p
-from costmodel._analysis.regression.trial import Reading, Trial
 from costmodel._analysis.statistics import ALPHA
 from costmodel._trace.summary import figure
 
@@ -19,7 +19,7 @@ _SUSPICIOUS_P = 1 / 8
 _SUSPICIOUS_FAILURES = 2
 
 
-def reliability_checks(trial: Trial) -> list[dict[str, Any]]:
+def reliability_checks(trial: Sides) -> list[dict[str, Any]]:
     """The timing takes half of the 5% of false alarms, and these share the other half.
 
     A check on which the launches do not differ cannot raise one, so it takes no share (Tarone's correction).

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from costmodel._analysis.regression.launches import Side, side_of
-from costmodel._analysis.regression.trial import Trial
+from costmodel._analysis.regression.sides import Sides
 from costmodel._errors import DriverError, InputError, suggest
 from costmodel._trace.records import Episode, Trace, Variant
 
@@ -13,7 +13,7 @@ SIDES = ("baseline", "candidate")
 _LOOP_SETTINGS = ("think_s", "agent.look_rate", "driver.returns_state", "driver.screenshots", "own_desktop")
 
 
-class Source(NamedTuple):
+class StoredRuns(NamedTuple):
     """A run file, or those in a folder."""
 
     label: str
@@ -24,7 +24,7 @@ class Source(NamedTuple):
         return list(dict.fromkeys(name for trace in self.traces for name in trace.variants))
 
 
-def trial_of(first: Source, second: Source | None, baseline: str | None, candidate: str | None) -> Trial:
+def trial_of(first: StoredRuns, second: StoredRuns | None, baseline: str | None, candidate: str | None) -> Sides:
     """With no second source, both variants are in the first."""
     for source in filter(None, (first, second)):
         _refuse_faults(source)
@@ -39,10 +39,10 @@ def trial_of(first: Source, second: Source | None, baseline: str | None, candida
     sides = _side(first, baseline, "baseline"), _side(second or first, candidate, "candidate")
     numbered = all(sample.pair is not None for side in sides for sample in side.samples)
     paired = second is None and len(first.traces) == 1 and numbered
-    return Trial(*sides, paired, sides[0].variant.settings.get("regress.pairs") if paired else None)
+    return Sides(*sides, paired, sides[0].variant.settings.get("regress.pairs") if paired else None)
 
 
-def _side(source: Source, name: str | None, role: str) -> Side:
+def _side(source: StoredRuns, name: str | None, role: str) -> Side:
     if name is None and len(source.names) > 1:
         raise InputError(f"{source.label} holds several variants; name one with --{role}: {', '.join(source.names)}")
     name = name or next(iter(source.names), "")
@@ -61,13 +61,13 @@ def _judgeable(episodes: Sequence[Episode]) -> list[Episode]:
     return [episode for episode in episodes if episode.end and episode.end.cause != "interrupted"]
 
 
-def _refuse_faults(source: Source) -> None:
+def _refuse_faults(source: StoredRuns) -> None:
     for episode in (each for trace in source.traces for each in trace.episodes.values()):
         for fault in episode.named("driver_fault"):
             raise DriverError(f"{source.label} gives no verdict, since it was stopped: {fault.detail.get('cause')}")
 
 
-def cautions(trial: Trial) -> list[str]:
+def cautions(trial: Sides) -> list[str]:
     sides = dict(zip(SIDES, (trial.baseline, trial.candidate), strict=True))
     found = _unlike(trial.baseline.variant, trial.candidate.variant)
     if len({str(sorted(header.machine.items())) for side in sides.values() for header in side.headers}) > 1:

@@ -7,8 +7,8 @@ from typing import Any
 from costmodel._analysis.regression.calls import call_rows
 from costmodel._analysis.regression.launches import Sample, Side
 from costmodel._analysis.regression.reliability import reliability_checks
+from costmodel._analysis.regression.sides import Sides
 from costmodel._analysis.regression.statistics import LogRatio
-from costmodel._analysis.regression.trial import Trial
 from costmodel._trace.summary import figure
 
 
@@ -16,13 +16,13 @@ def _device_s(sample: Sample) -> float | None:
     return sample.device_s
 
 
-def _pairs_needed(trial: Trial, estimate: LogRatio, limit: float) -> int | None:
+def _pairs_needed(trial: Sides, estimate: LogRatio, limit: float) -> int | None:
     """Allows for as large a share failing again."""
     timed, run = estimate.size_to_clear(limit), min(len(trial.baseline.samples), len(trial.candidate.samples))
     return timed and math.ceil(timed * run / estimate.size)
 
 
-def judge(trial: Trial, margin: float) -> dict[str, Any]:
+def judge(trial: Sides, margin: float) -> dict[str, Any]:
     estimate, limit = trial.log_ratio(_device_s), 1 + margin
     timed = trial.values(_device_s)
     timing = "inconclusive"
@@ -83,7 +83,7 @@ def _described(side: Side, device_s: float | None, timed: int) -> dict[str, Any]
     }
 
 
-def _launch_rows(trial: Trial) -> list[dict[str, Any]]:
+def _launch_rows(trial: Sides) -> list[dict[str, Any]]:
     """In the order in which they ran."""
     sides = {"baseline": trial.baseline, "candidate": trial.candidate}
     named = [(name, sample) for name, side in sides.items() for sample in side.samples]

@@ -12,7 +12,7 @@ from costmodel._analysis.scoring.csv_table import CsvTable, Line, read_table
 from costmodel._analysis.scoring.trials import RULES, Entrant, Entries, Trial
 from costmodel._input.quantities import AMOUNT, SECONDS, Quantity
 from costmodel._limits import COMPARED_VARIANTS
-from costmodel._pricing.rates import Buckets, Rates, list_price
+from costmodel._models.rates import Buckets, Rates, list_price
 from costmodel._trace.disturbances import DISTURBANCES
 from costmodel._trace.totals import TOKENS
 

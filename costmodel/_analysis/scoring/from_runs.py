@@ -61,7 +61,7 @@ def _pools(traces: Sequence[Trace]) -> list[_Pool]:
                 set_up = {
                     "driver": variant.driver or name,
                     "wait": variant.policy,
-                    "origin": origin_of(variant, episodes),
+                    "origin": origin_of(variant),
                     "version": variant.driver_version,
                     "model": variant.model,
                     **{key: value for key, value in variant.settings.items() if key.startswith(_SET_UP)},

@@ -1,0 +1,32 @@
+"""The steps of a trial as they are taken."""
+
+from collections.abc import Callable
+
+from costmodel._doctor.check import Check, Status
+
+
+class Stopped(Exception):
+    """Ends the trial at the step that is under way."""
+
+    def __init__(self, detail: str, remedy: str | None = None, status: Status = "failed") -> None:
+        super().__init__(detail)
+        self.remedy, self.status = remedy, status
+
+
+class Stages:
+    def __init__(self, progress: Callable[[str, bool], None]) -> None:
+        self.checks: list[Check] = []
+        self.warnings: list[str] = []
+        self._progress, self._name = progress, ""
+        self._remedy: str | None = None
+
+    def begin(self, name: str, remedy: str | None = None) -> None:
+        """The remedy is for a failure that brings none of its own."""
+        self._name, self._remedy = name, remedy
+        self._progress(f"Trying: {name}", False)
+
+    def passed(self, detail: str, version: str | None = None) -> None:
+        self.checks.append(Check("step", self._name, "ok", detail, version))
+
+    def stopped(self, detail: str, remedy: str | None = None, status: Status = "failed") -> None:
+        self.checks.append(Check("step", self._name, status, detail, remedy=remedy or self._remedy))

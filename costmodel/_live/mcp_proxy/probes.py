@@ -1,0 +1,90 @@
+"""Our own looks at the screen, sent down the agent's connection and answered to us alone."""
+
+import asyncio
+import json
+import secrets
+from collections.abc import Callable, Mapping
+from itertools import count
+from typing import Any, NoReturn
+
+from costmodel._drivers.base import Action, Observation, Refused
+from costmodel._drivers.driver_file import DriverSpec
+from costmodel._drivers.mcp_results import ToolResult, images_of, observation_of, windows_of
+from costmodel._drivers.schema import Call
+from costmodel._drivers.templates import names_in
+from costmodel._live.mcp_proxy.messages import PROTOCOL_META, RpcMessage, dig, mapping
+
+_TIMEOUT_S = 5.0
+
+
+class Probes:
+    def __init__(self, send: Callable[[bytes], None]) -> None:
+        self.mark = f"costmodel-{secrets.token_hex(8)}-"
+        """Starts the id of each probe, so that no id of the agent's can be the same."""
+        self._send, self._numbers = send, count(1)
+        self._meta: dict[str, Any] = {}
+        self._waiting: dict[str, asyncio.Future[RpcMessage]] = {}
+
+    def imitate(self, request: RpcMessage) -> None:
+        """Newer versions of the protocol state themselves in every request. A log level would bring the agent logs."""
+        meta = mapping(dig(request.params, "_meta"))
+        self._meta = {key: meta[key] for key in meta if key.startswith(PROTOCOL_META) and not key.endswith("logLevel")}
+
+    def takes(self, message: RpcMessage) -> bool:
+        """Whether this answers a probe, even one that was given up on."""
+        if not (message.is_response and isinstance(message.id, str) and message.id.startswith(self.mark)):
+            return False
+        if (future := self._waiting.get(message.id)) and not future.done():
+            future.set_result(message)
+        return True
+
+    async def call(self, tool: str, arguments: dict[str, Any]) -> ToolResult:
+        """Raises `Refused`, with a reason that quotes nothing from the screen."""
+        id = f"{self.mark}{next(self._numbers)}"
+        params = {"name": tool, "arguments": arguments} | ({"_meta": self._meta} if self._meta else {})
+        self._waiting[id] = asyncio.get_running_loop().create_future()
+        self._send(json.dumps({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params}).encode() + b"\n")
+        try:
+            async with asyncio.timeout(_TIMEOUT_S):
+                result = (await self._waiting[id]).tool_result()
+        except TimeoutError:
+            raise Refused(f"{tool} gave no answer within {_TIMEOUT_S:g} s") from None
+        finally:
+            del self._waiting[id]
+        if result.is_error:
+            raise Refused(f"{tool} gave an error")
+        return result
+
+
+class ProbeSession:
+    """One app as a `Session` that only looks."""
+
+    change_times_s: tuple[float, ...] = ()
+    screenshots_void_references = False
+
+    def __init__(self, probes: Probes, spec: DriverSpec, named: Mapping[str, Any]) -> None:
+        """`named` is how the agent last named its app or page."""
+        self._probes, self._file, self._values = probes, spec.file, {**spec.values, **named}
+
+    async def _read(self, call: Call | None) -> ToolResult:
+        assert call, "a recording checks beforehand that the driver has each call that it needs"
+        if names_in(call.args) - self._values.keys():
+            raise Refused("the agent had not named an app to look at")
+        return await self._probes.call(call.tool, call.arguments(self._values))
+
+    async def act(self, action: Action) -> NoReturn:
+        raise Refused("only the agent acts")
+
+    async def observe(self, fresh: Observation | None = None) -> Observation:
+        return fresh or await self.tree()
+
+    async def tree(self) -> Observation:
+        return observation_of(await self._read(self._file.calls.tree or self._file.calls.observe), self._file)
+
+    async def screenshot(self) -> bytes:
+        if images := images_of(await self._read(self._file.calls.screenshot)):
+            return images[0]
+        raise Refused("it returned no screenshot")
+
+    async def windows(self) -> frozenset[str]:
+        return windows_of(await self._read(self._file.calls.windows), self._file)

@@ -1,0 +1,149 @@
+"""`--task-out`: what the agent did, as a task that `replay` can run."""
+
+import math
+import statistics
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import psutil
+import yaml
+
+from costmodel._live.mcp_proxy.expects import choose_expect
+from costmodel._live.mcp_proxy.messages import ToolCall
+from costmodel._live.mcp_proxy.reader import Deed, Reader, Tree
+from costmodel._live.task import Budget, Expect
+
+_HEAD = "# Recorded from a live agent. It holds names from the screen, typed text, and the app's command or address.\n"
+_NO_APP = "# The app is not known. Add a line such as  app: {command: [galculator]}  or  app: {url: ...}\n"
+_TURNS_A_STEP = 4
+"""An action, a look, and two more looks."""
+_DEVICE_S_A_STEP = 15
+
+
+@dataclass
+class _Draft:
+    deed: Deed
+    before: Tree | None
+    after: Tree | None = None
+    thinks_s: list[float] = field(default_factory=list)
+    expect: Expect | None = None
+
+
+class TaskDraft:
+    def __init__(self) -> None:
+        self._app: dict[str, Any] | None = None
+        self._pid: int | None = None
+        self._fresh_app = False
+        self._steps: list[_Draft] = []
+        self._open: _Draft | None = None
+        """The step that the next look shows the result of."""
+        self._seen: Tree | None = None
+        """The latest look, if there has been no action since."""
+        self._left_out: Counter[str] = Counter()
+        self._refused = 0
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    def add(self, call: ToolCall, deeds: Sequence[Deed], tree: Tree | None, reader: Reader) -> None:
+        thinks_s = [] if call.think_s is None else [call.think_s]
+        if call.kind == "act" and call.outcome in ("cancelled", "failed"):
+            deeds = [Deed(call.tool)]
+        self._refused += call.kind == "act" and call.outcome in ("refused", "expired") and not deeds
+        for deed in deeds:
+            if draft := self._take(deed, reader):
+                draft.thinks_s, thinks_s = thinks_s, []
+        if call.kind == "observe" and self._open:
+            self._open.thinks_s += thinks_s
+        if tree and (not self._steps or reader.pid == self._pid):
+            self._seen = tree
+            if self._open:
+                self._open.after = tree
+
+    def _take(self, deed: Deed, reader: Reader) -> _Draft | None:
+        self._choose_expect(deed if deed.verb else None)
+        if self._open:
+            self._open.before = self._open.after = None
+        before, self._seen, self._open = self._seen, None, None
+        if deed.verb == "navigate" and not self._steps:
+            self._app, self._fresh_app = {"url": deed.text}, True
+            return None
+        if not deed.verb or (self._steps and deed.pid != self._pid):
+            self._left_out[deed.tool] += 1
+            return None
+        if not self._steps and deed.pid is not None:
+            self._pid, self._fresh_app = deed.pid, deed.pid in reader.launched
+            command = reader.launched.get(deed.pid) or _command_line(deed.pid)
+            self._app = {"command": command} if command else self._app
+        # Once an action is missing, a replay's screen is no longer the one that the agent saw.
+        self._open = _Draft(deed, None if self._left_out else before)
+        self._steps.append(self._open)
+        return self._open
+
+    def _choose_expect(self, following: Deed | None) -> None:
+        if (step := self._open) and step.before and step.after:
+            step.expect = choose_expect(step.deed, following, step.before, step.after, self._fresh_app)
+
+    def as_yaml(self) -> str:
+        self._choose_expect(None)
+        steps = [_spelt(step) for step in self._steps]
+        content = ({"app": self._app} if self._app else {}) | _budget(steps) | {"steps": steps}
+        body = yaml.dump(content, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True, default_flow_style=None)
+        return _HEAD + ("" if self._app else _NO_APP) + body
+
+    def warnings(self) -> list[str]:
+        warnings = []
+        if self._left_out:
+            tools = ", ".join(f"{count} {tool}" for tool, count in self._left_out.most_common())
+            warnings.append(
+                f"{self._left_out.total()} action(s) could not become steps ({tools}), so a replay may go another "
+                "way; a step is a plain click, typing, a key or an address, in one app, on an element seen in a look"
+            )
+        if self._refused:
+            warnings.append(f"{self._refused} action(s) that the driver refused are left out of the task")
+        if not self._steps:
+            warnings.append("no call could become a step, so no task is written")
+        elif not self._app:
+            warnings.append("the task has no app, because no call showed which it was; add it before a replay")
+        elif not self._fresh_app:
+            warnings.append("the app was already open, and a replay starts it afresh; check that the steps fit")
+        return warnings
+
+
+def _budget(steps: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """Only what the defaults leave too little room for."""
+    needs = {
+        "budget_s": math.ceil(sum(_TURNS_A_STEP * step["think_s"] + _DEVICE_S_A_STEP for step in steps)),
+        "budget_turns": _TURNS_A_STEP * len(steps) + 1,
+    }
+    return {key: need for key, need in needs.items() if need > Budget.model_fields[key].default}
+
+
+def _spelt(step: _Draft) -> dict[str, Any]:
+    deed = step.deed
+    action: Any = deed.text
+    if deed.target:
+        action = deed.target.model_dump(exclude_none=True) | ({"text": deed.text} if deed.verb == "type" else {})
+    expect = {"expect": step.expect.model_dump(exclude_defaults=True)} if step.expect else {}
+    # A replay spends `think_s` on each of a step's model calls.
+    return {str(deed.verb): action, **expect, "think_s": round(statistics.fmean(step.thinks_s or [0]), 3)}
+
+
+def _command_line(pid: int) -> list[str] | None:
+    """A replay runs it from the task's folder, so the files that it names get their full paths."""
+    with suppress(psutil.Error, OSError, ValueError, OverflowError):
+        process = psutil.Process(pid)
+        folder, (program, *words) = Path(process.cwd()), process.cmdline()
+        program = program if Path(program).name == program else str(folder / program)
+        return [program, *(str(folder / word) if _is_file(folder / word) else word for word in words)]
+    return None
+
+
+def _is_file(path: Path) -> bool:
+    with suppress(OSError):  # a long argument is too long for a name
+        return path.is_file()
+    return False

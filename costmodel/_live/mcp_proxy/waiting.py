@@ -1,0 +1,131 @@
+"""`--wait`: a baseline before an action goes to the driver, and a wait before its result goes to the agent."""
+
+import asyncio
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from costmodel._drivers.base import Refused
+from costmodel._live.mcp_proxy.ledger import CallLedger
+from costmodel._live.mcp_proxy.messages import ToolCall
+from costmodel._live.mcp_proxy.relay import Outlet
+from costmodel._live.outputs import Warnings
+from costmodel._waits.base import Policy, Screen
+from costmodel._waits.clock import RealClock
+
+
+class _Armed(NamedTuple):
+    policy: Policy
+    screen: Screen
+    baseline: Any = None
+
+
+class Waiter:
+    def __init__(self, to_driver: Outlet, to_agent: Outlet, ledger: CallLedger, warnings: Warnings) -> None:
+        self._to_driver, self._to_agent, self._ledger, self._warnings = to_driver, to_agent, ledger, warnings
+        self._clock = RealClock()
+        self._armed: dict[ToolCall, _Armed] = {}
+        self._queue: deque[tuple[bytes, Sequence[ToolCall]]] = deque()
+        self._running: dict[ToolCall, Callable[[], None]] = {}
+        """For each baseline or wait under way, how to cut it short."""
+        self._blocked = False
+        self._failures: Counter[str] = Counter()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._armed or self._queue or self._running)
+
+    def arm(self, call: ToolCall, policy: Policy, screen: Screen) -> None:
+        self._armed[call] = _Armed(policy, screen)
+
+    def send(self, line: bytes, calls: Sequence[ToolCall]) -> None:
+        """The agent's lines reach the driver in their own order, so those behind a baseline queue up."""
+        self._queue.append((line, calls))
+        self._advance()
+
+    def _advance(self) -> None:
+        while self._queue and not self._blocked:
+            line, calls = self._queue.popleft()
+            if calls and (armed := self._armed.get(calls[0])) and armed.policy.has_baseline:
+                self._take_baseline(line, calls[0], armed)
+            else:
+                self._forward(line, calls)
+
+    def _forward(self, line: bytes, calls: Sequence[ToolCall]) -> None:
+        for call in calls:
+            call.sent_s = time.perf_counter()
+        self._to_driver.post(line)
+
+    def _take_baseline(self, line: bytes, call: ToolCall, armed: _Armed) -> None:
+        async def take() -> None:
+            self._armed[call] = armed._replace(baseline=await armed.policy.baseline(armed.screen))
+
+        def then(outcome: str | None) -> None:
+            if outcome:
+                self._armed.pop(call, None)
+            self._forward(line, [call])
+            self._blocked = False
+            self._advance()
+
+        self._blocked = True
+        self._run(call, armed.policy, take, then, time.perf_counter(), "baseline")
+
+    def holds(self, line: bytes, call: ToolCall, at_s: float) -> bool:
+        """Whether the result is kept back. An action that was refused has nothing to wait for."""
+        armed = self._armed.pop(call, None)
+        if not armed or call.outcome != "done":
+            return False
+
+        def then(outcome: str | None) -> None:
+            self._to_agent.post(line)
+            self._ledger.delivered(call, time.perf_counter())
+
+        self._run(call, armed.policy, lambda: armed.policy.wait(armed.screen, self._clock, armed.baseline), then, at_s)
+        return True
+
+    def _run(
+        self,
+        call: ToolCall,
+        policy: Policy,
+        work: Callable[[], Any],
+        then: Callable[[str | None], None],
+        start_s: float,
+        purpose: str | None = None,
+    ) -> None:
+        """Calls `then` exactly once, however the work ends."""
+
+        def finish(outcome: str | None) -> None:
+            if self._running.pop(call, None):
+                end_s = time.perf_counter()
+                then(outcome)
+                self._ledger.span("wait", call.step, start_s, end_s, outcome=outcome, purpose=purpose, tool=policy.kind)
+
+        async def run() -> None:
+            outcome = "failed"
+            with self._warnings.guard("a wait"):
+                try:
+                    outcome = await work()
+                except Refused as refusal:
+                    self._failures[str(refusal)] += 1
+                    self._warnings.warn(f"a wait was given up, because {refusal}")
+            finish(outcome)
+
+        def cut_short() -> None:
+            task.cancel()
+            finish("cancelled")
+
+        task = asyncio.create_task(run())
+        self._running[call] = cut_short
+
+    def release(self, call: ToolCall) -> None:
+        self._armed.pop(call, None)
+        if cut_short := self._running.get(call):
+            cut_short()
+
+    def end(self) -> None:
+        self._armed.clear()
+        for call in list(self._running):
+            self.release(call)
+        for reason, count in self._failures.items():
+            self._ledger.note(f"{count} wait(s) were given up, because {reason}")

@@ -1,0 +1,167 @@
+"""One episode: a fresh app, a warm-up off the clock, the agent's run, and how it ended."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import anyio
+
+from costmodel._disturbance.checks import Checks
+from costmodel._disturbance.monitor import Monitor
+from costmodel._drivers.base import Driver, Observation, Refused, Session
+from costmodel._drivers.processes import Family
+from costmodel._drivers.program import LOG
+from costmodel._errors import DriverError
+from costmodel._live.recorder import Recorder
+from costmodel._live.replay.agent import Agent, OverBudget, StepFailed, partial_note
+from costmodel._live.replay.apps import OpenApp, start_app
+from costmodel._live.replay.plan import Plan
+from costmodel._live.replay.screen import as_frame
+from costmodel._live.task import Expect
+from costmodel._trace.records import EpisodeStart, Record
+from costmodel._waits.clock import Clock
+
+Progress = Callable[[str, bool], None]
+"""Takes a line of text, and whether it is worth keeping after the next one."""
+
+_OPEN_S = 20
+_WHOLE_S = 5
+"""An app that is still starting is read in part. After this, it is taken to be too large to be read whole."""
+_SETTLE_S = 0.25
+_FINAL_CHECK_S = 3
+
+
+def _episode(start: EpisodeStart) -> str:
+    return f"{start.variant}, {f'episode {start.episode}' if start.episode else 'warm-up'}"
+
+
+@dataclass
+class EpisodeRunner:
+    plan: Plan
+    driver: Driver
+    family: Family
+    monitor: Monitor | None
+    write: Callable[[Record], None]
+    clock: Clock
+    progress: Progress
+    place: str = "start-up"
+    """Where the run is, for a message about what stopped it."""
+
+    async def run(self, start: EpisodeStart, title: str) -> None:
+        self.place = f"{_episode(start)}, opening the app"
+        self.progress(f"{title}: opening the app", False)
+        with start_app(self.plan.task, self.family, self.plan.desktop == "private") as app:
+            try:
+                async with self.driver.open(app.running) as session:
+                    first = await self._warm_up(session, app)
+                    ending = await self._measure(start, title, session, app, first)
+            except Refused as refusal:
+                raise self._fault(app.exit_note() or f"the driver could not open the app\n{refusal}") from None
+        self.progress(f"{title}: {ending}", True)
+
+    def _fault(self, cause: str) -> DriverError:
+        has_log = self.plan.driver.file.transport != "playwright"
+        return DriverError(cause + (self.family.log_tail(LOG) if has_log else ""))
+
+    async def _warm_up(self, session: Session, app: OpenApp) -> Observation:
+        """Waits for the app, pays each probe's first-use cost, and takes the first observation."""
+        plan, start_s = self.plan, self.clock.now()
+        # Through a driver file, no elements may mean junk, so a page may be blank only if the task starts elsewhere.
+        may_be_blank = app.running.url and (plan.driver.file.transport == "playwright" or plan.task.steps[0].navigate)
+        while True:
+            if note := app.exit_note():
+                raise DriverError(note)
+            try:
+                tree = await session.tree()
+                if may_be_blank or (tree.elements and (tree.whole or self.clock.now() > start_s + _WHOLE_S)):
+                    break
+                problem = f"the driver file's snapshot finds no element in its answer: {tree.text[:200]!r}"
+            except Refused as refusal:
+                problem = str(refusal)
+            if self.clock.now() > start_s + _OPEN_S:
+                raise self._fault(f"the driver could not read the app within {_OPEN_S} s\n{problem}")
+            await self.clock.sleep(0.1)
+        with suppress(Refused):
+            if self.plan.driver.can("screenshot"):
+                as_frame(await session.screenshot())
+            if self.plan.driver.can("windows"):
+                await session.windows()
+        if self.monitor:
+            self.monitor.prepare()
+        await self.clock.sleep(_SETTLE_S)
+        return await session.observe()
+
+    async def _measure(
+        self, start: EpisodeStart, title: str, session: Session, app: OpenApp, first: Observation
+    ) -> str:
+        steps = self.plan.task.steps
+
+        def at(step: int) -> str:
+            return f"step {step} ({steps[step - 1]})"
+
+        def on_step(step: int) -> None:
+            self.place = f"{_episode(start)}, {at(step)}"
+            self.progress(f"{title}: step {step} of {len(steps)}, {steps[step - 1].stored_label}", False)
+
+        def end(cause: str | None, completed: bool | None, timed_out: bool = False) -> float:
+            checks = Checks(completed, self.plan.bypasses(agent.calls), timed_out, seen, self.plan.simulate_user)
+            return recorder.end(cause, min(recorder.step, len(steps)) if cause else None, checks).wall_s
+
+        if self.monitor:
+            self.monitor.begin()
+        recorder = Recorder(self.write, self.clock, start)
+        policy, tool_bytes = self.plan.policies[start.variant], self.driver.tool_definition_bytes or 0
+        agent = Agent(self.plan, policy, session, recorder, self.clock, tool_bytes)
+        failure = None
+        try:
+            try:
+                await agent.run(first, app.running.url, on_step)
+            except StepFailed:
+                self._check_for_junk(agent.seen)
+                raise
+            finally:
+                seen = self.monitor.finish() if self.monitor else None
+            await self._check_final_state(session, agent.unconfirmed)
+        except StepFailed as error:
+            failure = error
+        except Refused as refusal:
+            note = app.exit_note()
+            failure = StepFailed("the app exited", note) if note else StepFailed("the driver refused", str(refusal))
+        except DriverError as stop:
+            end(str(stop).splitlines()[0], False)
+            raise
+        except anyio.get_cancelled_exc_class():
+            end("interrupted", None)
+            raise
+        for entry in await anyio.to_thread.run_sync(app.readiness):
+            recorder.app_ready(entry.acted, entry.ready)
+        if failure:
+            end(failure.cause, False, isinstance(failure, OverBudget))
+            return f"failed at {at(min(recorder.step, len(steps)))}: {failure}"
+        wall_s = end(None, True if self.plan.task.check or steps[-1].expect else None)
+        own = ", ".join(f"{count} {outcome.replace('_', ' ')}" for outcome, count in agent.own_waits.items())
+        return f"{wall_s:.1f} s" + (f"; the driver's own waits: {own}" if own else "")
+
+    def _check_for_junk(self, last: Observation) -> None:
+        """A step that fails on a look with nothing in it says nothing about the wait, and must give no verdict."""
+        if self.plan.driver.file.transport != "playwright" and not last.elements:
+            printed = f"\nIt printed: {last.text[:200]!r}{self.family.log_tail(LOG)}"
+            raise DriverError(f"the driver's last look had no elements, so it was junk or the app went blank{printed}")
+
+    async def _check_final_state(self, session: Session, unseen: Expect | None) -> None:
+        """Off the clock. An agent that answers without looking must not pass for one that succeeded."""
+        if unseen:
+            await self._confirm(session, [unseen], "the expected state never came, and the agent did not look")
+        if check := self.plan.task.check:
+            await self._confirm(session, check, "the task's check of the final state failed")
+
+    async def _confirm(self, session: Session, expects: Sequence[Expect], cause: str) -> None:
+        deadline_s = self.clock.now() + _FINAL_CHECK_S
+        while True:
+            seen = await session.tree()
+            if not (unmet := [expect for expect in expects if not expect.shown_by(seen)]):
+                return
+            if self.clock.now() > deadline_s:
+                self._check_for_junk(seen)
+                raise StepFailed(cause, f"expected {'; '.join(map(str, unmet))}{partial_note(seen)}")
+            await self.clock.sleep(0.1)

@@ -1,0 +1,81 @@
+"""A whole replay: the launches of its drivers, one after another."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+
+from costmodel._disturbance.monitor import Monitor, monitoring
+from costmodel._disturbance.sightings import Setup
+from costmodel._drivers.base import Driver
+from costmodel._drivers.launch import check_present
+from costmodel._drivers.launch import launch as launch_driver
+from costmodel._drivers.processes import Family, family
+from costmodel._live.replay.desktop import start_desktop
+from costmodel._live.replay.episode import EpisodeRunner, Progress
+from costmodel._live.replay.lineup import Launch
+from costmodel._live.replay.plan import Plan
+from costmodel._trace.records import EpisodeStart, Record
+from costmodel._waits.clock import RealClock
+
+
+def _monitor(plan: Plan, processes: Family) -> AbstractContextManager[Monitor | None]:
+    if not plan.monitor:
+        return nullcontext()
+    if not plan.desktop:
+        return nullcontext(Monitor(blind="a headless browser has no desktop to watch"))
+    return monitoring(Setup(plan.desktop == "private", plan.simulate_user, plan.driver.file.overlay), processes.env)
+
+
+class Replay:
+    def __init__(self, launches: Sequence[Launch], write: Callable[[Record], None], progress: Progress) -> None:
+        self._launches, self._write, self._progress = launches, write, progress
+        self._clock = RealClock()
+        self._introduced: set[str] = set()
+        self._launched = self._episodes = 0
+        self._total = sum(len(launch.variants) for launch in launches if not launch.warm_up)
+        self._starting = "start-up"
+        self._running: EpisodeRunner | None = None
+
+    @property
+    def place(self) -> str:
+        return self._running.place if self._running else self._starting
+
+    async def run(self) -> None:
+        plans = list({id(launch.plan): launch.plan for launch in self._launches}.values())
+        for plan in plans:
+            check_present(plan.driver)
+        private = plans[0].desktop == "private"
+        for warning in dict.fromkeys(warning for plan in plans for warning in plan.budget_warnings()):
+            self._progress(f"warning: {warning}", True)
+        names = ", ".join(dict.fromkeys(plan.driver.name for plan in plans))
+        self._progress(f"Starting {names}{' on a private desktop' if private else ''}", True)
+        with family() as everyone:
+            for launch in self._launches:
+                self._running = None
+                if len(plans) > 1:
+                    self._starting = f"{launch.variants[0]}, start-up"
+                with everyone.branch() as processes:
+                    await self._start(launch, processes)
+
+    async def _start(self, launch: Launch, processes: Family) -> None:
+        if launch.plan.desktop == "private":
+            start_desktop(processes)
+        with _monitor(launch.plan, processes) as monitor:
+            timeout_s = launch.plan.settings.driver.timeout_s
+            async with launch_driver(launch.plan.driver, processes, timeout_s, self._clock) as driver:
+                await self._serve(launch, driver, processes, monitor)
+
+    async def _serve(self, launch: Launch, driver: Driver, processes: Family, monitor: Monitor | None) -> None:
+        for name in launch.plan.policies:
+            if name not in self._introduced:
+                self._introduced.add(name)
+                self._write(launch.plan.variant(name, driver))
+        write = (lambda record: None) if launch.warm_up else self._write
+        self._running = EpisodeRunner(launch.plan, driver, processes, monitor, write, self._clock, self._progress)
+        self._launched += not launch.warm_up
+        for name in launch.variants:
+            if launch.warm_up:
+                await self._running.run(EpisodeStart(0, name), f"[warm-up] {name}")
+            else:
+                self._episodes += 1
+                start = EpisodeStart(self._episodes, name, self._launched, launch.pair)
+                await self._running.run(start, f"[{self._episodes}/{self._total}] {name}")
