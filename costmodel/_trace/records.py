@@ -179,6 +179,8 @@ class EpisodeEnd(_Record, tag="episode_end"):
     failed: bool
     cause: str | None = None
     step: int | None = None
+    records: Count | None = None
+    """How many different spans and events were written before this line, so that a reader can tell if any is lost."""
 
 
 Record = Header | Variant | EpisodeStart | Span | Event | EpisodeEnd
@@ -220,6 +222,8 @@ class Trace:
     episodes: dict[int, Episode] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     """What went wrong in reading it."""
+    lost_episodes: int = 0
+    """How many were left out because some or all of their lines are damaged or missing."""
 
     def add(self, record: Record) -> None:
         """Raises KeyError for a record whose variant or episode has not been added."""

@@ -1,7 +1,8 @@
 """A whole replay: the launches of its drivers, one after another."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from itertools import chain
 
 from costmodel._disturbance.monitor import Monitor, monitoring
 from costmodel._disturbance.sightings import Setup
@@ -26,7 +27,15 @@ def _monitor(plan: Plan, processes: Family) -> AbstractContextManager[Monitor | 
 
 
 class Replay:
-    def __init__(self, launches: Sequence[Launch], write: Callable[[Record], None], progress: Progress) -> None:
+    def __init__(
+        self,
+        launches: Sequence[Launch],
+        write: Callable[[Record], None],
+        progress: Progress,
+        more: Iterable[Launch] | None = None,
+    ) -> None:
+        """`more` launches of the same plans are asked for one at a time, so they can depend on the results so far."""
+        self._more = more
         self._launches, self._write, self._progress = launches, write, progress
         self._clock = RealClock()
         self._introduced: set[str] = set()
@@ -49,7 +58,7 @@ class Replay:
         names = ", ".join(dict.fromkeys(plan.driver.name for plan in plans))
         self._progress(f"Starting {names}{' on a private desktop' if private else ''}", True)
         with family() as everyone:
-            for launch in self._launches:
+            for launch in chain(self._launches, self._more or ()):
                 self._running = None
                 if len(plans) > 1:
                     self._starting = f"{launch.variants[0]}, start-up"
@@ -78,4 +87,5 @@ class Replay:
             else:
                 self._episodes += 1
                 start = EpisodeStart(self._episodes, name, self._launched, launch.pair)
-                await self._running.run(start, f"[{self._episodes}/{self._total}] {name}")
+                total = f"/{self._total}" if self._more is None else ""
+                await self._running.run(start, f"[{self._episodes}{total}] {name}")
