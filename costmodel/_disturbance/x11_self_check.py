@@ -2,22 +2,34 @@
 
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from Xlib import X
 
+from costmodel._disturbance.pointer_path import Point, PointerPath
+from costmodel._disturbance.sightings import Sighting
 from costmodel._disturbance.x11_user import User
+from costmodel._disturbance.x11_windows import WindowEvents
 from costmodel._trace.disturbances import KEY_COUNTS
-
-if TYPE_CHECKING:
-    from costmodel._disturbance.x11 import X11Watcher
 
 _FLASH_S = 0.05
 _NUDGE = (30, 40)
 _THERE_AND_BACK_PX = 100
 
 
-def self_check(watcher: "X11Watcher", user: User, typing: bool) -> list[str]:
+class Watching(Protocol):
+    centre: Point
+    windows: WindowEvents
+    path: PointerPath
+
+    def prepare(self) -> None: ...
+
+    def take(self) -> list[Sighting]: ...
+
+    def wait_for(self, holds: Callable[[], bool]) -> bool: ...
+
+
+def self_check(watcher: Watching, user: User, typing: bool) -> list[str]:
     """Gives the counts that showed what was done."""
     passed: list[str] = []
     has_input = user.display.has_extension("XTEST")

@@ -4,34 +4,62 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import Any
+from typing import TypedDict, Unpack
 
 from msgspec.structs import replace
 
 from costmodel._disturbance.checks import Checks
-from costmodel._trace.records import EpisodeEnd, EpisodeStart, Event, Kind, Record, Span
+from costmodel._models.rates import Rates
+from costmodel._trace.records import Basis, EpisodeEnd, EpisodeStart, Event, Kind, Record, Returned, Span, Tokens
 from costmodel._waits.clock import Clock
 
 
+class SpanFields(TypedDict, total=False):
+    outcome: str | None
+    purpose: str | None
+    model: str | None
+    tool: str | None
+    agent: str | None
+    tokens: Tokens | None
+    returned: Returned | None
+    rates: Rates | None
+    batch: int
+    first_token_s: float | None
+
+
 class Recorder:
-    def __init__(self, write: Callable[[Record], None], clock: Clock, start: EpisodeStart) -> None:
+    """The one writer of live spans. A replay times its own work with `span`; a proxy reports others' with `add`.
+
+    The episode starts now, or at `zero_s` on the clock.
+    """
+
+    def __init__(
+        self, write: Callable[[Record], None], clock: Clock, start: EpisodeStart, zero_s: float | None = None
+    ) -> None:
         self._write, self._clock, self._episode = write, clock, start.episode
-        write(replace(start, date=datetime.now(UTC)))
+        ago_s = 0.0 if zero_s is None else clock.now() - zero_s
+        write(replace(start, date=datetime.fromtimestamp(time.time() - ago_s, UTC)))
+        self.zero_s = clock.now() if zero_s is None else zero_s
+        self._zero_date_s = time.time() - self.now_s()
         self.step = 1
         self.last_end_s = 0.0
         self._acts: list[Span] = []
-        self._zero_s, self._zero_date_s = clock.now(), time.time()
 
     def now_s(self) -> float:
         return self.since_start(self._clock.now())
 
     def since_start(self, clock_s: float) -> float:
-        return round(clock_s - self._zero_s, 6)
+        return round(clock_s - self.zero_s, 6)
+
+    def of_date(self, date_s: float) -> float:
+        """The episode's time for seconds since 1970, which is how apps and pages tell it."""
+        return round(date_s - self._zero_date_s, 6)
 
     @contextmanager
-    def span(self, kind: Kind, start_s: float | None = None, **fields: Any) -> Iterator[Span]:
+    def span(
+        self, kind: Kind, start_s: float | None = None, basis: Basis = "measured", **fields: Unpack[SpanFields]
+    ) -> Iterator[Span]:
         """Times the block. Call `stop` first to keep the reading of a result out of the span."""
-        basis = fields.pop("basis", "measured")
         span = Span(self._episode, self.step, kind, self.now_s() if start_s is None else start_s, -1, basis, **fields)
         try:
             yield span
@@ -40,27 +68,43 @@ class Recorder:
             raise
         finally:
             self.stop(span)
-            self._write(span)
-            if kind == "act":
-                self._acts.append(span)
+            self._keep(span)
 
     def stop(self, span: Span) -> None:
         if span.duration_s < 0:
             self.last_end_s = self.now_s()
             span.duration_s = round(self.last_end_s - span.start_s, 6)
 
-    def event(self, name: str, at_s: float, step: int | None = None, **detail: Any) -> None:
+    def add(
+        self,
+        kind: Kind,
+        step: int,
+        start_s: float,
+        end_s: float,
+        basis: Basis = "measured",
+        **fields: Unpack[SpanFields],
+    ) -> None:
+        """A span that is over. Its times are the clock's."""
+        start_s, end_s = self.since_start(start_s), self.since_start(end_s)
+        self.last_end_s = max(self.last_end_s, end_s)
+        self._keep(Span(self._episode, step, kind, start_s, round(end_s - start_s, 6), basis, **fields))
+
+    def _keep(self, span: Span) -> None:
+        self._write(span)
+        if span.kind == "act":
+            self._acts.append(span)
+
+    def event(self, name: str, at_s: float, step: int | None = None, **detail: object) -> None:
         self._write(Event(self._episode, self.step if step is None else step, name, round(at_s, 6), detail))
 
     def app_ready(self, acted_date_s: float, ready_date_s: float) -> None:
         """Notes an entry of the app's own log under the step whose act caused it."""
         # A page's clock counts whole milliseconds, so it can read just before the act began.
-        acted_s = acted_date_s - self._zero_date_s + 0.002
-        if causes := [act for act in self._acts if act.start_s <= acted_s]:
-            self.event("app_ready", ready_date_s - self._zero_date_s, causes[-1].step)
+        if causes := [act for act in self._acts if act.start_s <= self.of_date(acted_date_s) + 0.002]:
+            self.event("app_ready", self.of_date(ready_date_s), causes[-1].step)
 
     def end(self, cause: str | None, step: int | None, checks: Checks) -> EpisodeEnd:
-        for event in checks.events(self._episode, self._acts, self._zero_s, self.last_end_s):
+        for event in checks.events(self._episode, self._acts, self.zero_s, self.last_end_s):
             self._write(event)
         end = EpisodeEnd(self._episode, self.last_end_s, cause is not None, cause, step)
         self._write(end)

@@ -1,12 +1,10 @@
 """Turning an agent's calls, and the gaps between them, into the spans of one episode."""
 
 import statistics
-import time
 from collections import Counter
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from PIL import Image
 
@@ -16,12 +14,13 @@ from costmodel._live.mcp_proxy.messages import ToolCall
 from costmodel._live.mcp_proxy.options import Options
 from costmodel._live.meter import Meter
 from costmodel._live.outputs import Warnings, claim, say
+from costmodel._live.recorder import Recorder
 from costmodel._live.settings import DEFAULT_THINK_S
 from costmodel._trace.content import ContentBlock, measure
-from costmodel._trace.records import EpisodeEnd, EpisodeStart, Event, Kind, Record, Returned, Span, Variant
+from costmodel._trace.records import EpisodeStart, Record, Returned, Variant
 from costmodel._trace.run_file import RunWriter
+from costmodel._waits.clock import RealClock
 
-_EPISODE = 1
 _UNKNOWN = ("stale_looks", "forced_looks")
 """Only a replay knows what a look should have shown."""
 _AFTERMATH_S = 1.0
@@ -35,15 +34,13 @@ class CallLedger:
         self._options, self._warnings, self._describe = options, warnings, variant
         self._meter = Meter(options.settings, options.billing, 0)
         self._writer: RunWriter | None = None
-        self._opened = False
         self.path: Path | None = None
         self.number = 1
         self.outstanding: set[ToolCall] = set()
         """The calls whose results the agent does not have yet."""
         self._zero_s: float | None = None
-        self._idle_s = self._wall_s = 0.0
+        self._idle_s = 0.0
         self._actions = 0
-        self._acts: list[Span] = []
         self._thinks_s: list[float] = []
         self._pauses_s: list[float] = []
         self._counts: Counter[str] = Counter()
@@ -80,11 +77,11 @@ class CallLedger:
             # The model was still called, once the person had answered.
             think_s = min(think_s, statistics.median(self._thinks_s or [DEFAULT_THINK_S]))
             self._pauses_s.append(call.asked_s - think_s - self._idle_s)
-            self.span("human", call.step, self._idle_s, call.asked_s - think_s, basis="inferred")
+            self.recorder.add("human", call.step, self._idle_s, call.asked_s - think_s, basis="inferred")
         else:
             self._thinks_s.append(think_s)
         call.think_s, start_s = think_s, call.asked_s - think_s
-        self.span(
+        self.recorder.add(
             "model",
             call.step,
             start_s,
@@ -92,12 +89,12 @@ class CallLedger:
             basis="inferred",
             purpose={"act": "action", "observe": "look"}.get(call.kind),
             model=self._options.billing.model_id,
-            tokens=self._meter.call(self._since_start(start_s)),
+            tokens=self._meter.call(self.recorder.since_start(start_s)),
         )
 
     def answered(self, call: ToolCall, at_s: float, hash: str | None, batch: int) -> None:
         self._counts["unanswered"] += call.outcome == "failed"
-        self.span(
+        self.recorder.add(
             call.kind,
             call.step,
             call.sent_s,
@@ -124,20 +121,22 @@ class CallLedger:
         self._meter.receive(returned)
         return returned
 
-    def _since_start(self, at_s: float) -> float:
-        return round(at_s - (self._zero_s or at_s), 6)
+    @cached_property
+    def recorder(self) -> Recorder:
+        """Made with the first result, so an agent that only checks on its servers leaves no file."""
+        variant = self._describe()
+        with self._warnings.guard("recording"):
+            for warning in variant.warnings:
+                self._warnings.warn(warning)
+            path, self.number = claim(self._options.out, self._options.overwrite)
+            self._writer = RunWriter(path, overwrite=True)
+            self._writer.add(variant)
+            self.path = path
+            say(f"recording to {path}" + (f", because {self._options.out.name} exists" if self.number > 1 else ""))
+        return Recorder(self._write, RealClock(), EpisodeStart(1, variant.name, 1, unknown=_UNKNOWN), self._zero_s)
 
-    def span(self, kind: Kind, step: int, start_s: float, end_s: float, **fields: Any) -> None:
-        start_s, end_s = self._since_start(start_s), self._since_start(end_s)
-        self._wall_s = max(self._wall_s, end_s)
-        basis = fields.pop("basis", "measured")
-        span = Span(_EPISODE, step, kind, start_s, round(end_s - start_s, 6), basis, **fields)
-        self._write(span)
-        if kind == "act":
-            self._acts.append(span)
-
-    def event(self, name: str, step: int, **detail: Any) -> None:
-        self._write(Event(_EPISODE, step, name, self._since_start(time.perf_counter()), detail))
+    def event(self, name: str, step: int, **detail: object) -> None:
+        self.recorder.event(name, self.recorder.now_s(), step, **detail)
 
     def note(self, text: str) -> None:
         """A warning that bears on the figures, so it is kept with them."""
@@ -148,24 +147,8 @@ class CallLedger:
 
     def _write(self, record: Record) -> None:
         with self._warnings.guard("recording"):
-            if not self._opened:
-                self._opened = True
-                self._open()
             if self._writer:
                 self._writer.add(record)
-
-    def _open(self) -> None:
-        """Not before there is a call to record, so an agent that only checks on its servers leaves no file."""
-        variant = self._describe()
-        for warning in variant.warnings:
-            self._warnings.warn(warning)
-        path, self.number = claim(self._options.out, self._options.overwrite)
-        self._writer = RunWriter(path, overwrite=True)
-        self._writer.add(variant)
-        date = datetime.now(UTC) - timedelta(seconds=self._since_start(time.perf_counter()))
-        self._writer.add(EpisodeStart(_EPISODE, variant.name, launch=1, date=date, unknown=_UNKNOWN))
-        self.path = path
-        say(f"recording to {path}" + (f", because {self._options.out.name} exists" if self.number > 1 else ""))
 
     def end(self, cause: str | None, checks: Checks) -> None:
         gaps, counts = self._options.gaps, self._counts
@@ -184,11 +167,9 @@ class CallLedger:
         for text, applies in notes.items():
             if applies:
                 self.note(text)
-        zero_s = self._zero_s or 0.0
         if seen := checks.seen:
-            seen.sightings = [each for each in seen.sightings if 0 <= each.at_s - zero_s <= self._wall_s + _AFTERMATH_S]
-        for event in checks.events(_EPISODE, self._acts, zero_s, self._wall_s):
-            self._write(event)
-        self._write(EpisodeEnd(_EPISODE, self._wall_s, cause is not None, cause, self.step if cause else None))
+            zero_s, until_s = self.recorder.zero_s, self.recorder.last_end_s + _AFTERMATH_S
+            seen.sightings = [each for each in seen.sightings if 0 <= each.at_s - zero_s <= until_s]
+        self.recorder.end(cause, self.step if cause else None, checks)
         if self._writer:
             self._writer.close()

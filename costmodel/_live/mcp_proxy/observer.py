@@ -72,7 +72,7 @@ class Observer:
         if message.id is None:
             return None
         if message.is_response and message.id in self._questions:
-            self.ledger.span("human", self.ledger.step, self._questions.pop(message.id), at_s)
+            self.ledger.recorder.add("human", self.ledger.step, self._questions.pop(message.id), at_s)
         if message.method == "tools/list":
             self._listings.add(message.id)
         if message.method != "tools/call":

@@ -99,7 +99,9 @@ class Waiter:
             if self._running.pop(call, None):
                 end_s = time.perf_counter()
                 then(outcome)
-                self._ledger.span("wait", call.step, start_s, end_s, outcome=outcome, purpose=purpose, tool=policy.kind)
+                self._ledger.recorder.add(
+                    "wait", call.step, start_s, end_s, outcome=outcome, purpose=purpose, tool=policy.kind
+                )
 
         async def run() -> None:
             outcome = "failed"

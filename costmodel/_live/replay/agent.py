@@ -173,8 +173,7 @@ class Agent:
         self._turns += 1
         recorder = self._recorder
         start_s = recorder.last_end_s
-        fields = {"basis": "scripted", "purpose": purpose, "model": self._plan.billing.model_id}
-        with recorder.span("model", start_s, **fields) as span:
+        with recorder.span("model", start_s, "scripted", purpose=purpose, model=self._plan.billing.model_id) as span:
             span.tokens = self._meter.call(start_s)
             if audit and self.unconfirmed:
                 self._confirm(await self._screen.tree())
