@@ -19,6 +19,9 @@ caches:
   # api-docs.deepseek.com/guides/kv_cache gives "hours to days"; one hour is the cautious reading.
   - {models: 'deepseek', min_tokens: null, lifetime_s: 3600, free_writes: true}
 
+# The longest response, reasoning included. A model that is not here is held only to its context window.
+outputs: []
+
 images:
   # platform.claude.com/docs/en/build-with-claude/vision
   claude-4.7: {models: 'claude-[a-z]+-(4[-.][7-9]|[5-9])', kind: patches, patch_px: 28, max_edge_px: 2576, max_patches: 4784}

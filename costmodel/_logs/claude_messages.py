@@ -11,18 +11,18 @@ FAST = "call(s) in fast mode are priced at the standard rates, which are lower"
 _NOTHING = Raw()
 
 
-class _Lifetimes(Struct, gc=False):
+class _Written(Struct, gc=False):
     ephemeral_5m_input_tokens: Count | None = 0
     ephemeral_1h_input_tokens: Count | None = 0
 
 
-class Usage(Struct, gc=False):
+class MessageUsage(Struct, gc=False):
     input_tokens: Count | None = None
     """Excludes the cache."""
     cache_creation_input_tokens: Count | None = 0
     cache_read_input_tokens: Count | None = 0
     output_tokens: Count | None = None
-    cache_creation: _Lifetimes | None = None
+    cache_creation: _Written | None = None
     speed: str | None = None
 
     def __bool__(self) -> bool:
@@ -41,7 +41,7 @@ class Usage(Struct, gc=False):
         return Tokens(self.input_tokens or 0, short, long, self.cache_read_input_tokens or 0, self.output_tokens or 0)
 
 
-def fullest(known: Tokens | None, usage: Usage) -> Tokens:
+def fullest(known: Tokens | None, usage: MessageUsage) -> Tokens:
     """Each line of a response repeats its usage, and the early ones have only part of the output."""
     new = usage.tokens()
     if known is None or known == new:
@@ -75,4 +75,4 @@ class Message(Struct, gc=False):
     id: str | None = None
     model: str | None = None
     content: str | list[Block] | None = None
-    usage: Usage | None = None
+    usage: MessageUsage | None = None

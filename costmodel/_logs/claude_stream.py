@@ -17,7 +17,7 @@ from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from costmodel._logs.base import UNKNOWN_TYPE, LogFile, LogFormat, Logged, word_of
-from costmodel._logs.claude_messages import FAST, SYNTHETIC, Message, Usage, fullest
+from costmodel._logs.claude_messages import FAST, SYNTHETIC, Message, MessageUsage, fullest
 from costmodel._logs.thread import Thread, date_of, seconds
 from costmodel._trace.records import DEVICE_KINDS, Amount, Count, Event, Span, Tokens, keyword
 
@@ -46,7 +46,7 @@ class _StreamLine(Struct):
     duration_ms: Amount | None = None
     duration_api_ms: Amount | None = None
     total_cost_usd: Amount | None = None
-    usage: Usage | None = None
+    usage: MessageUsage | None = None
     by_model: dict[str, _ModelUsage] = msgspec.field(default_factory=dict, name="modelUsage")
 
     def __post_init__(self) -> None:

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from costmodel._logs.base import UNKNOWN_TYPE, LogFile, LogFormat, Logged, word_of
-from costmodel._logs.claude_messages import FAST, SYNTHETIC, Message, Usage, fullest
+from costmodel._logs.claude_messages import FAST, SYNTHETIC, Message, MessageUsage, fullest
 from costmodel._logs.thread import Thread, join, seconds
 from costmodel._trace.records import Amount, Span, keyword
 
@@ -52,7 +52,7 @@ class _Family:
     def __init__(self, billed: dict[str, float]) -> None:
         self.threads: list[Thread] = []
         self.session: str | None = None
-        self._calls: dict[str, tuple[Thread, Span, Usage | None]] = {}
+        self._calls: dict[str, tuple[Thread, Span, MessageUsage | None]] = {}
         self._billed = billed
         """When each response of every family came. A resumed conversation starts with a copy of another."""
 

@@ -1,16 +1,15 @@
 """Giving each logged call the rates that its model had on the day."""
 
-import re
 from collections import Counter
 from datetime import UTC, date, datetime, time
 
 from msgspec.structs import astuple, replace
 
 from costmodel._logs.base import Logged
-from costmodel._models.rates import Listing, list_price
+from costmodel._models.listing import Listing, resolve_model
 
 
-class PriceBook:
+class LogPrices:
     def __init__(self) -> None:
         self._listings: dict[tuple[str | None, date], Listing | None] = {}
         self._unpriced_calls: Counter[str] = Counter()
@@ -31,7 +30,7 @@ class PriceBook:
                 self._unpriced_calls[name] += 1
                 self._unpriced_tokens[name] += sum(astuple(span.tokens))
                 continue
-            span.model, span.rates = listing
+            span.model, span.rates = listing[:2]
             if span.purpose == "side_calls":
                 # A tier applies to one call's input, and these are the sum of several.
                 span.rates = replace(listing.rates, tiers=()) if listing.rates.tiers else listing.rates
@@ -55,11 +54,7 @@ class PriceBook:
 
 
 def _look_up(name: str, when: datetime) -> Listing | None:
-    name = re.sub(r"^models/|\[.*\]$", "", name)
-    # Bedrock's ids are listed only under their provider.
-    for spelling in [name, f"aws/{name}"] if "anthropic." in name else [name]:
-        try:
-            return list_price(spelling, when)
-        except LookupError:
-            continue
-    return None
+    try:
+        return resolve_model(name, when)
+    except LookupError:
+        return None

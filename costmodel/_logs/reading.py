@@ -8,7 +8,7 @@ from costmodel._errors import InputError
 from costmodel._files import unreadable
 from costmodel._logs.base import LogFile, LogFormat, Logged, Omissions
 from costmodel._logs.formats import UnknownFormat, recognise
-from costmodel._logs.pricing import PriceBook
+from costmodel._logs.pricing import LogPrices
 from costmodel._trace.merging import files_in, labelled_runs, merge
 from costmodel._trace.records import Episode, EpisodeEnd, EpisodeStart, Trace, Variant
 
@@ -76,7 +76,7 @@ def _episodes(logs: dict[LogFormat, list[LogFile]], omissions: Omissions) -> Ite
 
 
 def _read_logs(name: str, logs: dict[LogFormat, list[LogFile]], omissions: Omissions) -> Trace:
-    trace, prices = Trace(), PriceBook()
+    trace, prices = Trace(), LogPrices()
     formats: dict[LogFormat, None] = {}
     models: Counter[str] = Counter()
     for number, (known, logged) in enumerate(_episodes(logs, omissions), 1):

@@ -1,4 +1,4 @@
-"""Finding a model's cache and image rules in `data/vendors.yaml`."""
+"""Finding a model's cache rule, image rule and output limit in `data/vendors.yaml`."""
 
 import re
 from functools import cache
@@ -27,7 +27,13 @@ class CacheRule(Struct, frozen=True):
     """A hit is rounded down to a multiple of this."""
 
 
+class _OutputLimit(Struct):
+    models: str
+    tokens: int
+
+
 class _Vendors(Struct):
+    outputs: list[_OutputLimit]
     caches: list[CacheRule]
     images: dict[str, ImageRule]
 
@@ -38,11 +44,19 @@ def _vendors() -> _Vendors:
 
 
 def _matches(pattern: str | None, model_id: str) -> bool:
-    return pattern is not None and re.match(pattern, model_id.rpartition("/")[2]) is not None
+    """A provider may put its own name, a region or the maker's name before the model's."""
+    bare = re.sub(r"^.*/|^([a-z-]+\.)+(?=[a-z])", "", model_id.lower())
+    return pattern is not None and re.match(pattern, bare) is not None
 
 
 def cache_rule(model_id: str) -> CacheRule | None:
     return next((rule for rule in _vendors().caches if _matches(rule.models, model_id)), None)
+
+
+@cache
+def output_limit(model_id: str) -> int | None:
+    """The most tokens that one response can hold."""
+    return next((limit.tokens for limit in _vendors().outputs if _matches(limit.models, model_id)), None)
 
 
 def image_rules() -> dict[str, ImageRule]:

@@ -10,7 +10,8 @@ from costmodel._input.model import Model
 from costmodel._input.quantities import Amount, Natural, Seconds, TokenCount, Whole
 from costmodel._models.context import Caching
 from costmodel._models.images import ImageRule
-from costmodel._models.rates import Rates, Tier, list_price
+from costmodel._models.listing import resolve_model
+from costmodel._models.rates import Rates, Tier
 from costmodel._models.vendors import FIVE_MINUTES_S, ONE_HOUR_S, CacheRule, cache_rule, image_rule, image_rules
 from costmodel._scenario.distributions import VaryingPositive, VaryingSeconds, VaryingShare, VaryingTokens
 
@@ -102,7 +103,7 @@ def _rates(model: ModelInputs, origin: str) -> tuple[str | None, Rates | None]:
     if model.name:
         when = dt.datetime.combine(model.date, dt.time(12), dt.UTC) if model.date else None
         try:
-            model_id, listed = list_price(model.name, when)
+            model_id, listed = resolve_model(model.name, when)[:2]
         except LookupError as error:
             if not complete:
                 raise InputError(f"{origin}: {error}; correct the name, or give model.prices") from None

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from costmodel._limits import SIMULATED_ACTIONS
-from costmodel._models.rates import Buckets, Rates
 from costmodel._scenario.distributions import Distribution
 from costmodel._scenario.inputs import Inputs, looks_by
 from costmodel._scenario.loading import ScenarioVariant
@@ -114,7 +113,7 @@ def solve(inputs: Inputs, billing: Billing) -> Solution:
         "stale_looks": 0,
         "forced_looks": 0,
         **dict(zip(TOKENS, tokens, strict=True)),
-        "cost_usd": _base_cost_usd(tokens, billing.rates),
+        "cost_usd": billing.rates.untiered().usd(tokens) if billing.rates else np.nan,
     }
 
     rule, holds = billing.caching.rule, np.equal(actions % 1, 0)
@@ -136,10 +135,3 @@ def _looks_before_each_action(actions: Any, look_rate: Any) -> Any:
     for done in range(1, int(np.max(actions))):
         total = total + looks_by(done, look_rate) * (done < actions)
     return total
-
-
-def _base_cost_usd(tokens: Buckets, rates: Rates | None) -> Any:
-    # A tier applies to one call's input, never to an episode's sum.
-    if rates is None:
-        return np.nan
-    return sum(count * (rate / 1e6) for count, rate in zip(tokens, rates.billed(), strict=True) if np.any(count))

@@ -11,7 +11,11 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from costmodel import __version__
-from costmodel._models.rates import Buckets, Rates
+from costmodel._models.modifiers import Modifiers
+from costmodel._models.rates import Rates
+from costmodel._models.tokens import Amount as Amount
+from costmodel._models.tokens import Count as Count
+from costmodel._models.tokens import Tokens as Tokens
 
 FORMAT = "costmodel-run"
 FORMAT_VERSION = 1
@@ -22,9 +26,7 @@ Basis = Literal["measured", "scripted", "modelled", "inferred", "apportioned"]
 """`apportioned` is an even share of a total, from a log that times only the whole run."""
 Origin = Literal["replay", "driver recording", "agent recording", "log", "simulation"]
 # These ranges are checked when a file is read.
-Amount = Annotated[float, Meta(ge=0, le=1e12)]
 Moment = Annotated[float, Meta(ge=-1e12, le=1e12)]
-Count = Annotated[int, Meta(ge=0, le=10**12)]
 _Side = Annotated[int, Meta(ge=1, le=10**6)]
 Size = tuple[_Side, _Side]
 
@@ -102,22 +104,6 @@ class EpisodeStart(_Record, tag="episode_start"):
     """The figures that its spans would give, but that the log cannot support."""
 
 
-class Tokens(Struct, frozen=True, omit_defaults=True, gc=False):
-    """One call's tokens. The buckets are disjoint."""
-
-    input: Count | Amount = 0
-    """Neither read from the cache nor billed as a write to it."""
-    cache_write: Count | Amount = 0
-    """Written with the vendor's standard lifetime."""
-    cache_write_1h: Count | Amount = 0
-    cache_read: Count | Amount = 0
-    output: Count | Amount = 0
-    """Includes reasoning."""
-
-    def buckets(self) -> Buckets:
-        return Buckets(self.input, self.cache_write, self.cache_write_1h, self.cache_read, self.output)
-
-
 class Returned(Struct, frozen=True, omit_defaults=True, gc=False):
     """The size of what a device call gave the model."""
 
@@ -143,7 +129,8 @@ class Span(_Record, tag="span", gc=False):
     """Why it happened: `action`, `look`, `second_look`, `forced_look`, `answer`, `baseline`, `sleep`,
     `renew_references`.
 
-    From logs also `read`, `until`, `delegate`, `bookkeeping`, `compaction`, `side_calls` and `gap`.
+    From logs also `read`, `until`, `delegate`, `bookkeeping`, `compaction`, `iteration`, `advisor`,
+    `side_calls` and `gap`.
     """
     model: str | None = None
     tool: str | None = None
@@ -156,6 +143,10 @@ class Span(_Record, tag="span", gc=False):
     """How many actions an act holds."""
     first_token_s: Amount | None = None
     """From the start of a model call to the first of its output."""
+    modifiers: Modifiers | None = None
+    """The speed, service tier, region and provider that `rates` are for."""
+    fees_usd: Amount = 0
+    """For the tools that the vendor ran during a model call, such as web searches."""
 
     @property
     def end_s(self) -> float:

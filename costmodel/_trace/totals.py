@@ -81,7 +81,8 @@ def _bill(spans: Sequence[Span], rates: Rates | None, calls: int) -> dict[str, f
     tables = [(own, token_table(tokens)) for own, tokens in groups.values()]
     costs = [float(np.sum(own.usd(Buckets(*table.T)))) for own, table in tables if own]
     sums: Any = sum(table.sum(axis=0) for _, table in tables)
-    return dict(zip(TOKENS, sums.tolist(), strict=True)) | {"cost_usd": sum(costs) if costs else math.nan}
+    cost_usd = sum(costs) + sum([span.fees_usd for span in spans]) if costs else math.nan
+    return dict(zip(TOKENS, sums.tolist(), strict=True)) | {"cost_usd": cost_usd}
 
 
 def count_spans(spans: Sequence[Span], rates: Rates | None) -> dict[str, float]:

@@ -11,7 +11,7 @@ from costmodel._analysis.steps import step_rows
 from costmodel._bundled import StrPath
 from costmodel._errors import InputError
 from costmodel._files import check_writable, write_file
-from costmodel._models.rates import Listing, list_price
+from costmodel._models.listing import Listing, resolve_model
 from costmodel._trace.records import Trace
 from costmodel._views.document import Block
 from costmodel._views.export import encoder_for
@@ -129,7 +129,7 @@ def profile(*paths: StrPath, steps: bool = False, detail: bool = False, compare_
     from costmodel._logs.reading import read_paths
 
     try:
-        other_model = list_price(compare_model) if compare_model else None
+        other_model = resolve_model(compare_model) if compare_model else None
     except LookupError as error:
         raise InputError(str(error)) from None
     with _collector_paused():

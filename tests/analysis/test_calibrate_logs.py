@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from costmodel import api
 from costmodel._analysis.calibration.from_logs import fit_logged, recurring
 from costmodel._logs.reading import read_paths
-from costmodel._models.rates import list_price
+from costmodel._models.listing import resolve_model
 from costmodel._trace.records import EpisodeEnd, EpisodeStart, Returned, Span, Tokens, Variant
 from costmodel._trace.run_file import RunWriter
 from tests.analysis.test_advice import talk
@@ -64,7 +64,7 @@ def test_a_slow_first_action_stays_device_time_and_is_paid_once(tmp_path):
 
 def test_a_recording_keeps_its_last_look_and_says_what_it_only_assumed(tmp_path):
     with RunWriter(tmp_path / "run.jsonl") as run:
-        run.add(Variant("live", model=SONNET, rates=list_price(SONNET).rates, tokens_basis="estimated"))
+        run.add(Variant("live", model=SONNET, rates=resolve_model(SONNET).rates, tokens_basis="estimated"))
         run.add(EpisodeStart(1, "live"))
         for number, kind in enumerate(["act", "observe"] * 8):
             if number:

@@ -6,24 +6,25 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from costmodel import api
-from costmodel._models.rates import Buckets, list_price
+from costmodel._models.listing import resolve_model
+from costmodel._models.rates import Buckets
 from costmodel._models.vendors import cache_rule, image_rule
 
 DAY = datetime(2026, 12, 25, tzinfo=UTC)
 
 
 def test_the_worked_sonnet_call():
-    rates = list_price("claude-sonnet-5-5", DAY).rates
+    rates = resolve_model("claude-sonnet-5-5", DAY).rates
     assert rates.usd(Buckets(100, 1000, 2000, 5000, 200)) == pytest.approx(0.0132)
 
 
 @pytest.mark.parametrize(("tokens", "usd"), [(272_000, 2.72), (272_001, 5.44002)])
 def test_a_tier_reprices_the_whole_call_once_input_is_above_its_start(tokens, usd):
-    assert list_price("gpt-6-astra", DAY).rates.usd(Buckets(tokens, 0, 0, 0, 0)) == pytest.approx(usd)
+    assert resolve_model("gpt-6-astra", DAY).rates.usd(Buckets(tokens, 0, 0, 0, 0)) == pytest.approx(usd)
 
 
 def test_rates_follow_the_date():
-    before, after = (list_price("gemini-3.8-flash", day).rates for day in (DAY, datetime(2027, 1, 2, tzinfo=UTC)))
+    before, after = (resolve_model("gemini-3.8-flash", day).rates for day in (DAY, datetime(2027, 1, 2, tzinfo=UTC)))
     assert (after.input, after.output) == (2 * before.input, 2 * before.output)
 
 
@@ -40,7 +41,7 @@ def test_a_bill_equals_that_of_genai_prices(model, tokens):
         output_tokens=tokens.output,
     )
     expected = calc_price(usage, model, genai_request_timestamp=DAY).total_price
-    assert list_price(model, DAY).rates.usd(tokens) == pytest.approx(float(expected))
+    assert resolve_model(model, DAY).rates.usd(tokens) == pytest.approx(float(expected))
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from costmodel import api
 from costmodel._analysis.scoring.scoreboard import score_entries
 from costmodel._analysis.scoring.trials import RULES, Entrant, Entries, Trial
-from costmodel._models.rates import list_price
+from costmodel._models.listing import resolve_model
 from tests.score.builders import scored, warned
 
 RULED = """\
@@ -67,7 +67,7 @@ def test_a_timeout_with_no_bill_makes_the_cost_a_floor(write, billed):
 def test_a_timeout_with_tokens_is_priced_from_them(write):
     header = "driver,task,trial,completed,timed_out,cost_usd,model,input_tokens,output_tokens\n"
     lines = "a,x,1,1,0,0.5,{0},,\na,x,2,0,1,0,{0},2000000,100000\n"
-    rates = list_price("claude-sonnet-5-5").rates
+    rates = resolve_model("claude-sonnet-5-5").rates
     a = scored(write("t.csv", header + lines.format("claude-sonnet-5-5")))["variants"]["a"]
     assert (a["total_cost_usd"], a["cost_is_floor"]) == (
         pytest.approx(0.5 + 2 * rates.input + rates.output / 10),

@@ -15,7 +15,8 @@ from costmodel._analysis.profile.context_costs import Costs, restarts
 from costmodel._analysis.profile.rounds import Bills, Rounds, after, before, image_tokens
 from costmodel._errors import InputError
 from costmodel._limits import ACTIONS
-from costmodel._models.rates import Rates, list_price
+from costmodel._models.listing import resolve_model
+from costmodel._models.rates import Rates
 from costmodel._models.vendors import ONE_HOUR_S
 from costmodel._scenario.distributions import few_samples
 from costmodel._scenario.loading import load_scenario
@@ -279,7 +280,7 @@ class _Fit:
 
 def _listed(name: str) -> Rates | None:
     try:
-        return list_price(name).rates
+        return resolve_model(name).rates
     except LookupError:
         return None
 

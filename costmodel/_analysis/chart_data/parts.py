@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from costmodel._models.rates import Rates
+from costmodel._models.rates import Buckets, Rates
 from costmodel._trace.records import DEVICE_KINDS
 from costmodel._trace.totals import TIME_KEYS, Totals
 
@@ -63,7 +63,7 @@ def priced_parts(variant: Mapping[str, Any], rates: Rates | None) -> Stack:
         return Stack(None, [])
     tokens = variant["tokens"] | {"cache_write_1h": variant["cache_write_1h_tokens"]}
     tokens["cache_write"] -= tokens["cache_write_1h"]
-    amounts = {bucket: tokens[bucket] * rate / 1e6 for bucket, rate in rates.billed()._asdict().items()}
+    amounts = rates.untiered().usd_by_bucket(Buckets(*(tokens[bucket] for bucket in Buckets._fields)))._asdict()
     return _stacked(variant["cost_usd"], amounts, "tiers")
 
 

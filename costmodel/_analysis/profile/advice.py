@@ -13,7 +13,8 @@ import numpy as np
 from costmodel._analysis.profile.context_costs import CAUSES, Costs, life_price
 from costmodel._analysis.profile.rounds import Rounds, after, before, rule_of, unit_prices
 from costmodel._analysis.steps import app_ready_s
-from costmodel._models.rates import Buckets, Listing, list_price
+from costmodel._models.listing import Listing, resolve_model
+from costmodel._models.rates import Buckets
 from costmodel._models.vendors import FIVE_MINUTES_S, ONE_HOUR_S
 from costmodel._trace.summary import figure
 from costmodel._waits.policies import parse_policy
@@ -234,7 +235,7 @@ def _cheaper_model(rounds: Rounds, when: datetime | None) -> Listing | None:
     model = rounds.bills.models[_dearest_model(rounds)] or ""
     name = next((name for pattern, name in _CHEAPER if re.match(pattern, model)), None)
     try:
-        return list_price(name, when) if name and name != model else None
+        return resolve_model(name, when) if name and name != model else None
     except LookupError:
         return None
 

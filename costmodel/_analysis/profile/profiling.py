@@ -9,7 +9,7 @@ from costmodel._analysis.profile.breakdown import breakdown
 from costmodel._analysis.profile.context_costs import CAUSES, Costs
 from costmodel._analysis.profile.rounds import Rounds
 from costmodel._analysis.run_summary import span_rows, summarize_trace
-from costmodel._models.rates import Listing
+from costmodel._models.listing import Listing
 from costmodel._trace.records import Trace
 from costmodel._trace.summary import figure
 

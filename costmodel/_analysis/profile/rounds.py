@@ -19,27 +19,20 @@ from costmodel._trace.totals import NOT_ACTIONS, token_table
 _NO_TOKENS = Tokens()
 
 
-def _vendor_id(model: str | None) -> str:
-    return (model or "").rpartition("anthropic.")[2]
-
-
 @cache
 def rule_of(model: str | None) -> CacheRule:
-    return cache_rule(_vendor_id(model)) or CacheRule()
+    return cache_rule(model or "") or CacheRule()
 
 
 @cache
 def image_tokens(model: str | None, size: tuple[int, int]) -> int:
-    return (image_rule(_vendor_id(model)) or image_rules()["area"]).count(*size)
+    return (image_rule(model or "") or image_rules()["area"]).count(*size)
 
 
 def unit_prices(tokens: Buckets, rates: Rates) -> Any:
     """USD for one token: a row for each bucket and a column for each call, by the call's tier."""
     prompt: Any = sum(tokens[:-1])
-    prices = np.outer(rates.billed(), np.ones(len(prompt)))
-    for tier in rates.tiers:
-        prices[:, prompt > tier.above_tokens] = np.array(tier.rates.billed())[:, None]
-    return prices / 1e6
+    return np.array([np.broadcast_to(price, prompt.shape) for price in rates.usd_per_token(prompt)])
 
 
 class Bills:

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import msgspec
-
 from costmodel._analysis.scoring.csv_cells import Cells
 from costmodel._analysis.scoring.csv_table import CsvTable, Line, read_table
 from costmodel._analysis.scoring.trials import RULES, Entrant, Entries, Trial
 from costmodel._input.quantities import AMOUNT, SECONDS, Quantity
 from costmodel._limits import COMPARED_VARIANTS
-from costmodel._models.rates import Buckets, Rates, list_price
+from costmodel._models.listing import resolve_model
+from costmodel._models.rates import Buckets, Rates
 from costmodel._trace.disturbances import DISTURBANCES
 from costmodel._trace.totals import TOKENS
 
@@ -107,7 +106,7 @@ class _Reader:
         if model not in self._rates:
             try:
                 # A tier applies to one call's input, and a trial's tokens are the sum of several.
-                self._rates[model] = msgspec.structs.replace(list_price(model).rates, tiers=())
+                self._rates[model] = resolve_model(model).rates.untiered()
             except LookupError as error:
                 self._rates[model] = None
                 self._warnings.append(f"{error}, so its tokens are not priced")

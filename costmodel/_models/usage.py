@@ -1,0 +1,288 @@
+"""What a response says that it used, in each vendor's wire format. Logs and the model proxy both read it here.
+
+    anthropic_usage(response["usage"])
+    openai_usage(response["usage"], response.get("service_tier"))    # Chat Completions or Responses
+    gemini_usage(response["usageMetadata"])
+
+Each takes a parsed object or its JSON, gives None if it holds no counts, and raises ValueError if it is damaged.
+A stream reports one call several times: `Usage.fullest` joins those reports.
+"""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Generic, Literal, TypeVar, get_args
+
+import msgspec
+from msgspec import Raw, Struct
+from msgspec.structs import replace
+
+from costmodel._models.modifiers import Modifiers, modifiers_of
+from costmodel._models.tokens import Count, Tokens
+
+Reported = Mapping[str, object] | bytes | Raw | None
+
+
+class Charge(Struct, frozen=True, gc=False):
+    """Tokens that a call is billed for besides those of its last iteration."""
+
+    purpose: Literal["iteration", "advisor", "compaction", "side_calls"]
+    tokens: Tokens
+    model: str | None = None
+    """None is the call's own."""
+
+
+class Usage(Struct, frozen=True, gc=False):
+    tokens: Tokens
+    """Of the last iteration alone, so that `tokens.prompt` is the size of the context."""
+    modifiers: Modifiers | None = None
+    web_searches: int = 0
+    charges: tuple[Charge, ...] = ()
+    unknown: tuple[str, ...] = ()
+    """The fields that hold a count other than 0, and are not understood."""
+
+    def fullest(self, later: "Usage | None") -> "Usage":
+        """Joins two reports of one call, of which the earlier may have only part of the output."""
+        if later is None or later == self:
+            return self
+        # A report with no iterations gives their sum, which is not comparable with the last one.
+        itemised = later if len(later.charges) >= len(self.charges) else self
+        return Usage(
+            itemised.tokens if itemised.charges else self.tokens.fullest(later.tokens),
+            later.modifiers or self.modifiers,
+            max(self.web_searches, later.web_searches),
+            itemised.charges,
+            tuple(dict.fromkeys(self.unknown + later.unknown)),
+        )
+
+
+class _Fields(Struct, forbid_unknown_fields=True, gc=False):
+    """Names every field that is understood. One of type `object` is known to add nothing to the bill."""
+
+
+_F = TypeVar("_F", bound=_Fields)
+
+
+class _Parser(Generic[_F]):
+    def __init__(self, shape: type[_F]) -> None:
+        self._shape, self._decode = shape, msgspec.json.Decoder(shape, strict=False).decode
+
+    def __call__(self, reported: Reported) -> tuple[_F, tuple[str, ...]]:
+        """Also gives the unknown fields that are not 0."""
+        tree: object = reported
+        if isinstance(reported, bytes | Raw):
+            try:
+                return self._decode(reported), ()
+            except msgspec.ValidationError:
+                tree = msgspec.json.decode(reported)
+        unknown: list[str] = []
+        known = _known({} if tree is None else tree, self._shape, "", unknown)
+        return msgspec.convert(known, self._shape, strict=False), tuple(dict.fromkeys(unknown))
+
+
+@cache
+def _inner_shapes(shape: type[_Fields]) -> dict[str, type[_Fields] | None]:
+    def inner(kind: object) -> type[_Fields] | None:
+        if isinstance(kind, type) and issubclass(kind, _Fields):
+            return kind
+        return next(filter(None, map(inner, get_args(kind))), None)
+
+    return {field.encode_name: inner(field.type) for field in msgspec.structs.fields(shape)}
+
+
+def _known(tree: object, shape: type[_Fields], path: str, unknown: list[str]) -> object:
+    """The tree without the fields that the shape lacks. Those that count something are added to `unknown`."""
+    if isinstance(tree, list):
+        return [_known(each, shape, path, unknown) for each in tree]
+    if not isinstance(tree, Mapping):
+        return tree
+    shapes, kept = _inner_shapes(shape), {}
+    for key, value in tree.items():
+        if key in shapes:
+            kept[key] = _known(value, inner, f"{path}{key}.", unknown) if (inner := shapes[key]) else value
+        elif counts_something(value):
+            unknown.append(f"{path}{key}")
+    return kept
+
+
+def counts_something(value: object) -> bool:
+    """Whether it is, or holds, a number other than 0."""
+    if isinstance(value, Mapping | list):
+        return any(map(counts_something, value.values() if isinstance(value, Mapping) else value))
+    return isinstance(value, int | float) and not isinstance(value, bool) and value != 0
+
+
+# Anthropic's Messages API: `BetaUsage` in its SDK.
+
+
+class _Lifetimes(_Fields):
+    ephemeral_5m_input_tokens: Count | None = 0
+    ephemeral_1h_input_tokens: Count | None = 0
+
+
+class _ServerTools(_Fields):
+    web_search_requests: Count | None = 0
+    web_fetch_requests: object = None
+
+
+class _Iteration(_Fields):
+    input_tokens: Count | None = None
+    """Excludes the cache."""
+    cache_creation_input_tokens: Count | None = 0
+    cache_read_input_tokens: Count | None = 0
+    output_tokens: Count | None = None
+    cache_creation: _Lifetimes | None = None
+    output_tokens_details: object = None
+    type: str = "message"
+    model: str | None = None
+
+    def tokens(self) -> Tokens:
+        short, long = self.cache_creation_input_tokens or 0, 0
+        if split := self.cache_creation:
+            long = split.ephemeral_1h_input_tokens or 0
+            short = max(short - long, split.ephemeral_5m_input_tokens or 0)
+        return Tokens(self.input_tokens or 0, short, long, self.cache_read_input_tokens or 0, self.output_tokens or 0)
+
+
+class _AnthropicFields(_Iteration):
+    iterations: list[_Iteration] | None = None
+    server_tool_use: _ServerTools | None = None
+    speed: str | None = None
+    service_tier: str | None = None
+    inference_geo: str | None = None
+
+
+_ANTHROPIC = _Parser(_AnthropicFields)
+_OWN_ITERATIONS = ("message", "fallback_message")
+
+
+def anthropic_usage(reported: Reported) -> Usage | None:
+    fields, unknown = _ANTHROPIC(reported)
+    if fields.input_tokens is None and fields.output_tokens is None and not fields.iterations:
+        return None
+    tokens, charges = _itemise(fields.tokens(), fields.iterations) if fields.iterations else (fields.tokens(), ())
+    searches = fields.server_tool_use.web_search_requests or 0 if fields.server_tool_use else 0
+    modifiers = modifiers_of(fields.speed, fields.service_tier, fields.inference_geo)
+    return Usage(tokens, modifiers, searches, charges, unknown)
+
+
+def _itemise(total: Tokens, iterations: list[_Iteration]) -> tuple[Tokens, tuple[Charge, ...]]:
+    """The total is the sum of the model's own iterations. It leaves out an advisor's, and compaction."""
+    own: list[Charge] = []
+    others: list[Charge] = []
+    for each in iterations:
+        tokens = each.tokens()
+        if each.cache_creation is None and total.cache_write_1h and not total.cache_write:
+            tokens = replace(tokens, cache_write=0, cache_write_1h=tokens.cache_write)
+        if (kind := each.type.strip().lower()) in _OWN_ITERATIONS:
+            own.append(Charge("iteration", tokens, each.model))
+        else:
+            others.append(Charge("compaction" if kind == "compaction" else "advisor", tokens, each.model))
+    if len(own) < 2:
+        return (total.fullest(own[0].tokens) if own else total), tuple(others)
+    rest = total.beyond(sum((each.tokens for each in own), Tokens()))
+    return own[-1].tokens, (*others, *own[:-1], *([Charge("side_calls", rest)] if rest.total else []))
+
+
+# OpenAI: `CompletionUsage` and `ResponseUsage` in its SDK. Codex flattens the second.
+
+
+class _WriteLifetimes(_Fields):
+    ttl_30m_tokens: object = None
+
+
+class _InputDetails(_Fields):
+    cached_tokens: Count | None = 0
+    cache_write_tokens: Count | None = 0
+    cache_write_tokens_details: _WriteLifetimes | None = None
+    text_tokens: object = None
+    image_tokens: object = None
+
+
+class _OutputDetails(_Fields):
+    reasoning_tokens: Count | None = 0
+    text_tokens: object = None
+    accepted_prediction_tokens: object = None
+    rejected_prediction_tokens: object = None
+
+
+class _OpenAIFields(_Fields):
+    prompt_tokens: Count | None = None
+    input_tokens: Count | None = None
+    """Includes the cache's reads and writes."""
+    completion_tokens: Count | None = None
+    output_tokens: Count | None = None
+    """Includes reasoning."""
+    total_tokens: Count | None = None
+    prompt_tokens_details: _InputDetails | None = None
+    input_tokens_details: _InputDetails | None = None
+    completion_tokens_details: _OutputDetails | None = None
+    output_tokens_details: _OutputDetails | None = None
+    cached_input_tokens: Count | None = 0
+    cache_write_input_tokens: Count | None = 0
+    reasoning_output_tokens: object = None
+    # DeepSeek's spelling.
+    prompt_cache_hit_tokens: Count | None = 0
+    prompt_cache_miss_tokens: object = None
+
+
+_OPENAI = _Parser(_OpenAIFields)
+
+
+def openai_usage(reported: Reported, service_tier: str | None = None) -> Usage | None:
+    """The tier is beside the usage in a response, not inside it."""
+    fields, unknown = _OPENAI(reported)
+    counts = (fields.input_tokens, fields.prompt_tokens, fields.output_tokens, fields.completion_tokens)
+    if counts == (None,) * 4:
+        return None
+    details = fields.input_tokens_details or fields.prompt_tokens_details or _InputDetails()
+    read = details.cached_tokens or fields.cached_input_tokens or fields.prompt_cache_hit_tokens or 0
+    written = details.cache_write_tokens or fields.cache_write_input_tokens or 0
+    tokens = Tokens.from_prompt(counts[0] or counts[1] or 0, written, read, counts[2] or counts[3] or 0)
+    if tokens.total and (rest := (fields.total_tokens or 0) - tokens.total) > 0:
+        # Some servers of this format count reasoning apart from the output, and only their total shows it.
+        output = fields.output_tokens_details or fields.completion_tokens_details or _OutputDetails()
+        if rest in (output.reasoning_tokens, fields.reasoning_output_tokens):
+            tokens += Tokens(output=rest)
+        else:
+            unknown += ("total_tokens",)
+    return Usage(tokens, modifiers_of(service_tier=service_tier), unknown=unknown)
+
+
+# Gemini: `GenerateContentResponseUsageMetadata` in its SDK, whose own dumps are in snake case.
+
+
+class _GeminiFields(_Fields, rename="camel"):
+    prompt_token_count: Count | None = None
+    """Includes the cache."""
+    cached_content_token_count: Count | None = 0
+    tool_use_prompt_token_count: Count | None = 0
+    candidates_token_count: Count | None = None
+    thoughts_token_count: Count | None = 0
+    total_token_count: Count | None = 0
+    service_tier: str | None = None
+    traffic_type: str | None = None
+    prompt_tokens_details: object = None
+    cache_tokens_details: object = None
+    candidates_tokens_details: object = None
+    tool_use_prompt_tokens_details: object = None
+
+
+_GEMINI = _Parser(_GeminiFields)
+_CAMEL_CASE = {field.name: field.encode_name for field in msgspec.structs.fields(_GeminiFields)}
+
+
+def gemini_usage(reported: Reported) -> Usage | None:
+    if isinstance(reported, Mapping):
+        reported = {_CAMEL_CASE.get(key, key): value for key, value in reported.items()}
+    fields, unknown = _GEMINI(reported)
+    if fields.prompt_token_count is None and fields.candidates_token_count is None:
+        return None
+    prompt = (fields.prompt_token_count or 0) + (fields.tool_use_prompt_token_count or 0)
+    output = (fields.candidates_token_count or 0) + (fields.thoughts_token_count or 0)
+    tokens = Tokens.from_prompt(prompt, 0, fields.cached_content_token_count or 0, output)
+    if (fields.total_token_count or 0) > tokens.total:
+        unknown += ("totalTokenCount",)
+    tier = (fields.service_tier or fields.traffic_type or "").lower()
+    for prefix in ("service_tier_", "traffic_type_", "on_demand_"):
+        tier = tier.removeprefix(prefix)
+    return Usage(tokens, modifiers_of(service_tier=tier), unknown=unknown)
