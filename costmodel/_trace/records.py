@@ -114,6 +114,14 @@ class Returned(Struct, frozen=True, omit_defaults=True, gc=False):
     """Of the screen's state, without the references and timings that differ on every read."""
 
 
+class PromptChange(Struct, frozen=True, omit_defaults=True, gc=False):
+    """The first part of a prompt that differs from the last one of its conversation, new messages aside."""
+
+    part: Literal["tools", "system", "history", "nothing"]
+    message: Count | None = None
+    """Its place in the request, counted from 1."""
+
+
 class Span(_Record, tag="span", gc=False):
     episode: int
     step: Count
@@ -147,6 +155,8 @@ class Span(_Record, tag="span", gc=False):
     """The speed, service tier, region and provider that `rates` are for."""
     fees_usd: Amount = 0
     """For the tools that the vendor ran during a model call, such as web searches."""
+    changed: PromptChange | None = None
+    """Known only where the model's requests were seen."""
 
     @property
     def end_s(self) -> float:
