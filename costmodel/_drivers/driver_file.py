@@ -5,7 +5,7 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -17,6 +17,7 @@ from costmodel._errors import InputError
 from costmodel._input.model import BadKey, checked, plain_keys
 from costmodel._input.yaml_file import read_mapping
 from costmodel._input.yaml_loader import Unquoted
+from costmodel._signals.base import ChangeSource
 
 _MAX_EXTENDS = 10
 _IN_ANY_CASE = ("calls", "snapshot", "refusals")
@@ -47,7 +48,7 @@ class DriverSpec:
     """Those of each tool, once the server has listed them."""
 
     @property
-    def change_signal(self) -> Literal["events", "screenshots", "tree"]:
+    def change_signal(self) -> ChangeSource:
         """How `quiet` learns of a change."""
         if self.file.transport == "playwright":
             return "events"

@@ -57,9 +57,10 @@ class ScenarioVariant:
         ]
         if any(step.recorded for step in inputs.task.steps) and any(key.startswith("app.") for key in self.layer):
             warnings.append("the keys of app do not change recorded reactions; set app.ready_s too, to replace those")
-        own = inputs.driver.own_wait
-        if own and own.kind == inputs.wait.kind != "none":
-            warnings.append(f"{self.name}: the driver has a {own.kind} wait of its own, which this wait doubles")
+        if inputs.wait.doubles(inputs.driver.own_wait):
+            warnings.append(
+                f"{self.name}: the driver has a {inputs.wait.kind} wait of its own, which this wait doubles"
+            )
         return warnings
 
     def changed(self, settings: Mapping[str, Any], name: str | None = None) -> "ScenarioVariant":

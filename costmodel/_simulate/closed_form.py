@@ -13,7 +13,6 @@ from costmodel._scenario.inputs import Inputs, looks_by
 from costmodel._scenario.loading import ScenarioVariant
 from costmodel._scenario.model_inputs import Billing
 from costmodel._trace.totals import TOKENS, Totals
-from costmodel._waits.fixed import Fixed
 
 NUMBERS = frozenset(
     {
@@ -60,7 +59,7 @@ def covers(variant: ScenarioVariant) -> bool:
     return (
         all(key in NUMBERS or key.startswith(_SETTINGS) for key in variant.layer)
         and not any(isinstance(v, Distribution) for part in dict(inputs).values() for _, v in part)
-        and inputs.wait.kind in ("none", "fixed")
+        and inputs.wait.blind_s is not None
         and variant.billing.caching.rule.block_tokens == 1
     )
 
@@ -71,7 +70,7 @@ def solve(inputs: Inputs, billing: Billing) -> Solution:
     driver: Any = inputs.driver
     actions, output = task.actions, model.output_tokens + model.reasoning_tokens
     latency_s = model.first_token_s + output / model.tokens_per_s if model.latency_s is None else model.latency_s
-    sleep_s = inputs.wait.seconds if isinstance(inputs.wait, Fixed) else 0
+    sleep_s = inputs.wait.blind_s or 0
     image = billing.images.count(*driver.screenshot) if driver.screenshot else 0
     observation = driver.observation_tokens + image
     first = observation if driver.first_observation_tokens is None else driver.first_observation_tokens + image

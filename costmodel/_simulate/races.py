@@ -10,7 +10,6 @@ from costmodel._scenario.loading import ScenarioVariant
 from costmodel._simulate.draws import Draws
 from costmodel._simulate.reactions import draw_reaction
 from costmodel._simulate.scores import ScoreAll, Scores
-from costmodel._waits.fixed import Fixed
 from costmodel._waits.reaction import ProbeTimes
 
 _DRAWS = 2000
@@ -58,7 +57,7 @@ def wait_curves(variants: Sequence[ScenarioVariant], seed: int, score_all: Score
     for variant in variants:
         alike.setdefault(repr(variant.changed({"wait": "none"}).inputs), []).append(variant)
     racing = [(group, marks_s) for group in alike.values() if (marks_s := _reaction_marks_s(group[0], seed))]
-    fixed_s = [variant.inputs.wait.seconds for variant in variants if isinstance(variant.inputs.wait, Fixed)]
+    fixed_s = [seconds for variant in variants if (seconds := variant.inputs.wait.blind_s)]
     longest_s = max([0, *fixed_s, *(1.5 * marks_s[-1] for _, marks_s in racing)])
     curves = []
     for group, marks_s in racing:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from costmodel._scenario.loading import ScenarioVariant
 from costmodel._simulate.draws import shared_source
@@ -63,27 +63,17 @@ class _Search:
 
     def best_of(self, kind: str) -> Policy:
         """One parameter at a time: twice over a coarse scale, then once close by."""
-        best = POLICIES[kind].model_validate({"seconds": 1} if kind == "fixed" else {})
+        best = POLICIES[kind].usual()
         self.rank(best)
         for coarse in (True, True, False):
             for name in best.searched:
                 values = _COARSE_S if coarse else [float(f"{getattr(best, name) * step:.2g}") for step in _FINE]
-                best = min([best, *(_with(best, name, value) for value in values)], key=self.rank)
+                best = min([best, *(best.adjusted(**{name: value}) for value in values)], key=self.rank)
         return best
 
 
 def _rounded(value: float) -> float:
     return float(f"{value:.9g}")
-
-
-def _with(policy: Policy, name: str, value: float) -> Policy:
-    changes: dict[str, Any] = dict(policy) | {name: value}
-    # With a lower cap these would be fixed sleeps under another name.
-    if policy.kind == "quiet":
-        changes["cap_s"] = max(changes["cap_s"], round(changes["reaction_s"] + changes["quiet_s"], 3))
-    if policy.kind == "stable-frames":
-        changes["cap_s"] = max(changes["cap_s"], 2 * changes["every_s"])
-    return policy.model_validate(changes)
 
 
 def pareto(policies: Iterable[Policy], scores: dict[Policy, Scores]) -> list[Policy]:
@@ -100,7 +90,7 @@ def tune(variant: ScenarioVariant, kinds: Sequence[str], goal: Objective, episod
     tried: dict[Policy, Scores] = {}
     # The fastest and the cheapest are the two ends of the frontier, whatever the goal.
     for end in ("time", "cost") if variant.billing.rates else ():
-        for kind in [kind for kind in kinds if kind in ("fixed", "quiet")] or kinds:
+        for kind in [kind for kind in kinds if POLICIES[kind].trades_time_for_cost] or kinds:
             _Search(variant, objective(end, 0), seed, tried).best_of(kind)
     search = _Search(variant, goal, seed, tried)
     for kind in kinds:

@@ -1,6 +1,6 @@
 """What readers rely on in the free-form parts of a run file. Keys and events that are not named here pass unread."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct, defstruct
@@ -47,7 +47,7 @@ REPLAY_SETTINGS = {
     "agent.second_looks": Amount,
     "driver.returns_state": bool,
     "driver.tools_in_prefix": bool,
-    "change_signal": Literal["events", "screenshots", "tree"] | None,
+    "change_signal": str | None,
 }
 _SETTINGS = _shape(
     {}, REPLAY_SETTINGS | dict.fromkeys(("model.cache.lifetime_s", "model.cache.min_tokens"), Amount | None)

@@ -1,12 +1,12 @@
 """What every wait policy is, and what it may ask of a live screen."""
 
 from abc import abstractmethod
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol, get_args
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self, TypeVar, get_args
 
 import numpy as np
-from numpy.typing import NDArray
 
 from costmodel._input.model import Model
+from costmodel._signals.base import Signal
 from costmodel._waits.clock import Clock
 from costmodel._waits.polling import Timetable
 from costmodel._waits.reaction import ProbeTimes, Reaction
@@ -15,19 +15,13 @@ Outcome = Literal["ready", "no_reaction", "timed_out", "elapsed"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 READY, NO_REACTION, TIMED_OUT, ELAPSED = range(len(OUTCOMES))
 
-Frame = NDArray[np.uint8]
-"""A screenshot in greyscale at 64x64."""
+_S = TypeVar("_S", bound=Signal[object])
 
 
 class Screen(Protocol):
     """A wait's view of the app. Nothing read through it is sent to the model."""
 
-    async def fingerprint(self) -> object:
-        """A value that differs from the last one if the app has changed since."""
-
-    async def windows(self) -> frozenset[str]: ...
-
-    async def frame(self) -> Frame: ...
+    def signal(self, kind: type[_S]) -> _S: ...
 
     async def expected(self) -> bool | None:
         """Whether the step's `expect` holds; None, at once, if it has none."""
@@ -47,10 +41,31 @@ class Policy(Model):
     about: ClassVar[str]
     presets: ClassVar[dict[str, dict[str, float]]] = {}
     has_baseline: ClassVar[bool] = False
-    watches: ClassVar[Literal["change", "windows", "screenshot"] | None] = None
-    """What a driver must be able to show it. `change` is whichever signal the driver has."""
+    watches: ClassVar[type[Signal[object]] | None] = None
+    waits: ClassVar[bool] = True
+    """If not, the state that comes with an action is as fresh as a look would be."""
+    needs_expect: ClassVar[bool] = False
+    """Only a script can use such a wait. A replay notes every change under it, for `calibrate`."""
     searched: ClassVar[tuple[str, ...]] = ()
     """The times that `tune` varies, in turn."""
+    trades_time_for_cost: ClassVar[bool] = False
+    """Its times span the range from fastest to cheapest, so `tune` searches it for both ends."""
+
+    @classmethod
+    def usual(cls) -> Self:
+        return cls.model_validate({})
+
+    def adjusted(self, **times: float) -> Self:
+        return self.model_validate(dict(self) | times)
+
+    @property
+    def blind_s(self) -> float | None:
+        """How long it takes, if that does not depend on the app."""
+        return None
+
+    def doubles(self, own: "Policy | None") -> bool:
+        """Whether a driver with that wait of its own would do the same twice."""
+        return own is not None and self.waits and own.kind == self.kind
 
     async def baseline(self, screen: Screen) -> Any:
         """What to compare with. Taken before the act, if the policy `has_baseline`."""

@@ -1,15 +1,9 @@
 """`fixed`: a blind sleep, as in OSWorld."""
 
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 from costmodel._input.quantities import Seconds
-from costmodel._waits.base import (
-    ELAPSED,
-    Outcome,
-    Policy,
-    Screen,
-    Waited,
-)
+from costmodel._waits.base import ELAPSED, Outcome, Policy, Screen, Waited
 from costmodel._waits.clock import Clock
 from costmodel._waits.reaction import ProbeTimes, Reaction
 
@@ -20,6 +14,15 @@ class Fixed(Policy):
     about: ClassVar = "Sleeps: fixed:SECONDS"
     presets: ClassVar = {"osworld": {"seconds": 2}}
     searched: ClassVar = ("seconds",)
+    trades_time_for_cost: ClassVar = True
+
+    @classmethod
+    def usual(cls) -> Self:
+        return cls(seconds=1)
+
+    @property
+    def blind_s(self) -> float:
+        return self.seconds
 
     async def wait(self, screen: Screen, clock: Clock, baseline: Any) -> Outcome:
         await clock.sleep(self.seconds)

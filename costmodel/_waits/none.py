@@ -2,13 +2,7 @@
 
 from typing import Any, ClassVar, Literal
 
-from costmodel._waits.base import (
-    ELAPSED,
-    Outcome,
-    Policy,
-    Screen,
-    Waited,
-)
+from costmodel._waits.base import ELAPSED, Outcome, Policy, Screen, Waited
 from costmodel._waits.clock import Clock
 from costmodel._waits.reaction import ProbeTimes, Reaction
 
@@ -16,6 +10,11 @@ from costmodel._waits.reaction import ProbeTimes, Reaction
 class NoWait(Policy):
     kind: Literal["none"] = "none"
     about: ClassVar = "Looks at once"
+    waits: ClassVar = False
+
+    @property
+    def blind_s(self) -> float:
+        return 0.0
 
     async def wait(self, screen: Screen, clock: Clock, baseline: Any) -> Outcome:
         return "elapsed"

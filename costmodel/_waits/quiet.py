@@ -1,19 +1,12 @@
 """`quiet`: wait for a change, then for quiet, as arc-driver does. The defaults are its values."""
 
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
 from costmodel._input.quantities import Interval, Seconds
-from costmodel._waits.base import (
-    NO_REACTION,
-    READY,
-    TIMED_OUT,
-    Outcome,
-    Policy,
-    Screen,
-    Waited,
-)
+from costmodel._signals.changes import Changes
+from costmodel._waits.base import NO_REACTION, READY, TIMED_OUT, Outcome, Policy, Screen, Waited
 from costmodel._waits.clock import Clock
 from costmodel._waits.polling import Poller, Timetable
 from costmodel._waits.reaction import TIE_S, ProbeTimes, Reaction
@@ -29,11 +22,17 @@ class Quiet(Policy):
     about: ClassVar = "Waits for a change, then for quiet"
     presets: ClassVar = {"arc": {}}
     has_baseline: ClassVar = True
-    watches: ClassVar = "change"
+    watches: ClassVar = Changes
     searched: ClassVar = ("reaction_s", "quiet_s", "cap_s")
+    trades_time_for_cost: ClassVar = True
+
+    def adjusted(self, **times: float) -> Self:
+        """With a lower cap it would be a fixed sleep under another name."""
+        new = super().adjusted(**times)
+        return new.model_copy(update={"cap_s": max(new.cap_s, round(new.reaction_s + new.quiet_s, 3))})
 
     async def baseline(self, screen: Screen) -> Any:
-        return await screen.fingerprint()
+        return await screen.signal(Changes).read()
 
     def baseline_s(self, probes: ProbeTimes) -> Any:
         return probes.change_s
@@ -42,7 +41,7 @@ class Quiet(Policy):
         poller = Poller(clock, self.every_s, self.cap_s)
         seen, changed_s = baseline, None
         while True:
-            fingerprint = await poller.poll(screen.fingerprint)
+            fingerprint = await poller.poll(screen.signal(Changes).read)
             if fingerprint != seen:
                 seen, changed_s = fingerprint, poller.elapsed_s
             if changed_s is not None and poller.past(changed_s + self.quiet_s):
@@ -53,6 +52,7 @@ class Quiet(Policy):
                 return "timed_out"
 
     def predict(self, reaction: Reaction, probes: ProbeTimes) -> Waited:
+        """Finds the poll that sees the first change, then moves on to each change that comes before quiet is over."""
         polls = Timetable(self.every_s, self.cap_s, probes.change_s)
         gives_up = np.minimum(polls.first_ending_by(self.reaction_s), polls.last)
         quiet_polls = polls.polls_in(self.quiet_s)

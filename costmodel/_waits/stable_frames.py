@@ -7,24 +7,11 @@ from pydantic import model_validator
 
 from costmodel._input.quantities import Interval, Seconds, Share
 from costmodel._limits import FRAMES
-from costmodel._waits.base import (
-    Frame,
-    Outcome,
-    Policy,
-    Screen,
-    Waited,
-    ready_or_capped,
-)
+from costmodel._signals.pixels import Pixels, changed_share
+from costmodel._waits.base import Outcome, Policy, Screen, Waited, ready_or_capped
 from costmodel._waits.clock import Clock
 from costmodel._waits.polling import Poller, Timetable
 from costmodel._waits.reaction import ProbeTimes, Reaction
-
-_GREY_LEVELS = 12
-
-
-def changed_share(before: Frame, after: Frame) -> float:
-    """The share of pixels that differ by more than 12 grey levels."""
-    return float(np.mean(np.abs(before.astype(np.int16) - after) > _GREY_LEVELS))
 
 
 class StableFrames(Policy):
@@ -38,7 +25,7 @@ class StableFrames(Policy):
     """Counted from the end of the sleep."""
     about: ClassVar = "Sleeps, then compares screenshots"
     presets: ClassVar = {"phoneshell": {}}
-    watches: ClassVar = "screenshot"
+    watches: ClassVar = Pixels
     searched: ClassVar = ("sleep_s", "every_s", "cap_s")
 
     @model_validator(mode="after")
@@ -47,12 +34,17 @@ class StableFrames(Policy):
         FRAMES.check(self.cap_s / self.every_s, "cap_s over every_s")
         return self
 
+    def adjusted(self, **times: float) -> Self:
+        """With a lower cap it would be a fixed sleep under another name."""
+        new = dict(self) | times
+        return super().adjusted(**times | {"cap_s": max(new["cap_s"], 2 * new["every_s"])})
+
     async def wait(self, screen: Screen, clock: Clock, baseline: Any) -> Outcome:
         await clock.sleep(self.sleep_s)
         poller = Poller(clock, self.every_s, self.cap_s)
-        frame = await poller.poll(screen.frame)
+        frame = await poller.poll(screen.signal(Pixels).read)
         while not poller.capped:
-            before, frame = frame, await poller.poll(screen.frame)
+            before, frame = frame, await poller.poll(screen.signal(Pixels).read)
             if changed_share(before, frame) <= self.threshold:
                 return "ready"
         return "timed_out"

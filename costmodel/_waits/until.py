@@ -16,6 +16,7 @@ class Until(Policy):
     every_s: Interval = 0.02
     cap_s: Seconds = 10.0
     about: ClassVar = "Polls until the step's expect holds"
+    needs_expect: ClassVar = True
 
     async def wait(self, screen: Screen, clock: Clock, baseline: Any) -> Outcome:
         poller = Poller(clock, self.every_s, self.cap_s)

@@ -3,13 +3,8 @@
 from typing import Any, ClassVar, Literal
 
 from costmodel._input.quantities import Interval, Seconds
-from costmodel._waits.base import (
-    Outcome,
-    Policy,
-    Screen,
-    Waited,
-    ready_or_capped,
-)
+from costmodel._signals.windows import Windows
+from costmodel._waits.base import Outcome, Policy, Screen, Waited, ready_or_capped
 from costmodel._waits.clock import Clock
 from costmodel._waits.polling import Poller, Timetable
 from costmodel._waits.reaction import ProbeTimes, Reaction
@@ -22,11 +17,11 @@ class WindowPoll(Policy):
     about: ClassVar = "Polls for a new window"
     presets: ClassVar = {"cua": {}}
     has_baseline: ClassVar = True
-    watches: ClassVar = "windows"
+    watches: ClassVar = Windows
     searched: ClassVar = ("cap_s",)
 
     async def baseline(self, screen: Screen) -> Any:
-        return await screen.windows()
+        return await screen.signal(Windows).read()
 
     def baseline_s(self, probes: ProbeTimes) -> Any:
         return probes.windows_s
@@ -34,7 +29,7 @@ class WindowPoll(Policy):
     async def wait(self, screen: Screen, clock: Clock, baseline: Any) -> Outcome:
         poller = Poller(clock, self.every_s, self.cap_s)
         while True:
-            if await poller.poll(screen.windows) - baseline:
+            if await poller.poll(screen.signal(Windows).read) - baseline:
                 return "ready"
             if poller.capped:
                 return "timed_out"

@@ -90,7 +90,7 @@ def tune(
     for kind in kinds:
         if kind not in POLICIES:
             raise InputError(f"policy is {kind}; {suggest(kind, POLICIES)}")
-    kinds = list(dict.fromkeys(kinds)) or [kind for kind in POLICIES if kind != "until"]
+    kinds = list(dict.fromkeys(kinds)) or [kind for kind, policy in POLICIES.items() if not policy.needs_expect]
     hourly = checked("usd_per_hour", usd_per_hour, AMOUNT)
     count = int(checked("episodes", DEFAULT_EPISODES if episodes is None else episodes, EPISODES))
     seed = int(checked("seed", seed, WHOLE))

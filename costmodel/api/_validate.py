@@ -70,7 +70,7 @@ def validate(
         trace = read_runs([Path(task)])
         warnings = trace.warnings
     else:
-        unseen = [each for each in several(wait) or _USUAL_WAITS if parse_policy(each).kind != "until"]
+        unseen = [each for each in several(wait) or _USUAL_WAITS if not parse_policy(each).needs_expect]
         if not unseen:
             raise InputError("until is what the prediction is made from; give --wait with another policy")
         run = replay(

@@ -1,6 +1,7 @@
 """A clock that only moves when slept on, and an app that is a function of it."""
 
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -42,7 +43,10 @@ class FakeApp:
     def _ticks(self, at):
         return 0 if not self.churn or at < self.churn[0] else int((at - self.churn[0]) // self.churn[1]) + 1
 
-    async def fingerprint(self):
+    def signal(self, kind):
+        return SimpleNamespace(read=getattr(self, kind.name))
+
+    async def change(self):
         at = await self._look(self.probes.change_s)
         return sum(when <= at for when, _ in self.changes) + self._ticks(at)
 
@@ -50,7 +54,7 @@ class FakeApp:
         at = await self._look(self.probes.windows_s)
         return frozenset({"main", "dialog"} if self.window_s is not None and self.window_s <= at else {"main"})
 
-    async def frame(self):
+    async def screenshots(self):
         at = await self._look(self.probes.frame_s)
         parts = [np.full(pixels, 255 * (when <= at)) for when, pixels in self.changes]
         parts += [np.full(self.churn[2], 20 * self._ticks(at))] if self.churn else []

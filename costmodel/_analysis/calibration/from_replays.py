@@ -12,6 +12,7 @@ from costmodel._scenario.inputs import DEFAULT_BUDGETS
 from costmodel._scenario.layers import Given, nest
 from costmodel._trace.details import REPLAY_SETTINGS
 from costmodel._trace.records import Episode, Event, Span, Trace, Variant
+from costmodel._waits.policies import POLICIES
 
 
 class Fit(NamedTuple):
@@ -24,7 +25,7 @@ def is_replay(variant: Variant) -> bool:
 
 
 def is_until(variant: Variant) -> bool:
-    return (variant.policy or "").partition(":")[0] == "until"
+    return (policy := POLICIES.get((variant.policy or "").partition(":")[0])) is not None and policy.needs_expect
 
 
 def same_setup(variants: Iterable[Variant]) -> list[list[Variant]]:

@@ -12,7 +12,8 @@ from costmodel._live.mcp_proxy.ledger import CallLedger
 from costmodel._live.mcp_proxy.messages import ToolCall
 from costmodel._live.mcp_proxy.reader import Look
 from costmodel._live.outputs import Warnings
-from costmodel._live.replay.screen import LiveScreen
+from costmodel._live.screen import LiveScreen
+from costmodel._signals.changes import Changes
 
 DELAY_S = 3.0
 _IDLE_POLL_S = 0.02
@@ -91,7 +92,7 @@ class LateCheck:
         # A driver may serve one call at a time, so ours goes only when the agent has none under way.
         while self._ledger.outstanding:
             await asyncio.sleep(_IDLE_POLL_S)
-        return await (screen.screenshot() if self._by_pixels else screen.fingerprint())
+        return await (screen.screenshot() if self._by_pixels else screen.signal(Changes).read())
 
     def _conclude(self, changed: bool | None) -> None:
         if self._check:

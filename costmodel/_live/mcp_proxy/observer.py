@@ -17,7 +17,7 @@ from costmodel._live.mcp_proxy.options import Options, unknown_driver
 from costmodel._live.mcp_proxy.probes import Probes, ProbeSession
 from costmodel._live.mcp_proxy.task_out import TaskDraft
 from costmodel._live.outputs import Warnings, claim, say
-from costmodel._live.replay.screen import LiveScreen
+from costmodel._live.screen import LiveScreen
 from costmodel._trace.records import Variant
 from costmodel._trace.tools import Role
 
@@ -148,7 +148,7 @@ class Observer:
             look = self.reader.look(call)
         self.ledger.answered(call, at_s, look.hash if look else None, max(1, len(deeds)))
         policy = self.fit.policy
-        if policy and policy.kind != "none" and call.kind == "act" and (look or self.reader.spec.file.returns_state):
+        if policy and policy.waits and call.kind == "act" and (look or self.reader.spec.file.returns_state):
             self.ledger.note(
                 f"{call.tool} returns state that was taken before the wait, so --wait delays that result and "
                 "cannot make it fresher; it helps only a later look"

@@ -16,6 +16,8 @@ from costmodel._input.quantities import Seconds
 from costmodel._live.settings import ASSUMED_SIZES, Settings, read_settings
 from costmodel._scenario.layers import dotted, flatten, nest
 from costmodel._scenario.model_inputs import Billing
+from costmodel._signals.base import Signal
+from costmodel._signals.changes import Changes
 from costmodel._trace.records import Variant
 from costmodel._waits.base import Policy
 from costmodel._waits.policies import parse_policy
@@ -45,11 +47,11 @@ def unknown_driver(name: str = "driver") -> DriverSpec:
     return DriverSpec(name, DriverFile(), None)
 
 
-def _lacks(spec: DriverSpec, probe: str) -> str | None:
-    """Why the driver cannot be probed in that way. `change` is whichever signal leaves references valid."""
+def _lacks(spec: DriverSpec, signal: type[Signal[object]]) -> str | None:
+    """Why the driver cannot be probed for that signal. Changes are taken from whichever read leaves references valid."""
     if not spec.file.model_fields_set:
         return f"needs to look at the screen, and no driver file describes {spec.name}; give one with --driver"
-    call = ("screenshot" if spec.file.reads_void_references else "observe") if probe == "change" else probe
+    call = signal.call or ("screenshot" if spec.file.reads_void_references else "observe")
     return None if spec.can(call) else f"needs calls.{call}, which {spec.name} lacks or cannot make safely"
 
 
@@ -91,7 +93,7 @@ class Options:
         if policy and policy.watches and (lack := _lacks(spec, policy.watches)):
             policy = None
             problems.append(f"--wait {self.wait} cannot be applied: it {lack}. fixed:SECONDS works with any server")
-        if late_check and (lack := _lacks(spec, "change")):
+        if late_check and (lack := _lacks(spec, Changes)):
             late_check = False
             problems.append(f"--late-check cannot be applied: it {lack}")
         if self.task_out and not spec.can("observe"):
@@ -99,10 +101,10 @@ class Options:
         return Applied(policy, late_check, problems)
 
     def warnings(self, spec: DriverSpec) -> list[str]:
-        fit, own = self.fit(spec), spec.file.own_wait
+        fit = self.fit(spec)
         warnings = [*self.billing.warnings, *fit.problems]
-        if own and fit.policy and own.kind == fit.policy.kind:
-            warnings.append(f"{spec.name} has a {own.kind} wait of its own, which {self.wait} doubles")
+        if fit.policy and fit.policy.doubles(spec.file.own_wait):
+            warnings.append(f"{spec.name} has a {fit.policy.kind} wait of its own, which {self.wait} doubles")
         return warnings
 
     def variant(self, spec: DriverSpec, version: str | None, tool_bytes: int | None) -> Variant:
@@ -113,9 +115,8 @@ class Options:
             "driver": {"tools_in_prefix": self.settings.driver.tools_in_prefix},
             **({"monitor": True} if self.monitor else {}),
         }
-        signals = {"change": spec.change_signal, "windows": "windows", "screenshot": "screenshots"}
-        watched = (fit.policy and fit.policy.watches) or ("change" if fit.late_check else None)
-        signal = signals[watched] if watched else None
+        watched = (fit.policy and fit.policy.watches) or (Changes if fit.late_check else None)
+        signal = watched and (spec.change_signal if watched is Changes else watched.name)
         warnings = self.warnings(spec)
         if self.settings.driver.tools_in_prefix and tool_bytes is None:
             warnings.append("the agent had not listed the tools by its first call, so they are not in the prefix")
@@ -170,8 +171,8 @@ def read_options(
             if path != Path(os.devnull) and os.path.samestat(path.stat(), os.fstat(1)):
                 raise InputError(f"{flag} {typed} is the standard output, which carries the protocol; give a file")
     policy = None if wait is None else parse_policy(wait)
-    if policy and policy.kind == "until":
-        raise InputError("--wait until needs each step's expect, and a live agent has none; try --wait quiet")
+    if policy and policy.needs_expect:
+        raise InputError(f"--wait {wait} needs each step's expect, and a live agent has none; try --wait quiet")
     spec = None if driver is None else load_driver(driver, replayable=False)
     if spec and spec.file.transport != "mcp":
         raise InputError(f"--driver {driver} is not an MCP server; give a driver file that describes your server")

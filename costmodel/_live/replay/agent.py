@@ -8,8 +8,8 @@ from costmodel._drivers.base import Action, Element, Expired, Observation, Refus
 from costmodel._live.meter import Meter
 from costmodel._live.recorder import Recorder
 from costmodel._live.replay.plan import Plan
-from costmodel._live.replay.screen import LiveScreen
 from costmodel._live.replay.timeline import Timeline
+from costmodel._live.screen import LiveScreen
 from costmodel._live.task import Expect, Step, Target
 from costmodel._scenario.inputs import looks_by
 from costmodel._trace.records import Returned
@@ -38,13 +38,13 @@ class Agent:
         self._plan, self._policy, self._session = plan, policy, session
         self._recorder, self._clock = recorder, clock
         self._meter = Meter(plan.settings, plan.billing, tool_bytes)
-        self._timeline = Timeline(session, plan.driver, recorder, clock) if policy.kind == "until" else None
+        self._timeline = Timeline(session, plan.driver, recorder, clock) if policy.needs_expect else None
         self._screen = self._timeline or LiveScreen(session, plan.driver)
         self._think_s = plan.default_think_s
         self._seen = self._seen_before_act = Observation("")
         self._warned_of_images = False
         # State that comes with an action was taken before our wait, so under any other policy the look is made anew.
-        self._uses_reply = plan.settings.driver.returns_state and policy.kind == "none"
+        self._uses_reply = plan.settings.driver.returns_state and not policy.waits
         self._budget, self._turns = plan.budget, 0
         self.calls = {("observe", "")}
         """Which of the driver file's calls it has used, and with what text."""

@@ -16,8 +16,8 @@ from costmodel._live.recorder import Recorder
 from costmodel._live.replay.agent import Agent, OverBudget, StepFailed, partial_note
 from costmodel._live.replay.apps import OpenApp, start_app
 from costmodel._live.replay.plan import Plan
-from costmodel._live.replay.screen import as_frame
 from costmodel._live.task import Expect
+from costmodel._signals.pixels import as_frame
 from costmodel._trace.records import EpisodeStart, Record
 from costmodel._waits.clock import Clock
 

@@ -94,15 +94,14 @@ class Plan:
     def variant(self, name: str, driver: Driver) -> Variant:
         policy = self.policies[name]
         warnings = [*self.warnings, *self.billing.warnings, *self.budget_warnings()]
-        own = self.driver.file.own_wait
-        if own and own.kind == policy.kind:
-            warnings.append(f"{self.driver.name} has a {own.kind} wait of its own, which {name} doubles")
+        if policy.doubles(self.driver.file.own_wait):
+            warnings.append(f"{self.driver.name} has a {policy.kind} wait of its own, which {name} doubles")
         if self.settings.driver.tools_in_prefix and driver.tool_definition_bytes is None:
             warnings.append(f"{self.driver.name} has no tool definitions to add to the prefix")
         if self.settings.driver.returns_state and self.settings.agent.look_rate < 1:
             warnings.append("agent.look_rate changes nothing while driver.returns_state is true")
         state = self.driver.file.state
-        if state and state.file and self.settings.driver.returns_state and policy.kind == "none":
+        if state and state.file and self.settings.driver.returns_state and not policy.waits:
             warnings.append(
                 f"{self.driver.name} links to its state in a file, which is counted as sent with the action; "
                 "if your agent spends a call to read it, --set driver.returns_state=false"
@@ -164,6 +163,6 @@ def read_policies(waits: Sequence[str], task: Task, driver: DriverSpec) -> dict[
                 raise InputError(f"{task.name}: step {number}, on {driver.name}: {refusal}") from None
     policies = {wait: parse_policy(wait) for wait in waits}
     for wait, policy in policies.items():
-        if (call := policy.watches) and call != "change" and not driver.can(call):
+        if policy.watches and (call := policy.watches.call) and not driver.can(call):
             raise InputError(f"--wait {wait} needs calls.{call}, which the driver {driver.name} does not have")
     return policies

@@ -13,9 +13,9 @@ from typing import Any, NamedTuple, TypeVar
 from costmodel._drivers.base import Observation, Refused, Session
 from costmodel._drivers.driver_file import DriverSpec
 from costmodel._live.recorder import Recorder
-from costmodel._live.replay.screen import LiveScreen, as_frame
+from costmodel._live.screen import LiveScreen
+from costmodel._signals.pixels import Repaints, as_frame, changed_share
 from costmodel._waits.clock import Clock
-from costmodel._waits.stable_frames import changed_share
 
 _T = TypeVar("_T")
 _REST_S = 0.02
@@ -34,6 +34,7 @@ class Timeline(LiveScreen):
         super().__init__(session, spec)
         self._recorder, self._clock = recorder, clock
         self._step = 0
+        self._repaints = Repaints()
         self._last: dict[str, _Look] = {}
         self._probe_s: dict[str, list[float]] = defaultdict(list)
         self._recent_s: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=15))

@@ -1,49 +1,22 @@
 """What a wait sees of a live app."""
 
-import io
-
-import numpy as np
-from PIL import Image
+from typing import TypeVar, cast
 
 from costmodel._drivers.base import Observation, Session
 from costmodel._drivers.driver_file import DriverSpec
 from costmodel._live.task import Expect
-from costmodel._waits.base import Frame
-from costmodel._waits.stable_frames import changed_share
+from costmodel._signals.base import Signal
 
-
-def _grey(screenshot: bytes) -> Image.Image:
-    return Image.open(io.BytesIO(screenshot)).convert("L")
-
-
-def as_frame(screenshot: bytes) -> Frame:
-    return np.asarray(_grey(screenshot).resize((64, 64), Image.Resampling.BOX))
-
-
-class Repaints:
-    """Counts the visible changes in a series of screenshots. The last trace of a fading button is not one."""
-
-    def __init__(self) -> None:
-        self._count = 0
-        self._latest = self._counted = b""
-
-    def count(self, screenshot: bytes) -> int:
-        if screenshot != self._latest and self._differs(screenshot):
-            self._count, self._counted = self._count + 1, screenshot
-        self._latest = screenshot
-        return self._count
-
-    def _differs(self, screenshot: bytes) -> bool:
-        if not self._counted:
-            return True
-        before, after = np.asarray(_grey(self._counted)), np.asarray(_grey(screenshot))
-        return before.shape != after.shape or changed_share(before, after) > 0
+_S = TypeVar("_S", bound=Signal[object])
 
 
 class LiveScreen:
+    """A session as signals read it. It keeps track of which of the agent's references those reads have voided."""
+
     def __init__(self, session: Session, spec: DriverSpec) -> None:
         self._session, self._spec = session, spec
-        self._repaints = Repaints()
+        self.change_source = spec.change_signal
+        self._signals: dict[type, object] = {}
         self.expect: Expect | None = None
         self.newer_tree: Observation | None = None
         """A probe's read of the tree, if there has been one since the agent last looked."""
@@ -71,20 +44,19 @@ class LiveScreen:
         self.voided |= self._session.screenshots_void_references
         return await self._session.screenshot()
 
-    async def fingerprint(self) -> object:
-        match self._spec.change_signal:
-            case "events":
-                return len(self._session.change_times_s)
-            case "screenshots":
-                return self._repaints.count(await self.screenshot())
-            case "tree":
-                return (await self.tree()).state
+    def signal(self, kind: type[_S]) -> _S:
+        if kind not in self._signals:
+            self._signals[kind] = kind(self)
+        return cast(_S, self._signals[kind])
+
+    def change_events(self) -> int:
+        return len(self._session.change_times_s)
+
+    async def tree_state(self) -> str:
+        return (await self.tree()).state
 
     async def windows(self) -> frozenset[str]:
         return await self._session.windows()
-
-    async def frame(self) -> Frame:
-        return as_frame(await self.screenshot())
 
     async def expected(self) -> bool | None:
         return self.expect.shown_by(await self.tree()) if self.expect else None

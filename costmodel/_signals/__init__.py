@@ -1,0 +1,1 @@
+"""What a wait can watch. Each file has one signal."""
