@@ -57,7 +57,7 @@ def wait_curves(variants: Sequence[ScenarioVariant], seed: int, score_all: Score
     for variant in variants:
         alike.setdefault(repr(variant.changed({"wait": "none"}).inputs), []).append(variant)
     racing = [(group, marks_s) for group in alike.values() if (marks_s := _reaction_marks_s(group[0], seed))]
-    fixed_s = [seconds for variant in variants if (seconds := variant.inputs.wait.blind_s)]
+    fixed_s = [sleep_s for variant in variants if (sleep_s := variant.inputs.wait.blind_s)]
     longest_s = max([0, *fixed_s, *(1.5 * marks_s[-1] for _, marks_s in racing)])
     curves = []
     for group, marks_s in racing:

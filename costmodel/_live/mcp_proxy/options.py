@@ -48,7 +48,7 @@ def unknown_driver(name: str = "driver") -> DriverSpec:
 
 
 def _lacks(spec: DriverSpec, signal: type[Signal[object]]) -> str | None:
-    """Why the driver cannot be probed for that signal. Changes are taken from whichever read leaves references valid."""
+    """Why the driver cannot be probed for that signal. Changes need a read that leaves references valid."""
     if not spec.file.model_fields_set:
         return f"needs to look at the screen, and no driver file describes {spec.name}; give one with --driver"
     call = signal.call or ("screenshot" if spec.file.reads_void_references else "observe")
