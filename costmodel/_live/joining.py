@@ -14,10 +14,6 @@ VARIABLE = "COSTMODEL_JOIN"
 """Holds the inbox's path, in the agent's environment."""
 
 
-def inbox_of(run: Path) -> Path:
-    return run.with_name(f".{run.name}.join")
-
-
 def send_span(kind: str, start_s: float, end_s: float, inbox: str | Path | None = None, **fields: object) -> bool:
     """Adds a finished span to the run that this process is part of, and gives whether there is one. It never raises.
 

@@ -85,9 +85,13 @@ class Recorder:
         **fields: Unpack[SpanFields],
     ) -> None:
         """A span that is over. Its times are the clock's."""
-        start_s, end_s = self.since_start(start_s), self.since_start(end_s)
+        self.add_span(Span(0, step, kind, start_s, end_s - start_s, basis, **fields))
+
+    def add_span(self, span: Span) -> None:
+        """As `add`, for a span that was made elsewhere."""
+        start_s, end_s = self.since_start(span.start_s), self.since_start(span.end_s)
         self.last_end_s = max(self.last_end_s, end_s)
-        self._keep(Span(self._episode, step, kind, start_s, round(end_s - start_s, 6), basis, **fields))
+        self._keep(replace(span, episode=self._episode, start_s=start_s, duration_s=round(end_s - start_s, 6)))
 
     def _keep(self, span: Span) -> None:
         self._write(span)

@@ -1,6 +1,7 @@
 """The run file: a trace as JSON Lines, each record flushed as soon as it is known."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -118,7 +119,23 @@ def _read_lines(path: Path, lines: Iterator[tuple[int, bytes]]) -> Trace:
         trace.warnings.append(f"{path}: {damaged} damaged line(s) left out; what they held is in no figure ({cause})")
     for variant in trace.variants.values():
         variant.origin = variant.origin or _guessed_origin(variant, trace.episodes_of(variant.name))
+        if variant.origin == "agent recording":
+            for episode in trace.episodes_of(variant.name):
+                _find_main_agent(episode)
     return trace
+
+
+def _find_main_agent(episode: Episode) -> None:
+    """A recording must name a call's agent at once, but the first call may be one on the side, as for a title."""
+    calls = Counter(span.agent for span in episode.spans if span.kind == "model")
+    main = next((agent for agent, count in calls.items() if count > 1), None)
+    asked_for_a_tool = any(span.tool and span.agent is None and span.basis == "inferred" for span in episode.spans)
+    if main and calls[None] < 2 and not asked_for_a_tool:
+        for span in episode.spans:
+            if span.agent == main:
+                span.agent = None
+            elif span.agent is None and span.kind in ("model", "other"):
+                span.agent = main
 
 
 def _guessed_origin(variant: Variant, episodes: Sequence[Episode]) -> Origin:
