@@ -13,6 +13,8 @@ from typing import Any
 import yaml
 from pydantic.json_schema import GenerateJsonSchema
 
+from costmodel._actions.actions import ACTIONS
+from costmodel._actions.base import OneValue
 from costmodel._drivers.schema import DriverFile
 from costmodel._input.model import Model
 from costmodel._input.quantities import Quantity
@@ -49,6 +51,15 @@ def _described(owner: str, properties: Schema) -> Schema:
     return {key: {"description": _DESCRIPTIONS[owner][key], **schema} for key, schema in properties.items()}
 
 
+def _description(model: type[Model], key: str) -> str:
+    for owner in model.__mro__:
+        if key in _DESCRIPTIONS.get(owner.__name__, ()):
+            return str(_DESCRIPTIONS[owner.__name__][key])
+    if key in ACTIONS and (about := ACTIONS[key].__doc__):
+        return about.splitlines()[0]
+    raise LookupError(f"describe {model.__name__}.{key} in tools/schema_descriptions.yaml")
+
+
 class _Generator(GenerateJsonSchema):
     """For a file that may give only some of its keys, as one that extends another does."""
 
@@ -79,13 +90,12 @@ class _Generator(GenerateJsonSchema):
     def model_schema(self, schema: Any) -> Schema:
         if (model := schema["cls"]) is Policy:
             return self.policy()
+        if issubclass(model, OneValue):
+            return _either(_TEXT, {"type": "object", "maxProperties": 1})
         found = super().model_schema(schema)
         properties: Schema = {}
         for key, value in found["properties"].items():
-            owner = next(each for each in model.__mro__ if key in _DESCRIPTIONS.get(each.__name__, ()) or each is Model)
-            if owner is Model:
-                raise LookupError(f"describe {model.__name__}.{key} in tools/schema_descriptions.yaml")
-            properties |= _described(owner.__name__, {key: self.value(value)})
+            properties[key] = {"description": _description(model, key), **self.value(value)}
         keys = self.section(properties, found.get("required", []) if self.whole else [])
         # Some take one word in place of their keys. These two are good for all that do.
         for word in ("result", "run"):
@@ -107,8 +117,6 @@ class _Generator(GenerateJsonSchema):
                 return _either(inner, inner["items"])
             case "_words":
                 return _either(inner, _TEXT)
-            case "unwrap":
-                return _either(inner, {"type": "object", "maxProperties": 1})
         return inner
 
     def function_plain_schema(self, schema: Any) -> Schema:

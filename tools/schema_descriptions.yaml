@@ -1,4 +1,4 @@
-# What an editor shows for each key, under the package and class that read it. tools/make_schemas.py needs them all.
+# What an editor shows for each key, under the class that reads it. tools/make_schemas.py needs them all.
 file:
   format_version: The version of this file's format. A costmodel that is too old for it says so.
 scenario:
@@ -135,17 +135,13 @@ Budget:
 TaskFile:
   title: Shown by `costmodel list`.
   app: What to open; exactly one of page, url and command.
-  steps: What the scripted agent does; each has exactly one of click, type, key and navigate.
+  steps: What the scripted agent does; each has one action.
   check: One expect or a list of them, which must all hold once the agent has answered.
 App:
   page: A file beside the task. Its folder is served on loopback.
   url: An address to open.
   command: A program, started in the task's folder without a shell.
 Step:
-  click: The target, by role and name.
-  type: The target, and the text that replaces its own.
-  key: A key as the web names it, such as Enter, ArrowDown or Control+a.
-  navigate: An address, which may be relative to the app's.
   expect: What a look must show after this step. A look without it is stale.
   label: The step's name in tables and in the run file.
   think_s: This step's think time, unless --think is given.
@@ -154,7 +150,7 @@ _Match:
   name: The element's whole name.
 Target:
   nth: Which of several matches, counted from 1.
-Typing:
+Type:
   text: What to type.
 Expect:
   text: Text that is shown, in any letter case.
@@ -195,6 +191,31 @@ DriverFile:
   roles: Its roles, each with ARIA's.
   keys: The web's key names, each with its own.
   key_separator: What joins a modifier to a key.
+  record: What only a live agent does with the driver, so that record can follow it.
+ReadBack:
+  also: A further call that means an action, under that action's name.
+  launch: The call that starts an app, with {app}, {words} and {urls}. It captures pid.
+  batch: A tool that makes several calls.
+  outline: A tree that is given as numbered rows of text, or as changes to an earlier one.
+  filters: Arguments that make a look leave elements out.
+  view: Paths in a look's data that say what it is a look at, such as a window's id.
+Batch:
+  tool: The tool's name.
+  steps: The path in its arguments to the calls.
+  reports: The path in its result to a report on each call.
+  checks: The names of calls that do not act.
+  done: Picks, any of which holds in the report of a call that acted.
+  found: The path in a report to the outline row of a target that was found by name.
+  state: The path in its result to the closing look.
+Outline:
+  id: The key of the look's id.
+  text: The key of the whole tree.
+  row: A regular expression for a row, with the groups sign, row, role, name and value.
+  ref: A row's reference, from {id} and {row}.
+  since: The key of the id of the look that the changes apply to.
+  changes: The key of the changed rows.
+  count: The key of the number of numbered rows.
+  moved: A regular expression whose groups are the first and last old number of some rows, and the first new one.
 Verified:
   level: Run on a real app; run on its real server over a fake app; held to its real tool list; or only read about.
   version: The version that was tried.
@@ -204,10 +225,6 @@ Calls:
   tree: Gives the elements alone, for a wait.
   screenshot: Gives a picture of the screen.
   windows: Lists the windows.
-  click: Clicks {ref}.
-  type: Types {text} into {ref}.
-  key: Presses a key.
-  navigate: Opens {url}.
 Call:
   tool: The tool's name. For a command-line driver, only what its spans are called.
   args: The tool's arguments, which may hold placeholders such as "{ref}".

@@ -7,11 +7,14 @@ from collections.abc import Callable, Sequence
 import anyio
 from PIL import Image
 
+from costmodel._actions.click import Click
+from costmodel._actions.elements import Element, Target
 from costmodel._doctor.stages import Stages, Stopped
-from costmodel._drivers.base import Action, Element, Observation, Refused, Session
+from costmodel._drivers.base import Aimed, Observation, Refused, Session
 from costmodel._drivers.driver_file import DriverSpec
+from costmodel._live.replay.aiming import references
 from costmodel._live.replay.apps import OpenApp
-from costmodel._live.task import Step, Target
+from costmodel._live.task import Step
 
 _PROGRAM_OPENS_S = 20
 _REACTION_S = 5
@@ -23,15 +26,15 @@ class SessionTrial:
     def __init__(self, session: Session, spec: DriverSpec, app: OpenApp, stages: Stages, timeout_s: float) -> None:
         self._session, self._spec, self._app, self._stages, self._timeout_s = session, spec, app, stages, timeout_s
 
-    async def run(self, actions: Sequence[Step]) -> None:
+    async def run(self, steps: Sequence[Step]) -> None:
         await self._observe()
         for name, read in {"tree": self._tree, "screenshot": self._screenshot, "windows": self._windows}.items():
             if self._spec.can(name):
                 self._stages.begin(name, f"check calls.{name}")
                 self._stages.passed(await read())
-        for action in actions:
-            self._stages.begin(action.verb, f"check calls.{action.verb} and refusals")
-            self._stages.passed(f"{action}: {await self._act(action)}")
+        for step in steps:
+            self._stages.begin(step.action.verb, f"check calls.{step.action.verb} and refusals")
+            self._stages.passed(f"{step}: {await self._act(step)}")
 
     async def _look(self, until: Callable[[Observation], object], patience_s: float = _REACTION_S) -> Observation:
         """The first observation that satisfies `until`, or else the last."""
@@ -74,14 +77,13 @@ class SessionTrial:
         return f"{len(windows)} found" if windows else "no dialog or other page is open"
 
     async def _act(self, step: Step) -> str:
-        target, expect = step.target, step.expect
-        before = await self._look(lambda seen: target.matches(seen.elements) if target else seen.elements)
-        ref = _find(target, before.elements).ref if target else None
-        text = step.text(self._app.running.url)
+        action, expect = step.action.within(self._app.running.url), step.expect
+        before = await self._look(lambda seen: seen.elements and references(action, seen, alone=False) is not None)
+        refs = {target: _find(target, before.elements).ref or "" for target in action.targets}
         with_state = self._spec.file.returns_state
-        reply = await self._session.act(Action(step.verb, ref, text, before.captured, with_state))
+        reply = await self._session.act(Aimed(action, refs, before.captured, with_state))
         state = ", with the state" if with_state and reply.read_fresh() else ""
-        if with_state and self._spec.file.state and not state and step.verb == "click":
+        if with_state and self._spec.file.state and not state and isinstance(action, Click):
             self._stages.warnings.append("a click's result had no state, so a replay would look again; check state")
         if expect is None or expect.shown_by(before):
             return f"accepted{state}; the step has no expect that could show whether it landed"
@@ -90,7 +92,7 @@ class SessionTrial:
             raise Stopped(
                 f"{step} was accepted, but {expect} was not seen. {changed}, and the driver answered: "
                 f"{reply.text[:300]!r}",
-                f"if that is a refusal, add it to refusals.refused; else check calls.{step.verb} and snapshot",
+                f"if that is a refusal, add it to refusals.refused; else check calls.{action.verb} and snapshot",
             )
         return f"landed{state}"
 

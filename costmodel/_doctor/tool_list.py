@@ -9,6 +9,7 @@ from mcp.types import Tool
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
+from costmodel._actions.actions import ACTIONS
 from costmodel._drivers.driver_file import DriverSpec
 from costmodel._drivers.templates import as_text
 from costmodel._errors import suggest
@@ -38,8 +39,9 @@ def _samples(spec: DriverSpec) -> dict[str, Any]:
     """Values of the types that a replay would fill in."""
     captures = [*spec.file.capture, *(name for call in spec.file.setup for name in call.capture)]
     return {
-        **dict.fromkeys(("app", "url", "ref", "text", "key", "chord", "scratch", "browser"), "1"),
-        **{"pid": 1, "episode": 1, "modifiers": [], "browser_flags": [], "with_state": True, "root": False},
+        **dict.fromkeys(("app", "scratch", "browser"), "1"),
+        **{name: sample for action in ACTIONS.values() for name, sample in action.samples.items()},
+        **{"pid": 1, "episode": 1, "browser_flags": [], "with_state": True, "root": False},
         **dict.fromkeys(captures, _Captured("1")),
         **spec.values,
     }

@@ -53,8 +53,8 @@ def _task_for(spec: DriverSpec, source: StrPath | None) -> Task | None:
     task = load_task("demo" if spec.file.opens == "url" else "calculator")
     if task.app.command and not shutil.which(task.app.command[0]):
         return None
-    firsts = {step.verb: step for step in reversed(task.steps) if spec.can(step.verb)}
-    return replace(task, steps=[step for step in task.steps if step is firsts.get(step.verb)])
+    firsts = {step.action.verb: step for step in reversed(task.steps) if spec.can(step.action.verb)}
+    return replace(task, steps=[step for step in task.steps if step is firsts.get(step.action.verb)])
 
 
 @dataclass(frozen=True)

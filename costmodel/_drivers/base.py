@@ -1,28 +1,19 @@
 """What a replay needs from a driver."""
 
 import io
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Protocol, get_args
+from types import MappingProxyType
+from typing import NamedTuple, Protocol
 
 import msgspec
 from PIL import Image
 
+from costmodel._actions.base import Action, Placeholders, Refs
+from costmodel._actions.elements import Element
 from costmodel._trace.records import Returned, digest
-
-Verb = Literal["click", "type", "key", "navigate"]
-VERBS: tuple[Verb, ...] = get_args(Verb)
-
-
-class Element(NamedTuple):
-    role: str
-    """ARIA's name for it."""
-    name: str = ""
-    value: str = ""
-    ref: str | None = None
-    """What the driver wants back in order to act on it."""
 
 
 @dataclass
@@ -32,7 +23,7 @@ class Observation:
     text: str
     read_elements: Callable[[], list[Element]] = list
     read_images: Callable[[], list[bytes]] = list
-    read_captured: Callable[[], Mapping[str, Any]] = dict
+    read_captured: Callable[[], Placeholders] = dict
     read_whole: Callable[[list[Element]], bool] = lambda elements: True
 
     @cached_property
@@ -45,7 +36,7 @@ class Observation:
         return self.read_whole(self.elements)
 
     @cached_property
-    def captured(self) -> Mapping[str, Any]:
+    def captured(self) -> Placeholders:
         """What the driver wants back with an action that was decided on this, such as its snapshot's id."""
         return self.read_captured()
 
@@ -74,13 +65,13 @@ class Reply(Observation):
     read_own_wait: Callable[[], OwnWait | None] = lambda: None
 
 
-class Action(NamedTuple):
-    verb: Verb
-    ref: str | None = None
-    text: str = ""
-    """The text to type, the key to press, or the address to open."""
-    captured: Mapping[str, Any] = {}
-    """From the observation that `ref` is from."""
+class Aimed(NamedTuple):
+    """An action, ready for the driver."""
+
+    action: Action
+    refs: Refs = MappingProxyType({})
+    captured: Placeholders = MappingProxyType({})
+    """From the observation that `refs` are from."""
     with_state: bool = False
     """Whether state in the reply would be used."""
 
@@ -112,7 +103,7 @@ class Session(Protocol):
     @property
     def screenshots_void_references(self) -> bool: ...
 
-    async def act(self, action: Action) -> Reply: ...
+    async def act(self, aimed: Aimed) -> Reply: ...
 
     async def observe(self, fresh: Observation | None = None) -> Observation:
         """A whole look. Given the state that came with an action, it fetches only what that lacks."""

@@ -7,7 +7,8 @@ from pathlib import Path
 import anyio
 from playwright.async_api import Browser, async_playwright
 
-from costmodel._drivers.base import Action, RunningApp
+from costmodel._actions.navigate import Navigate
+from costmodel._drivers.base import Aimed, RunningApp
 from costmodel._drivers.browser_session import BrowserSession
 from costmodel._drivers.chromium import NO_BROWSER, QUIET_FLAGS, find_browser, is_root
 from costmodel._drivers.driver_file import DriverSpec
@@ -68,7 +69,7 @@ class BrowserDriver:
         session = BrowserSession(self._browser, self._screenshots, self._timeout_s, self._clock)
         try:
             await session.start()
-            await session.act(Action("navigate", text=app.url or ""))
+            await session.act(Aimed(Navigate(value=app.url or "")))
             yield session
         finally:
             await _close(session.close())

@@ -4,14 +4,16 @@ import asyncio
 import json
 import re
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import anyio
-from playwright.async_api import Browser, BrowserContext, Dialog, Error, Page
+from playwright.async_api import Browser, BrowserContext, Dialog, Error, Locator, Page
 
+from costmodel._actions.base import Placeholders, Refs
+from costmodel._actions.elements import Element, Target
 from costmodel._drivers.aria_snapshot import parse_snapshot
-from costmodel._drivers.base import Action, Element, Expired, Observation, Refused, Reply
-from costmodel._drivers.keys import split_chord
+from costmodel._drivers.base import Aimed, Expired, Observation, Refused, Reply
 from costmodel._errors import DriverError
 from costmodel._waits.clock import Clock
 
@@ -51,13 +53,14 @@ class BrowserSession:
         self._prompt_text: str | None = None
         self._last_screenshot = b""
         self._crashed = False
+        self._refs: Refs = {}
 
     async def start(self) -> None:
         await self._guarded(self._start(), "as it started")
 
     async def _start(self) -> None:
         self._context = await self._browser.new_context(accept_downloads=False)
-        self._context.set_default_timeout(0)
+        self._context.set_default_timeout(_ACTIONABLE_MS)
         self._context.on("page", self._on_page)
         self._context.on("dialog", self._on_dialog)
         await self._context.expose_function("__costmodelChanged", self._on_change)
@@ -86,7 +89,7 @@ class BrowserSession:
         self._on_change()
 
     @property
-    def _page(self) -> Page:
+    def page(self) -> Page:
         for page in reversed(self._pages):
             if not page.is_closed():
                 return page
@@ -133,32 +136,38 @@ class BrowserSession:
 
         return await self._guarded(read(), when)
 
-    async def act(self, action: Action) -> Reply:
+    async def act(self, aimed: Aimed) -> Reply:
         if self._dialog.done():
-            await self._guarded(self._answer_dialog(action), "in a dialog")
+            await self._guarded(self._answer_dialog(aimed.action.values(aimed.refs)), "in a dialog")
         else:
-            await self._guarded(self._unless_dialog(lambda: self._act(action)), f"in {action.verb}")
+            await self._guarded(self._unless_dialog(lambda: self._act(aimed)), f"in {aimed.action.verb}")
         return Reply("Done.")
 
-    async def _act(self, action: Action) -> None:
-        page = self._page
-        if action.verb == "navigate":
-            await page.goto(action.text)
-            return
+    def locate(self, target: Target) -> Locator:
+        return self.page.locator(f"aria-ref={self._refs[target]}")
+
+    async def _act(self, aimed: Aimed) -> None:
+        page, self._refs = self.page, aimed.refs
+        for target in aimed.action.targets:
+            with suppress(Error):
+                if await self.locate(target).count():
+                    continue
+            raise Expired("the element is no longer on the page")
         try:
-            await _give_input(page, action)
+            await aimed.action.perform(self)
         except Error as error:
             # A page that closes on the input may be gone before Playwright hears that the input arrived.
-            if not page.is_closed() or not self._browser.is_connected():
+            if aimed.action.address or not page.is_closed() or not self._browser.is_connected():
                 raise
-            if _was_still_waiting(action.verb, error.message):
+            if _was_still_waiting(error.message):
                 raise Expired("the page has closed") from None
 
-    async def _answer_dialog(self, action: Action) -> None:
-        dialog = self._dialog.result()
-        choice = split_chord(action.text)[-1] if action.verb == "key" else action.ref
+    async def _answer_dialog(self, values: Placeholders) -> None:
+        """The dialog's buttons have the keys that press them for references."""
+        dialog, keys = self._dialog.result(), values.get("keys")
+        choice = keys[-1] if isinstance(keys, list) else values.get("ref")
         if choice == "prompt":
-            self._prompt_text = action.text if action.verb == "type" else self._prompt_text
+            self._prompt_text = str(values["text"]) if "text" in values else self._prompt_text
         elif choice in ("Enter", "Escape"):
             text, self._prompt_text = self._prompt_text, None
             self._dialog = asyncio.get_running_loop().create_future()
@@ -179,7 +188,7 @@ class BrowserSession:
         return Observation("\n".join(f"- {each.role} {json.dumps(each.name)}" for each in elements), lambda: elements)
 
     async def tree(self) -> Observation:
-        text = await self._read(lambda: self._page.aria_snapshot(mode="ai"), "in a snapshot")
+        text = await self._read(lambda: self.page.aria_snapshot(mode="ai", timeout=0), "in a snapshot")
         return self._dialog_tree() if text is None else Observation(text, lambda: parse_snapshot(text))
 
     async def observe(self, fresh: Observation | None = None) -> Observation:
@@ -191,7 +200,7 @@ class BrowserSession:
 
     async def screenshot(self) -> bytes:
         # Hiding the caret would change the page, and count as a reaction.
-        image = await self._read(lambda: self._page.screenshot(caret="initial"), "in a screenshot")
+        image = await self._read(lambda: self.page.screenshot(caret="initial", timeout=0), "in a screenshot")
         self._last_screenshot = image or self._last_screenshot
         if not self._last_screenshot:
             raise Refused("a script dialog hides the page")
@@ -199,7 +208,7 @@ class BrowserSession:
 
     async def windows(self) -> frozenset[str]:
         async def visible_dialogs() -> list[str]:
-            dialogs = self._page.get_by_role("dialog").or_(self._page.get_by_role("alertdialog"))
+            dialogs = self.page.get_by_role("dialog").or_(self.page.get_by_role("alertdialog"))
             return list(await dialogs.evaluate_all(_NUMBER_DIALOGS))
 
         dialogs = await self._read(visible_dialogs, "in a window poll")
@@ -207,27 +216,11 @@ class BrowserSession:
         return frozenset([*pages, *([f"script {id(self._dialog.result())}"] if dialogs is None else dialogs)])
 
 
-async def _give_input(page: Page, action: Action) -> None:
-    if action.verb == "key":
-        await page.keyboard.press("+".join(split_chord(action.text)))
-        return
-    target = page.locator(f"aria-ref={action.ref}")
-    try:
-        present = await target.count()
-    except Error:
-        present = 0
-    if not present:
-        raise Expired("the element is no longer on the page")
-    if action.verb == "click":
-        await target.click(timeout=_ACTIONABLE_MS)
-    else:
-        await target.fill(action.text, timeout=_ACTIONABLE_MS)
-
-
-def _was_still_waiting(verb: str, call_log: str) -> bool:
+def _was_still_waiting(call_log: str) -> bool:
     """Playwright logs each new try at a target that is not ready, and the sending of a click but of no other input."""
     _, retried, last_try = call_log.rpartition("retrying")
-    return "performing click action" not in last_try if verb == "click" else bool(retried)
+    is_click = re.match(r"\w+\.(dbl)?click", call_log)
+    return not re.search(r"performing \w+ action", last_try) if is_click else bool(retried)
 
 
 def _reason(error: Error) -> str:

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 from typing import Any
 
-from costmodel._drivers.base import VERBS
+from costmodel._actions.actions import ACTIONS
 from costmodel._drivers.schema import DriverFile
 from costmodel._drivers.templates import TYPES, as_text, names_in, placeholders, words
 from costmodel._errors import suggest
 
-TASK_TEXT = ("text", "key", "modifiers", "chord", "url", "app")
+TASK_TEXT = ("text", "key", "modifiers", "keys", "chord", "url", "app")
 _AT_LAUNCH = ("scratch", "browser", "browser_flags", "root")
-_IN_EPISODE = ("pid", "app", "url", "episode")
-_IN_ACTION = ("ref", "text", "key", "modifiers", "chord", "with_state")
+_IN_EPISODE = ("pid", "app", "url", "episode", "live_agent")
+_IN_ACTION = ("with_state", *(name for action in ACTIONS.values() for name in action.samples))
 _SHELL = re.compile(r"((ba|z|da|k|fi|t?c)?sh)(\.exe)?", re.IGNORECASE)
 _TAKES_SCRIPT = re.compile(r"-[a-z]*c[a-z]*|--command")
 # These join the rest of their words into one script. `shell` is adb's.
@@ -46,7 +46,7 @@ def _missing(file: DriverFile, replayable: bool) -> Iterator[str]:
         "calls.observe": file.calls.observe or not replayable,
         "snapshot.elements or snapshot.pattern": file.snapshot.has_elements or not file.calls.observe,
         "snapshot.windows": file.snapshot.has_windows or not file.calls.windows,
-        "calls.navigate": file.calls.navigate or file.opens != "url",
+        "calls.navigate": file.calls.of("navigate") or file.opens != "url",
     }
     return (f"{key} is missing; add it, or extend a driver that has it" for key, there in needed.items() if not there)
 
@@ -83,7 +83,7 @@ def _unknown_values(file: DriverFile) -> Iterator[str]:
         yield from unknown_in(key, template, known)
     known += _IN_EPISODE
     for key, call in file.every_call.items():
-        is_action = key.removeprefix("calls.") in VERBS
+        is_action = key.removeprefix("calls.") in ACTIONS
         here = [*known, *(() if key.startswith("setup.") else file.capture), *(_IN_ACTION if is_action else ())]
         for part, template in call.templates.items():
             yield from unknown_in(f"{key}.{part}", template, here)

@@ -12,29 +12,23 @@ from typing import Any
 import anyio
 from PIL import Image
 
+from costmodel._actions.elements import Element
+from costmodel._actions.navigate import Navigate
 from costmodel._drivers import mcp_results as results
-from costmodel._drivers.base import Action, Element, Expired, Observation, Refused, Reply, RunningApp
+from costmodel._drivers.base import Aimed, Expired, Observation, Refused, Reply, RunningApp
 from costmodel._drivers.driver_file import DriverSpec
-from costmodel._drivers.keys import split_chord
 from costmodel._drivers.mcp_results import AnyResult, ResultPart, ToolResult
 from costmodel._drivers.program import Program
 from costmodel._drivers.schema import Call, DriverFile, SetupCall
 from costmodel._drivers.templates import fill
 from costmodel._errors import DriverError
-from costmodel._input.model import plain_key
 
 _SETUP_S = 20
 
 
-def action_values(action: Action, file: DriverFile) -> dict[str, Any]:
-    values = {**action.captured, "ref": action.ref, "text": action.text, "with_state": action.with_state}
-    if action.verb == "navigate":
-        values["url"] = action.text
-    elif action.verb == "key":
-        names = {plain_key(ours): own for ours, own in file.keys.items()}
-        keys = [names.get(plain_key(part), part) for part in split_chord(action.text)]
-        values |= {"key": keys[-1], "modifiers": keys[:-1], "chord": file.key_separator.join(keys)}
-    return values
+def action_values(aimed: Aimed, file: DriverFile) -> dict[str, object]:
+    values = aimed.action.values(aimed.refs)
+    return {**aimed.captured, "text": "", "with_state": aimed.with_state, **values, **file.own_keys(values)}
 
 
 def _written(path: Path | None) -> int | None:
@@ -62,7 +56,7 @@ class DescribedDriver(ABC):
         for call in self.spec.file.setup:
             await session.set_up(call)
         if app.url:
-            await session.act(Action("navigate", text=app.url))
+            await session.act(Aimed(Navigate(value=app.url)))
         yield session
         for closing in self.spec.file.teardown:
             # The last action may have closed what this would.
@@ -142,9 +136,9 @@ class DescribedSession:
             raise self._driver.program.fault("the driver returned junk for an image") from None
         return images
 
-    async def act(self, action: Action) -> Reply:
+    async def act(self, aimed: Aimed) -> Reply:
         file, program = self._file, self._driver.program
-        result = await self.call(getattr(file.calls, action.verb), action_values(action, file))
+        result = await self.call(file.calls.of(aimed.action.verb), action_values(aimed, file))
 
         def read_fresh() -> Observation | None:
             fresh = results.state_of(result, file, [program.folder, program.family.scratch])

@@ -21,7 +21,7 @@ from costmodel._signals.base import ChangeSource
 
 _MAX_EXTENDS = 10
 _IN_ANY_CASE = ("calls", "snapshot", "refusals")
-_SECTIONS = (*_IN_ANY_CASE, "env", "files", "options", "choices", "capture", "tools", "roles", "keys")
+_SECTIONS = (*_IN_ANY_CASE, "env", "files", "options", "choices", "capture", "tools", "roles", "keys", "record")
 _MAY_BE_EMPTIED = ("own_wait", "reported_wait", "state")
 _MAY_DEPEND_ON_OPTIONS = ("own_wait", "returns_state")
 NO_TELEMETRY = {
@@ -64,10 +64,10 @@ class DriverSpec:
         return {**self.file.options, PARAMETERS: self.parameters}
 
     def can(self, call: str) -> bool:
-        return self.file.transport == "playwright" or getattr(self.file.calls, call) is not None
+        return self.file.transport == "playwright" or self.file.calls.of(call) is not None
 
     def tool(self, call: str) -> str:
-        return described.tool if (described := getattr(self.file.calls, call)) else call
+        return described.tool if (described := self.file.calls.of(call)) else call
 
     def bypasses_gui(self, tool: str, arguments: Mapping[str, Any]) -> bool | None:
         """None if the file does not say."""

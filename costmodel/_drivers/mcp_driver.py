@@ -12,6 +12,7 @@ from mcp.client.stdio import stdio_client
 from mcp.types import CONNECTION_CLOSED, CallToolResult, Tool
 from pydantic import ValidationError
 
+from costmodel._actions.actions import ACTIONS
 from costmodel._drivers.base import Refused
 from costmodel._drivers.described import DescribedDriver
 from costmodel._drivers.driver_file import DriverSpec
@@ -93,7 +94,7 @@ class McpDriver(DescribedDriver):
                 message = f"the driver has no tool {call.tool}, for {key}; {suggest(call.tool, parameters)}"
                 if key.startswith(("calls.observe", "calls.click", "setup")):
                     raise DriverError(message)
-                if key in ("calls.type", "calls.key", "calls.navigate"):
+                if key.removeprefix("calls.") in ACTIONS:
                     self._missing[call.tool] = message
 
     @contextmanager

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from msgspec import Struct
 
-from costmodel._drivers.base import Element, Expired, Observation, OwnWait, Refused
+from costmodel._actions.elements import Element
+from costmodel._drivers.base import Expired, Observation, OwnWait, Refused
 from costmodel._drivers.picks import Content, Pick, at_path
 from costmodel._drivers.schema import DriverFile
 from costmodel._drivers.templates import as_text

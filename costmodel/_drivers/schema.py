@@ -3,14 +3,18 @@
 import json
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from costmodel._actions.actions import ACTIONS
+from costmodel._actions.base import Placeholders
+from costmodel._actions.key import split_chord
+from costmodel._drivers.outline import Outline
 from costmodel._drivers.picks import Content, Pattern, Pick
 from costmodel._drivers.snapshot import Snapshot
 from costmodel._drivers.templates import Switch, Values, Word, Words, fill, values_in, words
-from costmodel._input.model import AnyCase, Model
+from costmodel._input.model import AnyCase, Model, plain_key, with_optional
 from costmodel._input.quantities import Natural
 from costmodel._waits.policies import AnyPolicy
 
@@ -55,15 +59,51 @@ class SetupCall(Call):
     capture: dict[str, Pick] = Field(default_factory=dict)
 
 
-class Calls(Model):
+READS = ("observe", "tree", "screenshot", "windows")
+if TYPE_CHECKING:
+    _ActionCalls = Model
+else:
+    _ActionCalls = with_optional("_ActionCalls", dict.fromkeys(ACTIONS, Call))
+
+
+class Calls(_ActionCalls):
+    """The reads, and a call for each action under its verb."""
+
     observe: Call | None = None
     tree: Call | None = None
     screenshot: Call | None = None
     windows: Call | None = None
-    click: Call | None = None
-    type: Call | None = None
-    key: Call | None = None
-    navigate: Call | None = None
+
+    def of(self, name: str) -> Call | None:
+        call: Call | None = getattr(self, name, None)
+        return call
+
+    @property
+    def given(self) -> dict[str, Call]:
+        return {name: call for name in (*READS, *ACTIONS) if (call := self.of(name))}
+
+
+class Batch(Model):
+    """A tool that makes several calls. `steps` is a path in its arguments, and `reports` one in its result."""
+
+    tool: str
+    steps: str = "steps"
+    reports: str = "steps"
+    checks: tuple[str, ...] = ()
+    done: tuple[Pick, ...] = ()
+    found: str | None = None
+    state: str | None = None
+
+
+class ReadBack(Model):
+    """What only a live agent does with the driver, so that `record` can follow it."""
+
+    also: dict[str, Call] = Field(default_factory=dict)
+    launch: SetupCall | None = None
+    batch: Batch | None = None
+    outline: Outline | None = None
+    filters: tuple[str, ...] = ()
+    view: tuple[str, ...] = ()
 
 
 class State(Model):
@@ -173,7 +213,7 @@ class DriverFile(Model):
     """The values that an option may take."""
     setup: tuple[SetupCall, ...] = ()
     teardown: tuple[Call, ...] = ()
-    calls: Calls = Calls.model_construct()
+    calls: Calls = Field(default_factory=Calls)
     capture: dict[str, Pick] = Field(default_factory=dict)
     """Taken from each observation, for the actions that are decided on it."""
     tools: dict[str, ToolKind] = Field(default_factory=dict)
@@ -187,15 +227,33 @@ class DriverFile(Model):
     roles: dict[str, str] = Field(default_factory=dict)
     keys: dict[str, str] = Field(default_factory=dict)
     key_separator: str = "+"
+    record: ReadBack = Field(default_factory=ReadBack)
 
     @property
     def every_call(self) -> dict[str, Call]:
         """By its key in the file."""
         return {
             **{f"setup.{number}": call for number, call in enumerate(self.setup, 1)},
-            **{f"calls.{name}": call for name, call in self.calls if call},
+            **{f"calls.{name}": call for name, call in self.calls.given.items()},
             **{f"teardown.{number}": call for number, call in enumerate(self.teardown, 1)},
         }
+
+    def own_keys(self, values: Placeholders) -> Placeholders:
+        """An action's `keys` in the driver's names, and in each form that a call may want."""
+        if not isinstance(ours := values.get("keys"), list):
+            return {}
+        names = {plain_key(our): own for our, own in self.keys.items()}
+        keys = [names.get(plain_key(key), str(key)) for key in ours]
+        return {"keys": keys, "key": keys[-1], "modifiers": keys[:-1], "chord": self.key_separator.join(keys)}
+
+    def our_keys(self, values: Placeholders) -> list[str]:
+        """The reverse, from whichever form a call had."""
+        listed = values.get("keys") or values.get("modifiers")
+        keys = [*(listed if isinstance(listed, list) else []), *([values["key"]] if "key" in values else [])]
+        if "chord" in values:
+            keys = [*split_chord(str(values["chord"]).replace(self.key_separator, "+"))]
+        names = {plain_key(own): our for our, own in self.keys.items()}
+        return [names.get(plain_key(key), str(key)) for key in keys]
 
     @property
     def launch_templates(self) -> dict[str, Any]:

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import yaml
 from pydantic import BeforeValidator
 
+from costmodel._actions.elements import Element
 from costmodel._drivers.aria_snapshot import parse_snapshot
-from costmodel._drivers.base import Element
 from costmodel._drivers.picks import Content, Pattern, Pick, at_path, fenced
 from costmodel._input.model import Model
 

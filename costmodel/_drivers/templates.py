@@ -152,13 +152,18 @@ def names_in(template: Any) -> set[str]:
     return {name for name, _ in placeholders(template)}
 
 
-def fits(template: Any, given: Any) -> bool:
-    """Whether someone else's call has each fixed word of the template, such as `action: CLICK`."""
-    if isinstance(template, dict) and not is_choice(template):
-        return isinstance(given, Mapping) and all(fits(inner, given.get(key)) for key, inner in template.items())
-    if isinstance(template, list):
-        return isinstance(given, list) and len(template) == len(given) and all(map(fits, template, given))
-    return not isinstance(template, str) or bool(names_in(template)) or template == given
+def agreement(template: object, given: object) -> float:
+    """How many of the template's fixed values, such as `action: CLICK`, someone else's call has too.
+
+    Minus infinity if it has another value for one of them.
+    """
+    if given is None or is_choice(template) or (isinstance(template, str) and names_in(template)):
+        return 0
+    if isinstance(template, dict) and isinstance(given, Mapping):
+        return sum(agreement(inner, given.get(key)) for key, inner in template.items())
+    if isinstance(template, list) and isinstance(given, list) and len(template) == len(given):
+        return sum(map(agreement, template, given))
+    return 1 if template == given else float("-inf")
 
 
 def values_in(template: Any, given: Any) -> dict[str, Any]:

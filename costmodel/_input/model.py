@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Self, TypeVar, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, create_model, model_validator
 from pydantic_core import ErrorDetails
 
 from costmodel._errors import InputError, suggest
@@ -103,6 +103,12 @@ class Model(BaseModel):
             return cls.model_validate(data, context=origin)
         except ValidationError as error:
             raise InputError("\n".join(f"{origin}: {_explain(e)}" for e in error.errors()[:5])) from None
+
+
+def with_optional(name: str, fields: Mapping[str, type]) -> type[Model]:
+    """A base with a key for each entry of a list of kinds, so that a new kind needs no edit where it is used."""
+    optional: dict[str, Any] = {key: (kind | None, None) for key, kind in fields.items()}
+    return create_model(name, __base__=Model, **optional)
 
 
 def _models_in(annotation: Any) -> Iterator[type[Model]]:

@@ -2,9 +2,9 @@
 
 from typing import TypeVar, cast
 
+from costmodel._actions.elements import Expect
 from costmodel._drivers.base import Observation, Session
 from costmodel._drivers.driver_file import DriverSpec
-from costmodel._live.task import Expect
 from costmodel._signals.base import Signal
 
 _S = TypeVar("_S", bound=Signal[object])

@@ -33,7 +33,8 @@ calls:
     args: {pid: "{pid}", tree_format: *both, timeout_ms: *walk, include_screenshot: false}
   screenshot:
     tool: get_window_state
-    args: {pid: "{pid}", include_accessibility_tree: false}
+    # An ordinary screenshot would set the scale of a live agent's next click by pixel.
+    args: {pid: "{pid}", include_accessibility_tree: false, display_only: {if: live_agent, then: true}}
   windows:
     tool: list_windows
     args: {pid: "{pid}"}
@@ -48,6 +49,36 @@ calls:
   key:
     tool: press_key
     args: {pid: "{pid}", key: "{key}", modifiers: "{modifiers}", delivery_mode: foreground}
+record:
+  also:
+    key: {tool: hotkey, args: {keys: "{keys}"}}
+    type: {tool: type_text, args: {element_token: "{ref}", text: "{added_text}"}}
+  launch:
+    tool: launch_app
+    args: {name: "{app}", launch_path: "{app}", additional_arguments: "{words}", urls: "{urls}"}
+    capture: {pid: pid}
+  batch:
+    tool: run_steps
+    checks: [wait_for, expect]
+    # A step that failed only its own check has still acted.
+    done: [ok, {path: phase, pattern: expect}]
+    found: target.element
+    state: observation.state
+  filters: [query, max_depth]
+  view: [window_id]
+  outline:
+    id: snapshot_id
+    text: tree_markdown
+    # Quotes and line breaks in a name or a value are not escaped.
+    row: >-
+      (?xs) ^\ *(?P<sign>[-+~])\ (?: \[(?P<row>\d+)\]\ | (?=[A-Za-z][\w\ ]*\ =\ ") )
+      (?P<role>[A-Za-z][\w\ ]*?) (?:\ =)? (?: \ "(?P<name>.*?)" (?:\ value="(?P<value>.*?)")? )?
+      (?: \ \(description\ ".*?"\) )?
+      (?: \ \[actions=[^\n]* | (?:\ [(\[][^\n"]*)? (?= \n\ *[-+~]\ | \nreindexed: | \n\n | \n?\Z ) )
+    since: since
+    changes: tree_diff
+    count: element_count
+    moved: '\[(\d+)(?:-(\d+))?\] -> \[(\d+)'
 tools:
   list_apps: observe
   get_desktop_state: observe

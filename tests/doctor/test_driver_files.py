@@ -11,12 +11,13 @@ import pytest
 from costmodel import api
 from costmodel._doctor.tool_list import mismatches
 from costmodel._drivers import mcp_driver, mcp_results
-from costmodel._drivers.base import Action, Expired, Refused
+from costmodel._drivers.base import Aimed, Expired, Refused
 from costmodel._drivers.cli_driver import argv_of
 from costmodel._drivers.described import action_values
 from costmodel._drivers.driver_file import NO_TELEMETRY, load_driver
 from costmodel._drivers.mcp_results import ResultPart, ToolResult
 from costmodel._drivers.processes import family
+from costmodel._live.task import Step
 
 HUNCH = """=== Notes — focused window (snapshot #3) ===
 [e1] AXWindow "Notes"
@@ -213,12 +214,17 @@ def test_only_a_whole_screen_counts_as_the_state_that_came_with_an_action(name, 
     assert (state and len(state.elements)) == elements
 
 
+def aimed(ref, captured, **step):
+    action = Step.model_validate(step).action
+    return Aimed(action, dict.fromkeys(action.targets, ref), captured)
+
+
 def test_peekaboo_acts_on_the_snapshot_that_was_seen():
     file = file_of("peekaboo")
     seen = mcp_results.observation_of(answer(PEEKABOO), file)
-    values = action_values(Action("click", "elem_1", "", seen.captured), file)
+    values = action_values(aimed("elem_1", seen.captured, click="Go"), file)
     assert file.calls.click.arguments(values) == {"on": "elem_1", "snapshot": "17-42"}
-    values = action_values(Action("key", None, "Meta+s", seen.captured), file)
+    values = action_values(aimed(None, seen.captured, key="Meta+s"), file)
     assert file.calls.key.arguments(values) == {"key": "s", "modifiers": ["cmd"], "snapshot": "17-42"}
 
 
@@ -231,9 +237,13 @@ def test_macos_harness_names_its_screenshot_on_its_last_line():
 @pytest.mark.live
 def test_macos_harness_reads_each_command_as_it_was_meant():
     file = file_of("macos-harness")
-    actions = [Action("click", "3"), Action("type", "1", "--json $(x)\n"), Action("key", None, "Meta+Backspace")]
+    actions = [
+        aimed("3", {}, click="Go"),
+        aimed("1", {}, type={"name": "N", "text": "--json $(x)\n"}),
+        aimed(None, {}, key="Meta+Backspace"),
+    ]
     commands = [argv_of(file.calls.observe, {"pid": 7})]
-    commands += [argv_of(getattr(file.calls, each.verb), {"pid": 7} | action_values(each, file)) for each in actions]
+    commands += [argv_of(file.calls.of(each.action.verb), {"pid": 7} | action_values(each, file)) for each in actions]
     script = "import json, sys, macos_harness.tools as t; print(json.dumps([*map(t.parse, json.load(sys.stdin))]))"
     python = Path(sys.prefix, "drivers/macos-harness/bin/python")
     printed = subprocess.check_output([python, "-c", script], input=json.dumps(commands), text=True, env=NO_TELEMETRY)

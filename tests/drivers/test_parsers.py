@@ -5,9 +5,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from costmodel._actions.elements import Element
+from costmodel._actions.key import split_chord
 from costmodel._drivers.aria_snapshot import parse_snapshot
-from costmodel._drivers.base import Element
-from costmodel._drivers.keys import split_chord
 
 SNAPSHOT = """\
 - generic [active] [ref=e1]:

@@ -144,4 +144,4 @@ def test_record_recognises_it_waits_on_it_and_sees_a_script_bypass_the_gui(drive
     ]
     assert episode.named("checks")[0].detail["gui_only"] is False
     typed, pressed = load_task(tmp_path / "task.yaml").steps
-    assert (typed.type.name, typed.type.text, pressed.key) == ("Name", "Ada", "Enter")
+    assert (typed.type.name, typed.type.text, pressed.key.value) == ("Name", "Ada", "Enter")

@@ -88,6 +88,7 @@ def test_the_tasks_mean_what_they_did():
         "key Control+a",
         "navigate task.html",
     ]
+    assert task.hash == "da343bd972928f9c", "runs of the task from any release must compare"
     typing, click = task.steps[:2]
     assert (typing.type.text, typing.expect.value, typing.label, typing.think_s) == ("Ada", "Ada", "name", 0.3)
     assert (click.click.nth, click.expect.text, str(*task.check)) == (2, "Saved Ada", 'no role "dialog"')

@@ -8,14 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
+from costmodel._actions.click import Click
+from costmodel._actions.key import Key
+from costmodel._actions.type import Type
 from costmodel._drivers.driver_file import DriverFile, load_driver
 from costmodel._drivers.mcp_results import ToolResult
-from costmodel._live.mcp_proxy.cua_reader import CuaReader
-from costmodel._live.mcp_proxy.cua_tree import CuaSnapshot, Row
+from costmodel._live.mcp_proxy.deeds import Deeds
 from costmodel._live.mcp_proxy.late_check import repainted
 from costmodel._live.mcp_proxy.messages import ToolCall, read_messages
+from costmodel._live.mcp_proxy.reader import Reader
 from costmodel._live.mcp_proxy.tool_kinds import ToolKinds
-from costmodel._live.task import Target
 
 BEFORE = """- frame = "T"
     - label = "a "q"
@@ -48,21 +50,28 @@ def done(tool, arguments=None, **structured):
     return ToolCall(tool, arguments or {}, "act", None, 0, 0, result=ToolResult([], structured), outcome="done")
 
 
+OUTLINE = CUA.file.record.outline
+
+
+def rows_of(text):
+    return OUTLINE.read({"tree_markdown": text}, {}, True)
+
+
 def test_a_list_of_changes_rebuilds_the_tree():
-    before = CuaSnapshot.read(BEFORE)
-    assert before.static == [Row("frame", "T", ""), Row("label", 'a "q"\nsecond', "")]
-    after = before.changed_by(DIFF)
-    names = [after.numbered[index].name for index in range(6)]
+    before = rows_of(BEFORE)
+    assert before.static == [("frame", "T", ""), ("label", 'a "q"\nsecond', "")]
+    after = OUTLINE.changed(before, DIFF)
+    names = [after.numbered[index][1] for index in range(6)]
     assert names == ["New", 'é "x"', "Chk", 'Say "hi" (now)', "New2", "Z"]
-    assert (after.numbered[1].value, after.static[-1], after.exact) == ('é "x"', Row("push button", "Y", ""), True)
-    assert before.changed_by("no change since s00000001. Rows and indices are as before") == before
-    assert not before.changed_by('~ label = "done"').exact
+    assert (after.numbered[1][2], after.static[-1], after.exact) == ('é "x"', ("push button", "Y", ""), True)
+    assert OUTLINE.changed(before, "no change since s00000001. Rows and indices are as before") == before
+    assert not OUTLINE.changed(before, '~ label = "done"').exact
 
 
 @given(st.lists(st.tuples(*[st.text(alphabet='aé "(=\\', max_size=8)] * 2), max_size=5))
 def test_any_name_and_value_are_read_back(rows):
     tree = "".join(f'  - [{n}] text "{name}" value="{value}" [actions=[]]\n' for n, (name, value) in enumerate(rows))
-    assert list(CuaSnapshot.read(tree).numbered.values()) == [Row("text", name, value) for name, value in rows]
+    assert list(rows_of(tree).numbered.values()) == [("text", name, value) for name, value in rows]
 
 
 @given(st.binary() | JSON.map(lambda value: json.dumps(value).encode()))
@@ -73,37 +82,39 @@ def test_any_line_is_messages_or_junk(line):
 
 @given(st.sampled_from(["run_steps", "hotkey", "click", "launch_app", "get_window_state"]), JSON, JSON)
 def test_calls_of_any_shape_name_no_target_that_was_never_seen(tool, arguments, structured):
-    reader = CuaReader(CUA)
+    reader = Reader(CUA)
     call = done(tool, arguments if isinstance(arguments, dict) else {})
     call.result.structured_content = structured
-    assert all(deed.target is None for deed in reader.deeds(call))
+    assert all(not (deed.action and deed.action.targets) for deed in Deeds(reader).of(call))
     assert reader.look(call) is None
 
 
 def test_cua_drivers_own_ways_to_act_become_steps_only_where_they_mean_the_same():
-    reader = CuaReader(CUA)
+    reader = Reader(CUA)
     reader.look(done("get_window_state", pid=5, snapshot_id="s1", tree_markdown=BEFORE))
 
-    def step(tool, **arguments):
-        (deed,) = reader.deeds(done(tool, arguments))
-        return deed.verb, deed.target, deed.text
+    deeds = Deeds(reader)
 
-    assert step("hotkey", keys=["ctrl", "shift", "left"]) == ("key", None, "Control+Shift+ArrowLeft")
-    assert step("type_text", element_token="s1:0", text="A") == ("type", Target(role="textbox", name="Name"), "A")
-    assert step("type_text", element_token="s1:0", text="B")[0] is None
-    assert step("click", element_token="s1:3", count=2)[0] is None
-    assert step("click", x=3, y=4)[0] is None
+    def step(tool, **arguments):
+        (deed,) = deeds.of(done(tool, arguments))
+        return deed.action
+
+    assert step("hotkey", keys=["ctrl", "shift", "left"]) == Key(value="Control+Shift+ArrowLeft")
+    assert step("type_text", element_token="s1:0", text="A") == Type(role="textbox", name="Name", text="A")
+    assert step("type_text", element_token="s1:0", text="B") is None
+    assert step("click", element_token="s1:3", count=3) is None
+    assert step("click", x=3, y=4) is None
 
     reader.look(done("get_window_state", snapshot_id="s2", since="s1", tree_diff=DIFF, element_count=6))
-    assert step("click", element_token="s2:2")[1] == Target(role="checkbox", name="Chk")
+    assert step("click", element_token="s2:2") == Click(role="checkbox", name="Chk")
     reader.look(done("get_window_state", snapshot_id="s3", since="s1", tree_diff=DIFF, element_count=9))
-    assert step("click", element_token="s3:2")[0] is None
+    assert step("click", element_token="s3:2") is None
 
 
 def test_probes_are_display_only_or_not_made():
     listings = ({}, {"get_window_state": {"pid", "display_only"}}, {"get_window_state": {"pid"}})
-    calls = [CuaReader(CUA).for_probes(listed).file.calls.screenshot for listed in listings]
-    assert [call and call.args["display_only"] for call in calls] == [True, True, None]
+    calls = [Reader(CUA).for_probes(listed).file.calls.screenshot for listed in listings]
+    assert [call and call.arguments({"live_agent": True})["display_only"] for call in calls] == [True, True, None]
 
 
 @pytest.mark.parametrize(

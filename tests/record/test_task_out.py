@@ -6,10 +6,11 @@ import time
 import psutil
 import pytest
 
-from costmodel._drivers.base import Element
+from costmodel._actions.click import Click
+from costmodel._actions.elements import Element, Expect
 from costmodel._live.mcp_proxy.expects import choose_expect
-from costmodel._live.mcp_proxy.reader import Deed, Tree
-from costmodel._live.task import Expect, Target, load_task
+from costmodel._live.mcp_proxy.reader import Tree
+from costmodel._live.task import load_task
 
 AWKWARD = 'no: "007" {x}\n# é $(true)'
 
@@ -38,9 +39,9 @@ def test_calls_become_steps_with_targets_think_times_and_expects(agent, tmp_path
     before, after = (span for span in client.spans("model") if span.step == 2)
     assert typed.think_s == pytest.approx((before.duration_s + after.duration_s) / 2, abs=0.001)
     assert typed.think_s >= 0.4
-    assert (save.click, save.expect) == (Target(role="button", name="Save"), Expect(role="status", name="Saved"))
-    assert (more.click, more.expect) == (Target(role="button", name="More", nth=2), None)
-    assert key.key == "Control+a"
+    assert (save.click, save.expect) == (Click(role="button", name="Save"), Expect(role="status", name="Saved"))
+    assert (more.click, more.expect) == (Click(role="button", name="More", nth=2), None)
+    assert key.key.value == "Control+a"
     assert "2 action(s) could not become steps (1 tap, 1 scroll)" in client.stderr
     assert "1 action(s) that the driver refused" in client.stderr
     assert (tmp_path / "task.yaml").read_text() == "precious"
@@ -60,7 +61,7 @@ def test_an_app_that_was_open_is_known_by_its_pid_and_the_task_survives_kill_9(a
 
 def expect_of(*new, following=None, fresh_app=True, whole=True):
     old = [Element("button", "Go", ref="1"), Element("textbox", "Sum", "0", "2")]
-    return choose_expect(Deed("click", "click"), following, Tree(1, old, whole), Tree(1, [*old, *new]), fresh_app)
+    return choose_expect(Click(name="Go"), following, Tree(1, old, whole), Tree(1, [*old, *new]), fresh_app)
 
 
 @pytest.mark.parametrize("text", ["12:04", "Loading", "Please wait", "Busy…", "Took 31 ms", "Tick 7", "", "Go"])
@@ -73,7 +74,7 @@ def test_the_surest_change_is_expected():
     assert expect_of(done) == Expect(role="text", name="Done")
     assert expect_of(done, total) == Expect(role="textbox", value="42")
     assert expect_of(done, total, fresh_app=False) == Expect(role="text", name="Done")
-    following = Deed("click", "click", Target(role="button", name="OK"))
+    following = Click(role="button", name="OK")
     assert expect_of(done, total, ok, following=following) == Expect(role="button", name="OK")
     assert expect_of(Element("textbox", "Id", "a3f9c2e1")) is None
     assert expect_of(done, whole=False) is None

@@ -1,9 +1,9 @@
 import pytest
 
 from costmodel import api
-from costmodel._drivers.base import Element
+from costmodel._actions.elements import Element, Expect, Target
 from costmodel._drivers.driver_file import load_driver
-from costmodel._live.task import Expect, Target, load_task
+from costmodel._live.task import load_task
 
 SCREEN = [
     Element("button", "Save", ref="e1"),
@@ -48,7 +48,7 @@ def test_an_expect_looks_at_what_is_shown_and_not_at_references(expect, holds):
 def test_yamls_surprises_do_not_rename_a_button(write):
     steps = "".join(f"  - Click: {{Role: button, Name: {name}}}\n" for name in ("007", "no", "1e3", "1.50"))
     task = load_task(write("t.yaml", f"app: {{command: galculator --x 'a b'}}\nsteps:\n{steps}"))
-    assert [step.target.name for step in task.steps] == ["007", "no", "1e3", "1.50"]
+    assert [step.click.name for step in task.steps] == ["007", "no", "1e3", "1.50"]
     assert task.app.command == ("galculator", "--x", "a b")
 
 

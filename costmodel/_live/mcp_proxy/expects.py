@@ -6,8 +6,9 @@ A wrong `expect` fails a replay that worked, so anything that might not come bac
 import re
 from collections.abc import Iterator
 
-from costmodel._live.mcp_proxy.reader import Deed, Tree
-from costmodel._live.task import Expect
+from costmodel._actions.base import Action
+from costmodel._actions.elements import Expect
+from costmodel._live.mcp_proxy.reader import Tree
 
 _FIELDS = ("textbox", "spinbutton", "combobox", "searchbox")
 _LONGEST = 80
@@ -23,12 +24,13 @@ def _lasting(text: str, numbers: bool) -> bool:
     return 0 < len(text.strip()) <= _LONGEST and not _PASSING.search(text) and (numbers or not re.search(r"\d", text))
 
 
-def _candidates(deed: Deed, following: Deed | None, after: Tree, fresh_app: bool) -> Iterator[Expect]:
+def _candidates(action: Action, following: Action | None, after: Tree, fresh_app: bool) -> Iterator[Expect]:
     """The surest first."""
-    if deed.verb == "type" and deed.target and deed.text.strip():
-        yield Expect(role=deed.target.role, value=deed.text)
-    if following and following.target and following.target.name:
-        yield Expect(role=following.target.role, name=following.target.name)
+    if action.leaves:
+        yield action.leaves
+    for target in following.targets if following else ():
+        if target.name:
+            yield Expect(role=target.role, name=target.name)
     # A number in a field depends on where the app started. A number elsewhere may be a counter that never stops.
     for each in after.elements:
         if each.role in _FIELDS and _lasting(each.value, numbers=fresh_app):
@@ -38,11 +40,13 @@ def _candidates(deed: Deed, following: Deed | None, after: Tree, fresh_app: bool
             yield Expect(role=each.role, name=each.name)
 
 
-def choose_expect(deed: Deed, following: Deed | None, before: Tree, after: Tree, fresh_app: bool) -> Expect | None:
+def choose_expect(
+    action: Action, following: Action | None, before: Tree, after: Tree, fresh_app: bool
+) -> Expect | None:
     """Something that was missing just before the step, and there at the last look before the next."""
     if not before.whole:
         return None
     old = {each[:3] for each in before.elements}
     new = after._replace(elements=[each for each in after.elements if each[:3] not in old])
-    candidates = _candidates(deed, following, new, fresh_app)
+    candidates = _candidates(action, following, new, fresh_app)
     return next((each for each in candidates if each.holds(after.elements) and not each.holds(before.elements)), None)

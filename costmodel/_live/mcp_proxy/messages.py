@@ -1,6 +1,7 @@
 """The JSON-RPC messages on a line, and a tool call as it goes from request to result."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -53,6 +54,15 @@ def mapping(node: Any) -> dict[str, Any]:
 
 def items(node: Any) -> list[Any]:
     return node if isinstance(node, list) else []
+
+
+def mappings_in(node: object, depth: int = 4) -> Iterator[dict[str, Any]]:
+    """Those within it, and then itself."""
+    for inner in (node.values() if isinstance(node, dict) else items(node)) if depth else ():
+        if isinstance(inner, dict | list):
+            yield from mappings_in(inner, depth - 1)
+    if isinstance(node, dict):
+        yield node
 
 
 @dataclass(eq=False)

@@ -9,12 +9,13 @@ from typing import Any
 from costmodel._disturbance.checks import Checks
 from costmodel._disturbance.monitor import Monitor
 from costmodel._files import write_file
-from costmodel._live.mcp_proxy.cua_reader import reader_for
+from costmodel._live.mcp_proxy.deeds import Deeds
 from costmodel._live.mcp_proxy.late_check import LateCheck
 from costmodel._live.mcp_proxy.ledger import CallLedger
 from costmodel._live.mcp_proxy.messages import PROTOCOL_META, Id, RpcMessage, ToolCall, dig, items, mapping
 from costmodel._live.mcp_proxy.options import Options, unknown_driver
 from costmodel._live.mcp_proxy.probes import Probes, ProbeSession
+from costmodel._live.mcp_proxy.reader import Reader
 from costmodel._live.mcp_proxy.task_out import TaskDraft
 from costmodel._live.outputs import Warnings, claim, say
 from costmodel._live.screen import LiveScreen
@@ -49,7 +50,8 @@ class Observer:
     def _adopt(self, name: str | None) -> None:
         options = self._options
         spec = options.driver or options.bundled.get(name or "") or unknown_driver(name or "driver")
-        self.reader = reader_for(spec)
+        self.reader = Reader(spec)
+        self._deeds = Deeds(self.reader)
         self._refit()
 
     def _refit(self) -> None:
@@ -144,7 +146,7 @@ class Observer:
         self._note_bypass(call)
         deeds, look = [], None
         with self._warnings.guard("reading a result"):
-            deeds = self.reader.deeds(call) if call.kind == "act" else []
+            deeds = self._deeds.of(call) if call.kind == "act" else []
             look = self.reader.look(call)
         self.ledger.answered(call, at_s, look.hash if look else None, max(1, len(deeds)))
         policy = self.fit.policy
@@ -156,7 +158,7 @@ class Observer:
         if self._late:
             self._late.answered(call, look, at_s)
         if self._task is not None:
-            self._task.add(call, deeds, look.tree if look else None, self.reader)
+            self._task.add(call, deeds, look.tree if look else None, self.reader.pid, self._deeds.launched)
             # Saved as it grows, because some agents kill their servers without notice.
             self._saving = self._saving or asyncio.get_running_loop().call_later(_SAVE_TASK_S, self._save_task)
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from itertools import count
 from typing import Any, NoReturn
 
-from costmodel._drivers.base import Action, Observation, Refused
+from costmodel._drivers.base import Aimed, Observation, Refused
 from costmodel._drivers.driver_file import DriverSpec
 from costmodel._drivers.mcp_results import ToolResult, images_of, observation_of, windows_of
 from costmodel._drivers.schema import Call
@@ -64,7 +64,7 @@ class ProbeSession:
 
     def __init__(self, probes: Probes, spec: DriverSpec, named: Mapping[str, Any]) -> None:
         """`named` is how the agent last named its app or page."""
-        self._probes, self._file, self._values = probes, spec.file, {**spec.values, **named}
+        self._probes, self._file, self._values = probes, spec.file, {**spec.values, **named, "live_agent": True}
 
     async def _read(self, call: Call | None) -> ToolResult:
         assert call, "a recording checks beforehand that the driver has each call that it needs"
@@ -72,7 +72,7 @@ class ProbeSession:
             raise Refused("the agent had not named an app to look at")
         return await self._probes.call(call.tool, call.arguments(self._values))
 
-    async def act(self, action: Action) -> NoReturn:
+    async def act(self, aimed: Aimed) -> NoReturn:
         raise Refused("only the agent acts")
 
     async def observe(self, fresh: Observation | None = None) -> Observation:

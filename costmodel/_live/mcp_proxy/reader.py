@@ -1,26 +1,35 @@
-"""What an agent's call saw and what it did, as far as the driver file tells."""
+"""What an agent's call saw, and which app it named, as far as the driver file tells."""
 
 from collections import deque
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from costmodel._drivers.base import VERBS, Element, Expired, Observation, Refused, Verb
+from costmodel._actions.base import Found
+from costmodel._actions.elements import Element, Target
+from costmodel._drivers.base import Expired, Observation, Refused
 from costmodel._drivers.driver_file import DriverSpec
-from costmodel._drivers.keys import split_chord
-from costmodel._drivers.mcp_results import check_refusal, observation_of, state_of, text_of
-from costmodel._drivers.templates import fits, names_in
-from costmodel._input.model import plain_key
-from costmodel._live.mcp_proxy.messages import ToolCall, items
+from costmodel._drivers.mcp_results import (
+    ResultPart,
+    ToolResult,
+    check_refusal,
+    content_of,
+    elements_from,
+    observation_of,
+    state_of,
+    text_of,
+)
+from costmodel._drivers.outline import Outline, Rows
+from costmodel._drivers.picks import at_path
+from costmodel._drivers.schema import READS
+from costmodel._drivers.templates import fill, names_in
+from costmodel._live.mcp_proxy.messages import ToolCall, mapping, mappings_in
 from costmodel._live.mcp_proxy.tool_kinds import ToolKinds
-from costmodel._live.task import Target
 from costmodel._trace.content import measure
 from costmodel._trace.records import digest
 
-REMEMBERED_LOOKS = 50
-# With any other value, these arguments make an action something that a task's step cannot say.
-_PLAIN = {"button": "left", "count": 1, "modifier": 0, "double_click": 0, "doubleClick": 0, "dblClick": 0, "submit": 0}
+_REMEMBERED_LOOKS = 50
 
 
 class Tree(NamedTuple):
@@ -46,60 +55,38 @@ class Look(NamedTuple):
         return digest(f"{self.content}{self.pixels}".encode()) if both else self.content or self.pixels
 
 
-class Deed(NamedTuple):
-    """One action within a call."""
-
-    tool: str
-    verb: Verb | None = None
-    """None if no step can say it."""
-    target: Target | None = None
-    text: str = ""
-    pid: int | None = None
-
-
-def target_of(element: Element, among: Sequence[Element]) -> Target:
-    # A field without a label is named after its value, which typing changes.
-    name = element.name if element.name.strip() and element.name != element.value else None
-    target = Target(role=element.role, name=name)
-    matches = target.matches(among)
-    return target if len(matches) < 2 else Target(role=element.role, name=name, nth=matches.index(element) + 1)
-
-
 class Reader:
     def __init__(self, spec: DriverSpec) -> None:
-        self.spec = spec
-        self.pid: int | None = None
-        """The app that the agent last named."""
-        self._named: dict[str, Any] = {}
-        self.launched: dict[int, list[str] | None] = {}
-        """The apps that the agent started, each with its command if the call gave one."""
+        self.spec, self._record = spec, spec.file.record
+        self.named: dict[str, object] = {}
+        """What the agent last gave for the values that our own looks need, such as a pid or the id of its page."""
         self.kinds = ToolKinds(spec.file)
-        self._trees: deque[Tree] = deque(maxlen=REMEMBERED_LOOKS)
+        self._trees: deque[Tree] = deque(maxlen=_REMEMBERED_LOOKS)
+        self._outlines: dict[str, Rows] = {}
+        reads = [call.args for name in READS if (call := spec.file.calls.of(name))]
+        self._needed = names_in(reads) - spec.file.options.keys() | {"pid"}
 
     def for_probes(self, parameters: Mapping[str, Container[str]]) -> DriverSpec:
         """The driver as our own looks should call it. `parameters` has those of each tool that the server listed."""
-        file = self.spec.file
-        if file.snapshots_kept:
-            # Polling the tree could push the agent's snapshot out of the few that are kept.
-            file = file.model_copy(update={"reads_void_references": True})
-        return replace(self.spec, file=file, parameters=parameters)
+        spec = replace(self.spec, parameters=parameters)
+        # Polling the tree could push the agent's snapshot out of the few that are kept.
+        changes: dict[str, object] = {"reads_void_references": True} if spec.file.snapshots_kept else {}
+        if fill(spec.file.screenshots_void_references, spec.values) is True:
+            changes["calls"] = spec.file.calls.model_copy(update={"screenshot": None})
+        return replace(spec, file=spec.file.model_copy(update=changes))
 
     @property
-    def named(self) -> dict[str, Any]:
-        """What the agent last gave for the values that our own looks need, such as the id of its page."""
-        return self._named | ({} if self.pid is None else {"pid": self.pid})
+    def pid(self) -> int | None:
+        return pid if isinstance(pid := self.named.get("pid"), int) else None
 
     def opens_app(self, call: ToolCall) -> bool:
-        return False
+        return self._record.launch is not None and call.tool == self._record.launch.tool
 
-    def note_app(self, arguments: Mapping[str, Any]) -> None:
-        calls = self.spec.file.calls
-        reads = [call.args for call in (calls.observe, calls.tree, calls.screenshot, calls.windows) if call]
-        needed = names_in(reads) - {"pid", *self.spec.file.options}
-        for values in (call.values_in(arguments) for _, call in calls if call):
-            self._named |= {name: values[name] for name in needed & values.keys()}
-            if isinstance(values.get("pid"), int):
-                self.pid = values["pid"]
+    def note_app(self, data: object) -> None:
+        """From a call's arguments or a look's data, at any depth: a batch may name its app only in a step."""
+        for each in mappings_in(data):
+            for values in (call.values_in(each) for call in self.spec.file.calls.given.values()):
+                self.named |= {name: values[name] for name in self._needed & values.keys() if values[name] is not None}
 
     def outcome(self, call: ToolCall) -> str:
         if call.kind != "act":
@@ -125,46 +112,42 @@ class Reader:
         return Look(None, content, pixels, (call.tool, self.pid)) if content or pixels else None
 
     def _tree(self, call: ToolCall) -> Tree | None:
-        if call.kind == "act" and self.spec.file.state:
-            seen = state_of(call.result, self.spec.file, [Path.cwd()])
-        else:
-            seen = observation_of(call.result, self.spec.file) if call.outcome == "done" else None
-        return Tree(self.pid, seen.elements, seen.whole) if seen and seen.elements else None
+        file, batch, outline, result = self.spec.file, self._record.batch, self._record.outline, call.result
+        if batch and batch.state and call.tool == batch.tool:
+            state = mapping(at_path(result.structured_content, batch.state))
+            result = ToolResult([ResultPart("text", str(state.get(outline.text, "")) if outline else "")], state)
+        elif call.kind == "act" and file.state:
+            fresh = state_of(result, file, [Path.cwd()])
+            return Tree(self.pid, fresh.elements, fresh.whole) if fresh and fresh.elements else None
+        elif call.outcome != "done":
+            return None
+        seen, state = observation_of(result, file), mapping(result.structured_content)
+        filters = [
+            each[name] for each in mappings_in(call.arguments) for name in self._record.filters if each.get(name)
+        ]
+        whole = not (filters or file.snapshot.is_partial(content_of(result)))
+        if not outline:
+            return Tree((self.pid, *filters) if filters else self.pid, seen.elements, whole) if seen.elements else None
+        if outline.id not in state:
+            return None
+        self.note_app({name: value for name, value in state.items() if not isinstance(value, dict | list)})
+        listed = any(element.ref for element in seen.elements)
+        view = (self.pid, *(at_path(state, path) for path in self._record.view), listed, whole, *filters)
+        elements, exact = self._outlined(outline, state, whole)
+        return Tree(view, seen.elements, whole) if listed else Tree(view, elements, whole, exact) if elements else None
 
-    def deeds(self, call: ToolCall) -> list[Deed]:
-        """What an action did. Asked before `look`, whose tree may give the same references to other elements."""
-        return [self._deed(call.tool, call.arguments)] if call.outcome == "done" else []
+    def _outlined(self, outline: Outline, state: Mapping[str, object], whole: bool) -> tuple[list[Element], bool]:
+        if not (rows := outline.read(state, self._outlines, whole)):
+            return [], False
+        id = str(state[outline.id])
+        self._outlines = dict([*self._outlines.items(), (id, rows)][-_REMEMBERED_LOOKS:])
+        numbered = [(*row, fill(outline.ref, {"id": id, "row": n})) for n, row in sorted(rows.numbered.items())]
+        return elements_from([*numbered, *((*row, None) for row in sorted(rows.static))], self.spec.file), rows.exact
 
-    def _deed(self, tool: str, arguments: Mapping[str, Any], target: Target | None = None) -> Deed:
-        plain = all((arguments.get(name) or usual) == usual for name, usual in _PLAIN.items())
-        verbs = [verb for verb in VERBS if self.spec.can(verb) and self.spec.tool(verb) == tool]
-        for verb in verbs if plain else ():
-            described = getattr(self.spec.file.calls, verb)
-            if len(verbs) > 1 and not fits(described.args, arguments):
-                continue
-            values = described.values_in(arguments)
-            target = target or self._target(values.get("ref"))
-            text = values.get("url" if verb == "navigate" else "text")
-            if verb == "key" and "key" in values:
-                text = self._chord([*items(values.get("modifiers")), values["key"]])
-            elif verb == "key" and "chord" in values:
-                text = self._chord(split_chord(str(values["chord"]).replace(self.spec.file.key_separator, "+")))
-            if verb in ("key", "navigate") and text and not arguments.keys() & {"x", "y"}:
-                return Deed(tool, verb, None, str(text), self.pid)
-            if target and verb == "click" and not arguments.get("modifiers"):
-                return Deed(tool, verb, target, "", self.pid)
-            if target and verb == "type" and text is not None:
-                return Deed(tool, verb, target, str(text), self.pid)
-        return Deed(tool)
-
-    def _element(self, ref: object) -> tuple[Element, Tree] | None:
-        found = ((each, tree) for tree in self._trees for each in tree.elements if each.ref == str(ref))
-        return None if ref is None else next(found, None)
-
-    def _target(self, ref: object) -> Target | None:
-        found = self._element(ref)
-        return target_of(found[0], found[1].elements) if found else None
-
-    def _chord(self, keys: Sequence[object]) -> str:
-        ours = {plain_key(own): name for name, own in self.spec.file.keys.items()}
-        return "+".join(split_chord("+".join(ours.get(plain_key(key), str(key)) for key in keys)))
+    def find(self, ref: object) -> Found | None:
+        """In the latest look that has that reference."""
+        for tree in () if ref is None else self._trees:
+            for element in tree.elements:
+                if element.ref == str(ref):
+                    return Found(element, tree.elements, Target.of(element, tree.elements))
+        return None

@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,11 +12,15 @@ from typing import Any
 import psutil
 import yaml
 
+from costmodel._actions.base import Action
+from costmodel._actions.elements import Expect
+from costmodel._live.mcp_proxy.deeds import Deed
 from costmodel._live.mcp_proxy.expects import choose_expect
 from costmodel._live.mcp_proxy.messages import ToolCall
-from costmodel._live.mcp_proxy.reader import Deed, Reader, Tree
-from costmodel._live.task import Budget, Expect
+from costmodel._live.mcp_proxy.reader import Tree
+from costmodel._live.task import Budget
 
+Launched = Mapping[int, list[str] | None]
 _HEAD = "# Recorded from a live agent. It holds names from the screen, typed text, and the app's command or address.\n"
 _NO_APP = "# The app is not known. Add a line such as  app: {command: [galculator]}  or  app: {url: ...}\n"
 _TURNS_A_STEP = 4
@@ -26,7 +30,7 @@ _DEVICE_S_A_STEP = 15
 
 @dataclass
 class _Draft:
-    deed: Deed
+    action: Action
     before: Tree | None
     after: Tree | None = None
     thinks_s: list[float] = field(default_factory=list)
@@ -49,44 +53,46 @@ class TaskDraft:
     def __len__(self) -> int:
         return len(self._steps)
 
-    def add(self, call: ToolCall, deeds: Sequence[Deed], tree: Tree | None, reader: Reader) -> None:
+    def add(
+        self, call: ToolCall, deeds: Sequence[Deed], tree: Tree | None, pid: int | None, launched: Launched
+    ) -> None:
         thinks_s = [] if call.think_s is None else [call.think_s]
         if call.kind == "act" and call.outcome in ("cancelled", "failed"):
             deeds = [Deed(call.tool)]
         self._refused += call.kind == "act" and call.outcome in ("refused", "expired") and not deeds
         for deed in deeds:
-            if draft := self._take(deed, reader):
+            if draft := self._take(deed, launched):
                 draft.thinks_s, thinks_s = thinks_s, []
         if call.kind == "observe" and self._open:
             self._open.thinks_s += thinks_s
-        if tree and (not self._steps or reader.pid == self._pid):
+        if tree and (not self._steps or pid == self._pid):
             self._seen = tree
             if self._open:
                 self._open.after = tree
 
-    def _take(self, deed: Deed, reader: Reader) -> _Draft | None:
-        self._choose_expect(deed if deed.verb else None)
+    def _take(self, deed: Deed, launched: Launched) -> _Draft | None:
+        self._choose_expect(deed.action)
         if self._open:
             self._open.before = self._open.after = None
         before, self._seen, self._open = self._seen, None, None
-        if deed.verb == "navigate" and not self._steps:
-            self._app, self._fresh_app = {"url": deed.text}, True
+        if deed.action and deed.action.address and not self._steps:
+            self._app, self._fresh_app = {"url": deed.action.address}, True
             return None
-        if not deed.verb or (self._steps and deed.pid != self._pid):
+        if not deed.action or (self._steps and deed.pid != self._pid):
             self._left_out[deed.tool] += 1
             return None
         if not self._steps and deed.pid is not None:
-            self._pid, self._fresh_app = deed.pid, deed.pid in reader.launched
-            command = reader.launched.get(deed.pid) or _command_line(deed.pid)
+            self._pid, self._fresh_app = deed.pid, deed.pid in launched
+            command = launched.get(deed.pid) or _command_line(deed.pid)
             self._app = {"command": command} if command else self._app
         # Once an action is missing, a replay's screen is no longer the one that the agent saw.
-        self._open = _Draft(deed, None if self._left_out else before)
+        self._open = _Draft(deed.action, None if self._left_out else before)
         self._steps.append(self._open)
         return self._open
 
-    def _choose_expect(self, following: Deed | None) -> None:
+    def _choose_expect(self, following: Action | None) -> None:
         if (step := self._open) and step.before and step.after:
-            step.expect = choose_expect(step.deed, following, step.before, step.after, self._fresh_app)
+            step.expect = choose_expect(step.action, following, step.before, step.after, self._fresh_app)
 
     def as_yaml(self) -> str:
         self._choose_expect(None)
@@ -124,13 +130,13 @@ def _budget(steps: Sequence[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _spelt(step: _Draft) -> dict[str, Any]:
-    deed = step.deed
-    action: Any = deed.text
-    if deed.target:
-        action = deed.target.model_dump(exclude_none=True) | ({"text": deed.text} if deed.verb == "type" else {})
     expect = {"expect": step.expect.model_dump(exclude_defaults=True)} if step.expect else {}
     # A replay spends `think_s` on each of a step's model calls.
-    return {str(deed.verb): action, **expect, "think_s": round(statistics.fmean(step.thinks_s or [0]), 3)}
+    return {
+        step.action.verb: step.action.model_dump(exclude_defaults=True),
+        **expect,
+        "think_s": round(statistics.fmean(step.thinks_s or [0]), 3),
+    }
 
 
 def _command_line(pid: int) -> list[str] | None:

@@ -1,9 +1,10 @@
 """Telling an action from a look."""
 
 import json
-from typing import Any
+from collections.abc import Mapping
 
-from costmodel._drivers.schema import DriverFile
+from costmodel._drivers.schema import Call, DriverFile
+from costmodel._drivers.templates import agreement
 from costmodel._trace.tools import ACTION, LOOK, SLEEP, Role, role_of
 
 _READ: Role = ("observe", "read")
@@ -13,20 +14,30 @@ _KINDS: dict[str, Role] = {"act": ACTION, "observe": _READ, "wait": SLEEP, "othe
 
 class ToolKinds:
     def __init__(self, file: DriverFile) -> None:
-        self._listed = {call.tool: _CALLS.get(name, ACTION) for name, call in reversed(list(file.calls)) if call}
-        self._listed |= {tool: _KINDS[kind] for tool, kind in file.tools.items()}
+        self._calls: dict[str, list[tuple[str, Call]]] = {}
+        for name, call in [*file.calls.given.items(), *file.record.also.items()]:
+            self._calls.setdefault(call.tool, []).append((name, call))
+        self._listed = {tool: _KINDS[kind] for tool, kind in file.tools.items()}
         self._guessed: dict[str, dict[str, None]] = {}
 
     def is_listed(self, tool: str) -> bool:
-        return tool in self._listed
+        return tool in self._listed or tool in self._calls
 
-    def role(self, tool: str, arguments: dict[str, Any], read_only: bool) -> Role:
+    def calls_like(self, tool: str, arguments: Mapping[str, object]) -> list[tuple[str, Call]]:
+        """The file's calls that this could be, by name, the likeliest first. Fixed values tell a tool's uses apart."""
+        calls = self._calls.get(tool, [])
+        scored = [(agreement(call.args, arguments) if len(calls) > 1 else 0, name, call) for name, call in calls]
+        return [(name, call) for score, name, call in sorted(scored, key=lambda each: -each[0]) if score >= 0]
+
+    def role(self, tool: str, arguments: Mapping[str, object], read_only: bool) -> Role:
         """A tool that is not listed is judged as one in a log is, and then by the server's `readOnlyHint`.
 
         The name comes first because a server may deny the hint to a screenshot that can be saved to a file.
         """
         if tool in self._listed:
             return self._listed[tool]
+        if calls := self._calls.get(tool):
+            return _CALLS.get((self.calls_like(tool, arguments) or calls[-1:])[0][0], ACTION)
         role = role_of(tool, json.dumps(arguments).encode())
         if role[0] == "act":
             role = _READ if read_only else ACTION

@@ -4,13 +4,16 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 
-from costmodel._drivers.base import Action, Element, Expired, Observation, Refused, Reply, Session
+from costmodel._actions.base import Action
+from costmodel._actions.elements import Expect
+from costmodel._drivers.base import Aimed, Expired, Observation, Refused, Reply, Session
 from costmodel._live.meter import Meter
 from costmodel._live.recorder import Recorder
+from costmodel._live.replay.aiming import StepFailed, missing_target, partial_note, references
 from costmodel._live.replay.plan import Plan
 from costmodel._live.replay.timeline import Timeline
 from costmodel._live.screen import LiveScreen
-from costmodel._live.task import Expect, Step, Target
+from costmodel._live.task import Step
 from costmodel._scenario.inputs import looks_by
 from costmodel._trace.records import Returned
 from costmodel._waits.base import Policy
@@ -18,13 +21,6 @@ from costmodel._waits.clock import Clock
 
 _NOTABLE_S = 0.25
 _RENEWALS = 3
-
-
-class StepFailed(Exception):
-    def __init__(self, cause: str, detail: str = "") -> None:
-        """The cause is stored in the run file. The detail may quote the screen, so it is only shown."""
-        super().__init__(f"{cause}: {detail}" if detail else cause)
-        self.cause = cause
 
 
 class OverBudget(StepFailed):
@@ -46,8 +42,8 @@ class Agent:
         # State that comes with an action was taken before our wait, so under any other policy the look is made anew.
         self._uses_reply = plan.settings.driver.returns_state and not policy.waits
         self._budget, self._turns = plan.budget, 0
-        self.calls = {("observe", "")}
-        """Which of the driver file's calls it has used, and with what text."""
+        self.calls: list[Aimed] = []
+        """What it has asked the driver to do."""
         self.own_waits: Counter[str] = Counter()
         """How the driver said that its own waits ended."""
         self._awaited: Expect | None = None
@@ -63,7 +59,7 @@ class Agent:
             self._recorder.step = number
             on_step(number)
             self._think_s = self._plan.think_s_of(step)
-            await self._take(step, number, step.text(url))
+            await self._take(step, number, step.action.within(url))
         self._recorder.step += 1
         await self._think("answer")
         if self._timeline:
@@ -78,9 +74,9 @@ class Agent:
         if self._recorder.last_end_s > self._budget.budget_s:
             raise OverBudget(f"timed out: over the budget of {self._budget.budget_s:g} s (task.budget_s)")
 
-    async def _take(self, step: Step, number: int, text: str) -> None:
+    async def _take(self, step: Step, number: int, action: Action) -> None:
         returns_state, agent = self._plan.settings.driver.returns_state, self._plan.settings.agent
-        baseline, reply = await self._act_when_possible(step, text)
+        baseline, reply = await self._act_when_possible(step, action)
         self._awaited, self.unconfirmed = step.expect, step.expect or self.unconfirmed
         with self._recorder.span("wait", tool=self._policy.kind) as span:
             span.outcome = await self._policy.wait(self._screen, self._clock, baseline)
@@ -88,7 +84,7 @@ class Agent:
             if looks_by(number, agent.look_rate) == looks_by(number - 1, agent.look_rate):
                 return
             await self._think("look")
-        await self._observe("look", (reply, step.verb) if self._uses_reply else None)
+        await self._observe("look", (reply, action.verb) if self._uses_reply else None)
         for _ in range(agent.second_looks):
             if not self._awaited:
                 break
@@ -100,17 +96,16 @@ class Agent:
                 f"expected {step.expect}{partial_note(self._seen)}",
             )
 
-    async def _act_when_possible(self, step: Step, text: str) -> tuple[object, Reply]:
-        """Looks again while the target is missing or its reference has expired. Gives the wait's baseline too."""
+    async def _act_when_possible(self, step: Step, action: Action) -> tuple[object, Reply]:
+        """Looks again while a target is missing or its reference has expired. Gives the wait's baseline too."""
         # With no second looks at all, an agent that seldom looks must still be able to find its target.
         looks = max(1, self._plan.settings.agent.second_looks)
         for looks_left in range(looks, -1, -1):
-            element = self._find(step.target, self._seen) if step.target else None
-            if element or not step.target:
+            if (refs := references(action, self._seen)) is not None:
                 self._check_step(step)
                 await self._think("action", audit=step.expect is None)
                 try:
-                    return await self._act(step, element, text)
+                    return await self._act(step, Aimed(action, refs, self._seen.captured, self._uses_reply))
                 except Expired as refusal:
                     if not looks_left:
                         raise
@@ -120,39 +115,30 @@ class Agent:
             if looks_left:
                 await self._think("forced_look")
                 await self._observe("forced_look")
-        raise StepFailed(f"the target was not found in {looks + 1} looks", _missing(step.target, self._seen))
+        raise StepFailed(f"the target was not found in {looks + 1} looks", missing_target(action, self._seen))
 
-    def _find(self, target: Target, observation: Observation) -> Element | None:
-        matches = target.matches(observation.elements)
-        if len(matches) > 1:
-            raise StepFailed("the target is ambiguous", f"{len(matches)} elements match {target}; add nth: 1")
-        return matches[0] if matches else None
-
-    async def _aim(self, step: Step, element: Element | None, text: str) -> Action:
-        """If one of our own probes voided the agent's reference, that is not the driver's cost to bear."""
-        source = self._seen
+    async def _renewed(self, aimed: Aimed) -> Aimed:
+        """If one of our own probes voided the agent's references, that is not the driver's cost to bear."""
         for _ in range(_RENEWALS):
-            if not self._needs_references(step.target):
+            if not self._needs_references(aimed.action):
                 break
             tool = self._plan.driver.tool("observe")
             with self._recorder.span("other", purpose="renew_references", tool=tool), suppress(Refused):
                 await self._screen.tree()
-        if newer := self._screen.replacement:
-            renewed = step.target.matches(newer.elements) if step.target else []
-            if renewed or not step.target:
-                source, element = newer, next(iter(renewed), None)
-        return Action(step.verb, element.ref if element else None, text, source.captured, self._uses_reply)
+        if (newer := self._screen.replacement) and (refs := references(aimed.action, newer, alone=False)) is not None:
+            return aimed._replace(refs=refs, captured=newer.captured)
+        return aimed
 
-    def _needs_references(self, target: Target | None) -> bool:
-        """Only a whole read shows that the target has really gone, as the agent would have found too."""
+    def _needs_references(self, action: Action) -> bool:
+        """Only a whole read shows that a target has really gone, as the agent would have found too."""
         if self._screen.voided:
-            return bool(target or self._seen.captured)
+            return bool(action.targets or self._seen.captured)
         newer = self._screen.replacement
-        return bool(target and newer and not target.matches(newer.elements) and not newer.whole)
+        return bool(newer and references(action, newer, alone=False) is None and not newer.whole)
 
     def _check_step(self, step: Step) -> None:
         number, now_s = self._recorder.step, self._recorder.now_s()
-        if step.target and not step.target.matches(self._seen_before_act.elements):
+        if references(step.action, self._seen_before_act, alone=False) is None:
             self._recorder.event("new_target", now_s)
         up_to_date = number == 1 or self._seen is not self._seen_before_act
         if step.expect and up_to_date and step.expect.shown_by(self._seen):
@@ -187,19 +173,19 @@ class Agent:
             )
             recorder.event("warning", recorder.now_s(), text=text)
 
-    async def _act(self, step: Step, element: Element | None, text: str) -> tuple[object, Reply]:
+    async def _act(self, step: Step, aimed: Aimed) -> tuple[object, Reply]:
         recorder, baseline = self._recorder, None
         if self._policy.has_baseline:
             with recorder.span("wait", purpose="baseline", tool=self._policy.kind):
                 baseline = await self._policy.baseline(self._screen)
-        action = await self._aim(step, element, text)
+        aimed = await self._renewed(aimed)
         self._screen.expect = step.expect
-        self.calls.add((action.verb, action.text))
+        self.calls.append(aimed)
         if self._timeline:
             self._timeline.begin_step(recorder.step)
-        with recorder.span("act", tool=self._plan.driver.tool(action.verb)) as span:
+        with recorder.span("act", tool=self._plan.driver.tool(aimed.action.verb)) as span:
             try:
-                reply = await self._session.act(action)
+                reply = await self._session.act(aimed)
             except Refused as refusal:
                 recorder.stop(span)
                 span.outcome = "expired" if isinstance(refusal, Expired) else "refused"
@@ -247,16 +233,3 @@ class Agent:
             self._warned_of_images = True
             self._recorder.event("warning", self._recorder.now_s(), text=billing.image_warning)
         return size
-
-
-def partial_note(seen: Observation) -> str:
-    return "" if seen.whole else "; the driver's last look left elements out"
-
-
-def _missing(target: Target | None, observation: Observation) -> str:
-    role = target.role.lower() if target and target.role else None
-    usable = [each for each in observation.elements if each.ref and each.name]
-    shown = [f'{each.role} "{each.name}"' for each in [each for each in usable if each.role == role] or usable]
-    more = f" and {len(shown) - 12} more" if len(shown) > 12 else ""
-    names = ", ".join(shown[:12]) or "nothing with a name"
-    return f"there is no {target}; the screen has {names}{more}{partial_note(observation)}"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import anyio
 
+from costmodel._actions.elements import Expect
 from costmodel._disturbance.checks import Checks
 from costmodel._disturbance.monitor import Monitor
 from costmodel._drivers.base import Driver, Observation, Refused, Session
@@ -13,10 +14,10 @@ from costmodel._drivers.processes import Family
 from costmodel._drivers.program import LOG
 from costmodel._errors import DriverError
 from costmodel._live.recorder import Recorder
-from costmodel._live.replay.agent import Agent, OverBudget, StepFailed, partial_note
+from costmodel._live.replay.agent import Agent, OverBudget
+from costmodel._live.replay.aiming import StepFailed, partial_note
 from costmodel._live.replay.apps import OpenApp, start_app
 from costmodel._live.replay.plan import Plan
-from costmodel._live.task import Expect
 from costmodel._signals.pixels import as_frame
 from costmodel._trace.records import EpisodeStart, Record
 from costmodel._waits.clock import Clock
@@ -67,7 +68,9 @@ class EpisodeRunner:
         """Waits for the app, pays each probe's first-use cost, and takes the first observation."""
         plan, start_s = self.plan, self.clock.now()
         # Through a driver file, no elements may mean junk, so a page may be blank only if the task starts elsewhere.
-        may_be_blank = app.running.url and (plan.driver.file.transport == "playwright" or plan.task.steps[0].navigate)
+        may_be_blank = app.running.url and (
+            plan.driver.file.transport == "playwright" or plan.task.steps[0].action.address
+        )
         while True:
             if note := app.exit_note():
                 raise DriverError(note)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from costmodel._drivers.base import Action, Driver, Refused
+from costmodel._drivers.base import Aimed, Driver, Refused
 from costmodel._drivers.cli_driver import argv_of
 from costmodel._drivers.described import action_values
 from costmodel._drivers.driver_file import DriverSpec
@@ -78,16 +78,12 @@ class Plan:
             if need > getattr(budget, key)
         ]
 
-    def bypasses(self, calls: Iterable[tuple[str, str]]) -> dict[str, bool | None]:
-        """Whether each tool behind those of the driver file's calls, made with those texts, bypassed the GUI."""
+    def bypasses(self, actions: Iterable[Aimed]) -> dict[str, bool | None]:
+        """Whether the tool behind the looks, and each behind those actions, bypassed the GUI."""
         file, found = self.driver.file, dict[str, bool | None]()
-        for name, text in sorted(calls):
-            call, tool = getattr(file.calls, name), self.driver.tool(name)
-            arguments = (
-                call.arguments(self.driver.values | dict.fromkeys(("text", "key", "chord", "url"), text))
-                if call
-                else {}
-            )
+        for name, values in [("observe", {}), *((each.action.verb, action_values(each, file)) for each in actions)]:
+            call, tool = file.calls.of(name), self.driver.tool(name)
+            arguments = call.arguments(self.driver.values | values) if call else {}
             found[tool] = found.get(tool) or self.driver.bypasses_gui(tool, arguments)
         return found
 
@@ -153,16 +149,20 @@ def read_policies(waits: Sequence[str], task: Task, driver: DriverSpec) -> dict[
         other = "cua-driver" if task.app.command else "browser"
         raise InputError(f"{task.name} opens {has}, and {driver.name} drives only {wants}; try --driver {other}")
     for number, step in enumerate(task.steps, 1):
-        if not driver.can(step.verb):
-            raise InputError(f"{task.name}: step {number} is {step.verb}, and {driver.name} has no calls.{step.verb}")
-        if driver.file.transport == "cli":
-            action = Action(step.verb, text=step.type.text if step.type else step.key or "")
+        action = step.action
+        if not driver.can(action.verb):
+            raise InputError(
+                f"{task.name}: step {number} is {action.verb}, and {driver.name} has no calls.{action.verb}"
+            )
+        if driver.file.transport == "cli" and (call := driver.file.calls.of(action.verb)):
             try:
-                argv_of(getattr(driver.file.calls, step.verb), driver.values | action_values(action, driver.file))
+                argv_of(
+                    call, driver.values | action_values(Aimed(action, dict.fromkeys(action.targets, "1")), driver.file)
+                )
             except Refused as refusal:
                 raise InputError(f"{task.name}: step {number}, on {driver.name}: {refusal}") from None
     policies = {wait: parse_policy(wait) for wait in waits}
     for wait, policy in policies.items():
-        if policy.watches and (call := policy.watches.call) and not driver.can(call):
-            raise InputError(f"--wait {wait} needs calls.{call}, which the driver {driver.name} does not have")
+        if policy.watches and (needed := policy.watches.call) and not driver.can(needed):
+            raise InputError(f"--wait {wait} needs calls.{needed}, which the driver {driver.name} does not have")
     return policies

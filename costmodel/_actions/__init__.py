@@ -1,0 +1,1 @@
+"""What an agent can do. Each file has one action, and `actions.py` lists them."""

@@ -1,0 +1,130 @@
+"""What every action is."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol, Self
+
+from pydantic import model_serializer
+
+from costmodel._actions.elements import Element, Expect, Target
+from costmodel._input.model import Model
+
+if TYPE_CHECKING:
+    from playwright.async_api import Locator, Page
+
+Refs = Mapping[Target, str]
+"""The driver's reference for each of an action's targets."""
+Placeholders = Mapping[str, object]
+"""The values of a driver file's `{name}`s."""
+
+
+class Browsing(Protocol):
+    """The built-in browser, as an action uses it."""
+
+    @property
+    def page(self) -> "Page": ...
+
+    def locate(self, target: Target) -> "Locator": ...
+
+
+class Found(NamedTuple):
+    """The element that a recorded call's reference meant, and the look that it was in."""
+
+    element: Element
+    among: Sequence[Element]
+    target: Target
+
+
+class Finder(Protocol):
+    def __call__(self, ref: object) -> Found | None: ...
+
+
+class Action(Model):
+    """One thing done to an app. Its fields are what a task gives under its `verb`.
+
+    `values` fills in the driver file's call of that name, and `recorded` reads someone else's such call backwards.
+    """
+
+    verb: ClassVar[str]
+    samples: ClassVar[Placeholders] = {}
+    """The placeholders that it fills, each with a value of its type."""
+
+    @property
+    def targets(self) -> Sequence[Target]:
+        return ()
+
+    def within(self, app_url: str | None) -> Self:
+        """The same, with whatever is relative to the app made absolute."""
+        return self
+
+    @property
+    def address(self) -> str | None:
+        """What it opens, whatever was on screen."""
+        return None
+
+    @property
+    def leaves(self) -> Expect | None:
+        """What should be on screen afterwards, if the action itself tells."""
+        return None
+
+    def values(self, refs: Refs) -> Placeholders:
+        return {}
+
+    @classmethod
+    @abstractmethod
+    def recorded(cls, values: Placeholders, find: Finder) -> "Action | None":
+        """None if the call lacks something, or names an element that no look has shown."""
+
+    @abstractmethod
+    async def perform(self, browser: Browsing) -> None: ...
+
+    @property
+    def label(self) -> str:
+        """For the run file, which holds nothing that was on screen or typed."""
+        return " ".join([self.verb, *(target.role for target in self.targets[:1] if target.role)])
+
+    def __str__(self) -> str:
+        return " ".join([self.verb, *map(str, self.targets)])
+
+
+class OnElement(Action, Target):
+    """An action that is written as its target, with any fields of its own beside the role and name."""
+
+    samples: ClassVar[Placeholders] = {"ref": "1"}
+
+    @cached_property
+    def target(self) -> Target:
+        return Target.model_construct(role=self.role, name=self.name, nth=self.nth)
+
+    @property
+    def targets(self) -> Sequence[Target]:
+        return (self.target,)
+
+    def values(self, refs: Refs) -> Placeholders:
+        return {"ref": refs[self.target]}
+
+    @classmethod
+    def recorded(cls, values: Placeholders, find: Finder) -> Action | None:
+        return (found := find(values.get("ref"))) and cls(**dict(found.target))
+
+
+class OneValue(Action):
+    """An action that is written as one value, as in `key: Enter`."""
+
+    value: str
+    also_under: ClassVar[tuple[str, ...]] = ()
+    """Lets `key: {key: Enter}` stand for the same, since other actions are written as mappings."""
+
+    @classmethod
+    def _from_shorthand(cls, data: object) -> object:
+        if isinstance(data, dict) and len(data) == 1 and str(*data).lower() in cls.also_under:
+            return {"value": next(iter(data.values()))}
+        return data if isinstance(data, dict | cls) else {"value": data}
+
+    @model_serializer
+    def _as_written(self) -> object:
+        return self.value
+
+    def __str__(self) -> str:
+        return f"{self.verb} {self.value}"

@@ -1,0 +1,121 @@
+"""What is on a screen, and how a task names it: as an action's target, or as what it expects."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple, Protocol, Self
+
+from pydantic import BeforeValidator, ValidationInfo, model_validator
+
+from costmodel._input.model import Model
+from costmodel._input.quantities import Natural
+
+
+class Element(NamedTuple):
+    role: str
+    """ARIA's name for it."""
+    name: str = ""
+    value: str = ""
+    ref: str | None = None
+    """What the driver wants back in order to act on it."""
+
+
+class Seen(Protocol):
+    @property
+    def elements(self) -> Sequence[Element]: ...
+
+    @property
+    def whole(self) -> bool: ...
+
+
+def tidy(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def folded(text: str) -> str:
+    return tidy(text).casefold()
+
+
+def _whole(text: object, info: ValidationInfo) -> object:
+    """A name that YAML dropped would match every element, and one that it cut short would match the wrong one."""
+    if text is None and info.context:
+        raise ValueError("put quotes round null, ~ and text that starts with # or &, or remove the key")
+    if cut := getattr(text, "cut", ""):
+        raise ValueError(f"YAML takes{cut} for a comment; put quotes round the whole text, or a space after the #")
+    return text
+
+
+Text = Annotated[str, BeforeValidator(_whole)]
+OptionalText = Annotated[str | None, BeforeValidator(_whole)]
+
+
+class _Match(Model):
+    role: OptionalText = None
+    name: OptionalText = None
+
+    def _among(self, elements: Sequence[Element]) -> list[Element]:
+        """Letter case decides only between names that differ in nothing else."""
+        found = [each for each in elements if self.role is None or each.role == folded(self.role)]
+        if self.name is None:
+            return found
+        found = [each for each in found if folded(each.name) == folded(self.name)]
+        return [each for each in found if tidy(each.name) == tidy(self.name)] or found
+
+    def __str__(self) -> str:
+        return (self.role or "element") + ("" if self.name is None else f' "{self.name}"')
+
+
+class Target(_Match):
+    nth: Natural | None = None
+    """Which of several matches, counted from 1."""
+
+    @classmethod
+    def _from_shorthand(cls, data: object) -> object:
+        return {"name": data} if isinstance(data, str) else data
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        if self.role is None and self.name is None:
+            raise ValueError("give the target's role and name")
+        return self
+
+    def matches(self, elements: Sequence[Element]) -> list[Element]:
+        found = self._among([each for each in elements if each.ref])
+        return found if self.nth is None else found[self.nth - 1 : self.nth]
+
+    @classmethod
+    def of(cls, element: Element, among: Sequence[Element]) -> "Target":
+        """What picks out that element alone."""
+        # A field without a label is named after its value, which typing changes.
+        name = element.name if element.name.strip() and element.name != element.value else None
+        matches = Target(role=element.role, name=name).matches(among)
+        return Target(role=element.role, name=name, nth=matches.index(element) + 1 if len(matches) > 1 else None)
+
+
+class Expect(_Match):
+    text: OptionalText = None
+    value: OptionalText = None
+    absent: bool = False
+
+    @classmethod
+    def _from_shorthand(cls, data: object) -> object:
+        return {"text": data} if isinstance(data, str) else data
+
+    @model_validator(mode="after")
+    def _expects_something(self) -> Self:
+        if not (self.text or self.role or self.name) and self.value is None:
+            raise ValueError("give the text to expect, or an element's role, name or value")
+        return self
+
+    def holds(self, elements: Sequence[Element]) -> bool:
+        found = self._among(elements)
+        if self.value is not None:
+            found = [each for each in found if tidy(each.value) == tidy(self.value)]
+        shown = folded(" ".join(f"{each.name} {each.value}" for each in found))
+        return (bool(found) and folded(self.text or "") in shown) != self.absent
+
+    def shown_by(self, seen: Seen) -> bool:
+        return self.holds(seen.elements) and (not self.absent or seen.whole)
+
+    def __str__(self) -> str:
+        parts = [f'{key} "{value}"' for key, value in self if isinstance(value, str)]
+        return f"{'no ' if self.absent else ''}{', '.join(parts)}"

@@ -1,0 +1,99 @@
+"""What an agent's call did, found by reading the driver file's calls backwards."""
+
+import shlex
+import shutil
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from costmodel._actions.actions import ACTIONS
+from costmodel._actions.base import Action, Found
+from costmodel._actions.elements import Target
+from costmodel._drivers.mcp_results import captured, content_of, elements_from
+from costmodel._drivers.picks import Content, at_path
+from costmodel._drivers.schema import Batch
+from costmodel._live.mcp_proxy.messages import ToolCall, dig, items, mapping
+from costmodel._live.mcp_proxy.reader import Reader
+
+_USUAL = {"button": "left", "count": 1} | dict.fromkeys(
+    ("modifier", "modifiers", "double_click", "doubleClick", "dblClick", "submit", "submitKey", "x", "y"), 0
+)
+"""With any other value, these arguments change what a call does, so the driver file's call must have them too."""
+
+
+class Deed(NamedTuple):
+    """One action within a call."""
+
+    tool: str
+    action: Action | None = None
+    """None if no step can say it."""
+    pid: int | None = None
+
+
+class Deeds:
+    def __init__(self, reader: Reader) -> None:
+        self._reader, self._file = reader, reader.spec.file
+        self.launched: dict[int, list[str] | None] = {}
+        """The apps that the agent started, each with its command if the call gave one."""
+        self._typed_in: set[object] = set()
+
+    def of(self, call: ToolCall) -> list[Deed]:
+        """Asked before the call's own look is read, which may give the same references to other elements."""
+        launch, batch = self._file.record.launch, self._file.record.batch
+        if batch and call.tool == batch.tool:
+            return self._in_batch(call, batch)
+        if call.outcome != "done":
+            return []
+        if launch and call.tool == launch.tool:
+            pid = captured(launch.capture, content_of(call.result)).get("pid")
+            if isinstance(pid, int):
+                self._reader.named["pid"], self.launched[pid] = pid, _command(launch.values_in(call.arguments))
+                return []
+        return [self._deed(call.tool, call.arguments)]
+
+    def _in_batch(self, call: ToolCall, batch: Batch) -> list[Deed]:
+        deeds = []
+        steps, reports = at_path(call.arguments, batch.steps), at_path(call.result.structured_content, batch.reports)
+        for step, report in zip(items(steps), items(reports), strict=False):
+            tool = str(dig(report, "tool"))
+            if tool not in batch.checks and any(pick.holds(Content("", report)) for pick in batch.done):
+                # A step is `{tool, args}` or `{TOOL: args}`.
+                arguments = mapping(dig(step, "args") or dig(step, tool))
+                self._reader.note_app([arguments, report])
+                deeds.append(self._deed(tool, arguments, self._found_by_name(batch, report, arguments)))
+        return deeds
+
+    def _found_by_name(self, batch: Batch, report: object, arguments: Mapping[str, object]) -> Found | None:
+        """A batch can find a target by part of its name, and then reports the row that it found."""
+        outline, row = self._file.record.outline, batch.found and at_path(report, batch.found)
+        for _, _, named in outline.rows_in(f"- {row}") if outline and row else ():
+            (element,), nth = elements_from([(*named, None)], self._file), arguments.get("nth")
+            target = Target(role=element.role, name=element.name or None, nth=nth + 1 if isinstance(nth, int) else None)
+            return Found(element, [element], target)
+        return None
+
+    def _deed(self, tool: str, arguments: Mapping[str, object], by_name: Found | None = None) -> Deed:
+        def find(ref: object) -> Found | None:
+            return by_name if ref is None else self._reader.find(ref)
+
+        unusual = {name for name, usual in _USUAL.items() if (arguments.get(name) or usual) != usual}
+        for verb, call in self._reader.kinds.calls_like(tool, arguments):
+            if verb in ACTIONS and unusual <= call.args.keys():
+                values = call.values_in(arguments)
+                values["keys"], ref = self._file.our_keys(values), values.get("ref")
+                # A replay sets a field's whole value, which is the same as adding to it only if it was empty.
+                if "added_text" in values and str(ref) not in self._typed_in and (found := find(ref)):
+                    values["text"] = None if found.element.value else values["added_text"]
+                if action := ACTIONS[verb].recorded(values, find):
+                    self._typed_in.update([str(ref)] if "text" in values else [])
+                    return Deed(tool, action, self._reader.pid)
+        return Deed(tool)
+
+
+def _command(values: Mapping[str, object]) -> list[str] | None:
+    """None if the app was named in a way that only the driver can resolve."""
+    with suppress(ValueError):
+        words = shlex.split(str(values.get("app") or ""))
+        if words and shutil.which(words[0]) and not values.get("urls"):
+            return words + [str(word) for word in items(values.get("words"))]
+    return None
