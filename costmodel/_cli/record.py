@@ -9,8 +9,10 @@ from costmodel._cli.replay import ModelOption, MonitorOption
 
 
 def record(
-    command: Annotated[list[str], Argument(metavar="COMMAND", help="After --, the driver's own command.")],
+    command: Annotated[list[str], Argument(metavar="COMMAND", help="After --, the driver's or the agent's command.")],
     out: Annotated[str, Option(metavar="RUN", help="The run file. If it exists, RUN-2 is used, and so on.")],
+    agent: Annotated[bool, Option("--agent", help="COMMAND is an agent: run it, and measure its model calls.")] = False,
+    repeat: Annotated[int, Option(metavar="N", help="With --agent, run it N times, an episode each.")] = 1,
     driver: Annotated[
         str | None, Option(metavar="D", help="The driver file that describes the server.  [default: by its name]")
     ] = None,
@@ -32,10 +34,15 @@ def record(
     monitor: MonitorOption = False,
     simulate_user: Annotated[bool, Option("--simulate-user", hidden=True)] = False,
 ) -> None:
-    """Measure a live agent. Put this in its MCP configuration, in place of the driver's command.
+    """Measure a live agent. Run it under --agent, or put this in its MCP configuration, or both.
 
-    Everything passes through unchanged, and the exit code is the driver's. Useful with --set:
-    model.prefix_tokens, model.output_tokens, driver.tools_in_prefix, agent.max_think_s.
+    With --agent, its calls to Anthropic, OpenAI or Gemini go through a proxy on loopback, and are priced as the
+    model that answered unless you give --model: costmodel record --agent --out run.jsonl -- python agent.py
+
+    Without it, this stands in for the driver's command. Useful then with --set: model.prefix_tokens,
+    model.output_tokens, driver.tools_in_prefix, agent.max_think_s.
+
+    Everything passes through unchanged, and the exit code is COMMAND's.
 
     Example: costmodel record --out run.jsonl -- cua-driver mcp
     """
@@ -56,5 +63,7 @@ def record(
         overwrite=overwrite,
         close_apps=close_apps,
         monitor=monitor,
+        agent=agent,
+        repeat=repeat,
     )
     raise Exit(recording.exit_code)

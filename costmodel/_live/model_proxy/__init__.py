@@ -1,0 +1,1 @@
+"""`record --agent`: a proxy between any agent and its model's API."""

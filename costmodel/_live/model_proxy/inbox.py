@@ -1,0 +1,53 @@
+"""The recorder's end of `joining`: the file to which other processes append their spans."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO
+
+import msgspec
+
+from costmodel._errors import InputError
+from costmodel._live.joining import VARIABLE
+from costmodel._trace.records import DEVICE_KINDS, Span
+
+
+class Inbox:
+    def __init__(self, path: Path, file: IO[bytes]) -> None:
+        self.path, self._file, self._rest = path, file, b""
+        self.damaged = 0
+
+    def take(self) -> list[Span]:
+        """The spans that have come since the last time."""
+        *lines, self._rest = (self._rest + self._file.read()).split(b"\n")
+        spans = []
+        for line in lines:
+            try:
+                span = msgspec.json.decode(line, type=Span)
+            except (ValueError, RecursionError):
+                self.damaged += 1
+                continue
+            # The model's side is measured here, whatever a sender infers of it.
+            if span.kind in (*DEVICE_KINDS, "human", "other") and not span.tokens:
+                spans.append(span)
+        return spans
+
+
+@contextmanager
+def open_inbox() -> Iterator[Inbox]:
+    """At the path that the variable holds, so that an MCP configuration can name it too, or else in a private place."""
+    with ExitStack() as stack:
+        chosen = os.environ.get(VARIABLE)
+        place = chosen or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="costmodel-")), "inbox")
+        path = Path(place).expanduser().absolute()
+        try:
+            if not path.exists():
+                path.touch(0o600)
+                stack.callback(path.unlink, missing_ok=True)
+            file = stack.enter_context(path.open("rb"))
+        except OSError as error:
+            raise InputError(f"{VARIABLE} is {path}, which cannot be used: {error.strerror}") from None
+        file.seek(0, os.SEEK_END)
+        yield Inbox(path, file)
