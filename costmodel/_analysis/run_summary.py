@@ -47,9 +47,11 @@ def _summarize(variant: Variant, episodes: list[Episode]) -> dict[str, Any]:
     outcomes = Counter(wait.outcome for episode in passed for wait in policy_waits(episode.spans))
     figures = summarize(variant.name, _totals(variant, episodes), where_known=origin == "logs")
     calls, actions = figures["model_calls"], figures["actions"]
+    first_tokens_s = [s.first_token_s for each in passed for s in each.spans if s.first_token_s is not None]
     waited = passed and origin != "logs"
     return figures | {
         "calls_per_action": figure(calls / actions) if calls is not None and actions else None,
+        "first_token_s": figure(np.mean(first_tokens_s)) if first_tokens_s else None,
         "wait_outcomes": {key: figure(outcomes[key] / len(passed)) if waited else None for key in OUTCOMES},
         "failures": [_failure(episode) for episode in episodes if episode.failed],
         "disturbance": disturbance_of(variant, episodes),

@@ -43,6 +43,13 @@ _GROUPS = {
         Control("model.name", "Sets the prices and cache rules, and not the latency.", choices=_each(_MODELS)),
         Control("model.output_tokens", "What the model writes in one call."),
     ),
+    "Latency by tokens": (
+        Control("model.first_token_s", "The fixed part of a call. With the output speed, it replaces the latency."),
+        Control("model.tokens_per_s", "How fast the model writes."),
+        Control("model.input_tokens_per_s", "How fast the model reads what is not in its cache."),
+        Control("model.input_slowdown_s", "Added to 1,000 uncached tokens by each 1,000 tokens of context."),
+        Control("model.output_slowdown_s", "Added to 1,000 output tokens by each 1,000 tokens of context."),
+    ),
     "Driver and screenshots": (
         Control("driver.act_s", "How long the driver takes over one action."),
         Control("driver.returns_state", "Whether an action's result holds the new state.", choices=_YES_NO),

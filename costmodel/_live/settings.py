@@ -11,13 +11,13 @@ from costmodel._live.task import Budget
 from costmodel._models.vendors import BYTES_PER_TOKEN
 from costmodel._scenario.inputs import SECOND_LOOKS, SecondLooks
 from costmodel._scenario.layers import Given, flatten, nest, overlay
-from costmodel._scenario.model_inputs import Billing, ModelInputs, resolve_billing
+from costmodel._scenario.model_inputs import CONTEXT_KEYS, Billing, ModelInputs, resolve_billing
 
 DEFAULT_MODEL = "claude-sonnet-5-5"
 DEFAULT_THINK_S = 3.0
 ASSUMED_SIZES = ("output_tokens", "prefix_tokens", "bytes_per_token")
 _ORIGIN = "--set"
-_SIMULATED_ONLY = ("latency_s", "first_token_s", "tokens_per_s", "reasoning_tokens", "cache.miss_rate")
+_SIMULATED_ONLY = ("latency_s", "first_token_s", "tokens_per_s", *CONTEXT_KEYS, "reasoning_tokens", "cache.miss_rate")
 
 
 class _Model(ModelInputs):

@@ -19,7 +19,7 @@ from costmodel._scenario.distributions import (
     typical,
     varying,
 )
-from costmodel._scenario.model_inputs import ModelInputs
+from costmodel._scenario.model_inputs import CONTEXT_KEYS, ModelInputs
 from costmodel._waits.none import NoWait
 from costmodel._waits.policies import AnyPolicy
 
@@ -166,8 +166,13 @@ class Inputs(Model):
 
     @model_validator(mode="after")
     def _has_one_latency(self) -> Self:
-        parts = (self.model.first_token_s is not None, self.model.tokens_per_s is not None)
-        if parts != (self.model.latency_s is None,) * 2:
+        model = self.model
+        if model.latency_s is None:
+            by_tokens = model.tokens_per_s is not None or not model.model_fields_set.isdisjoint(CONTEXT_KEYS)
+            is_clear = model.first_token_s is not None and by_tokens
+        else:
+            is_clear = model.first_token_s is None and model.tokens_per_s is None
+        if not is_clear:
             raise ValueError("give either model.latency_s, or both model.first_token_s and model.tokens_per_s")
         return self
 

@@ -8,6 +8,7 @@ from costmodel._errors import InputError, suggest
 from costmodel._input.model import BadKey, plain_key, plain_keys
 from costmodel._limits import MERGED_VALUES, STEPS
 from costmodel._scenario.distributions import DISTRIBUTION_KEYS
+from costmodel._scenario.model_inputs import CONTEXT_KEYS
 from costmodel._waits.policies import spell_out
 
 BASES = ("measured", "reported", "assumed", "fitted")
@@ -22,7 +23,7 @@ _MAX_DEPTH = 8
 # A key in a later layer would change nothing if these, from an earlier one, stayed and outranked it.
 _SUPERSEDES = {
     "model.name": ("model.prices.*",),
-    "model.latency_s": ("model.first_token_s", "model.tokens_per_s", f"{_STEPS}.*.think_s"),
+    "model.latency_s": (*(f"model.{key}" for key in ("first_token_s", "tokens_per_s", *CONTEXT_KEYS)), f"{_STEPS}.*.think_s"),
     "model.first_token_s": ("model.latency_s", f"{_STEPS}.*.think_s"),
     "model.tokens_per_s": ("model.latency_s",),
     "driver.observation_tokens": ("driver.first_observation_tokens",),

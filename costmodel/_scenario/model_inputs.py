@@ -3,17 +3,22 @@
 import datetime as dt
 from dataclasses import dataclass
 
+import numpy as np
 from msgspec.structs import replace
 
 from costmodel._errors import InputError, suggest
 from costmodel._input.model import Model
-from costmodel._input.quantities import Amount, Natural, Seconds, TokenCount, Whole
+from costmodel._input.quantities import Amount, Natural, Positive, Seconds, TokenCount, Whole
 from costmodel._models.context import Caching
 from costmodel._models.images import ImageRule
+from costmodel._models.latency import Terms
 from costmodel._models.listing import resolve_model
 from costmodel._models.rates import Rates, Tier
 from costmodel._models.vendors import FIVE_MINUTES_S, ONE_HOUR_S, CacheRule, cache_rule, image_rule, image_rules
 from costmodel._scenario.distributions import VaryingPositive, VaryingSeconds, VaryingShare, VaryingTokens
+
+CONTEXT_KEYS = ("input_tokens_per_s", "input_slowdown_s", "output_slowdown_s")
+"""The inputs that make a call's time depend on its context."""
 
 
 class TokenPrices(Model):
@@ -53,12 +58,21 @@ class ModelInputs(Model):
     latency_s: VaryingSeconds | None = None
     first_token_s: VaryingSeconds | None = None
     tokens_per_s: VaryingPositive | None = None
+    input_tokens_per_s: Positive | None = None
+    input_slowdown_s: Seconds = 0
+    output_slowdown_s: Seconds = 0
     output_tokens: VaryingTokens = 0
     reasoning_tokens: VaryingTokens = 0
     prefix_tokens: VaryingTokens = 0
     prefix_cached: bool = True
     image_rule: str | None = None
     cache: CacheInputs = CacheInputs.model_construct()
+
+    def context_s(self) -> Terms | None:
+        """The seconds of the terms that depend on the context, if any is given."""
+        reading_s = 0 if self.input_tokens_per_s is None else 1 / self.input_tokens_per_s
+        each_s = Terms(reading_s, self.input_slowdown_s, 0, self.output_slowdown_s)
+        return each_s if any(map(np.any, each_s)) else None
 
 
 @dataclass(frozen=True)

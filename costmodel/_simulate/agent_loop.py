@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from costmodel._models.context import Context
+from costmodel._models.latency import work_in
 from costmodel._scenario.distributions import Varying, typical
 from costmodel._scenario.inputs import Inputs, StepInputs, looks_by
 from costmodel._scenario.model_inputs import Billing
@@ -42,6 +43,7 @@ class AgentLoop:
         model, agent, driver = inputs.model, inputs.agent, inputs.driver
         prefix_tokens = draws.value(model.prefix_tokens, "prefix")
         self._context = Context(draws.episodes, billing.caching, prefix_tokens, model.prefix_cached)
+        self._context_s = model.context_s()
 
         # These describe an agent or a machine, so each episode draws them once.
         self._look_rate = draws.value(agent.look_rate, "look rate")
@@ -196,11 +198,13 @@ class AgentLoop:
         if self._latency_s is not None:
             latency_s = draws.value(self._latency_s, "latency", *key)
         elif model.latency_s is None:
-            speed = draws.value(model.tokens_per_s or 0, "speed", *key)
+            speed = draws.value(model.tokens_per_s or np.inf, "speed", *key)
             latency_s = draws.value(model.first_token_s or 0, "latency", *key) + output / speed
         else:
             latency_s = draws.value(model.latency_s, "latency", *key)
         tokens = self._context.call(ledger.now_s, output, on, draws.happens(self._miss_rate, "miss", *key))
+        if self._context_s:
+            latency_s = latency_s + self._context_s.seconds(work_in(tokens))
         ledger.bill(tokens, ledger.spend("model", latency_s, on, purpose))
         ledger.count("model_calls", on)
         return on

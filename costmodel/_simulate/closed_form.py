@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from costmodel._limits import SIMULATED_ACTIONS
+from costmodel._models.latency import work_of
 from costmodel._scenario.distributions import Distribution
 from costmodel._scenario.inputs import Inputs, looks_by
 from costmodel._scenario.loading import ScenarioVariant
-from costmodel._scenario.model_inputs import Billing
+from costmodel._scenario.model_inputs import CONTEXT_KEYS, Billing
 from costmodel._trace.totals import TOKENS, Totals
 
 NUMBERS = frozenset(
@@ -21,6 +22,7 @@ NUMBERS = frozenset(
         "model.latency_s",
         "model.first_token_s",
         "model.tokens_per_s",
+        *(f"model.{key}" for key in CONTEXT_KEYS),
         "model.output_tokens",
         "model.reasoning_tokens",
         "model.prefix_tokens",
@@ -69,7 +71,8 @@ def solve(inputs: Inputs, billing: Billing) -> Solution:
     model: Any = inputs.model
     driver: Any = inputs.driver
     actions, output = task.actions, model.output_tokens + model.reasoning_tokens
-    latency_s = model.first_token_s + output / model.tokens_per_s if model.latency_s is None else model.latency_s
+    speed = np.inf if model.tokens_per_s is None else model.tokens_per_s
+    latency_s = model.first_token_s + output / speed if model.latency_s is None else model.latency_s
     sleep_s = inputs.wait.blind_s or 0
     image = billing.images.count(*driver.screenshot) if driver.screenshot else 0
     observation = driver.observation_tokens + image
@@ -97,6 +100,15 @@ def solve(inputs: Inputs, billing: Billing) -> Solution:
     act_s, wait_s = driver.startup_s + actions * driver.act_s, actions * sleep_s
     observe_s = (actions if driver.returns_state else looks) * driver.observe_s
     agent_s, device_s = calls * latency_s, act_s + wait_s + observe_s
+    slowest_s = latency_s
+    if each_s := inputs.model.context_s():
+        # Each token is read once, at its own place in the context, as if in one long call. All output is of one size,
+        # so its slowdown follows from the sum of the prompts.
+        cached = model.prefix_tokens - unwritten
+        reading, writing = work_of(cached, written, 0), work_of(read + written, 0, output)
+        agent_s = agent_s + each_s.seconds(reading) + each_s.seconds(writing)
+        most_new = np.maximum(unwritten + first, output + np.maximum(reply, observation))
+        slowest_s = latency_s + each_s.seconds(work_of(cached + written, most_new, output))
     totals = {
         "failed": 0,
         "time_s": agent_s + device_s + task.other_s,
@@ -119,7 +131,7 @@ def solve(inputs: Inputs, billing: Billing) -> Solution:
     if rule.min_tokens:
         holds = holds & (model.prefix_tokens + first * (not model.prefix_cached) >= rule.min_tokens)
     if rule.lifetime_s is not None:
-        holds = holds & (latency_s + driver.act_s + sleep_s + driver.observe_s <= rule.lifetime_s)
+        holds = holds & (slowest_s + driver.act_s + sleep_s + driver.observe_s <= rule.lifetime_s)
     if billing.rates and billing.rates.tiers:
         holds = holds & (model.prefix_tokens - unwritten + written <= billing.rates.tiers[0].above_tokens)
     return Solution(totals, holds)

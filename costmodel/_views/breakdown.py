@@ -17,7 +17,7 @@ from costmodel._views.document import (
     mean_count,
     where_known,
 )
-from costmodel._views.words import BUCKETS
+from costmodel._views.words import BUCKETS, seconds
 
 _SHOWN_TOOLS = 12
 _SHOWN_LOSSES = 20
@@ -68,6 +68,11 @@ def _habits(variant: Row) -> str:
         )
     elif variant["actions"] is not None:
         lines.append(f"{mean_count(variant['actions'])} action(s).")
+    if variant["first_token_s"] is not None:
+        lines.append(f"A streamed call's first token came after {variant['first_token_s']:,.2f} s, on average.")
+    if failed := variant["breakdown"]["failed_calls"]:
+        kinds = ", ".join(f"{mean_count(n)} {outcome.replace('_', ' ')}" for outcome, n in failed["by_outcome"].items())
+        lines.append(f"{seconds(failed['lost_s'])} of other time went on failed model calls and retries ({kinds}).")
     if looks["count"]:
         same = "the log does not show whether it changed"
         if looks["unchanged"] is not None:
@@ -126,15 +131,25 @@ def _losses(losses: Row | None, place: list[Column]) -> list[Block]:
         f"less than the call before had read): {losses['tokens']:,.0f} tokens were paid for again, at "
         f"{_usd(losses['cost_usd'])} over the price of reading them."
     )
+    if losses["time_s"] is not None:
+        text += f" Reading them again took {seconds(losses['time_s'])}, by a latency fitted to these calls."
     shown = _SHOWN_LOSSES if len(place) == 1 else _SHOWN_FEW
-    rows = _named(losses["costliest"][:shown])
+    rows = [row | {"cause": _cause(row)} for row in _named(losses["costliest"][:shown])]
     figures = [
         Column("Tokens", "tokens", WHOLE),
         Column("Cost USD", "cost_usd", USD),
+        Column("Lost s", "time_s", SECONDS),
         Column("Idle s", "idle_s", WHOLE),
     ]
     title = "Cache losses" if len(rows) < shown else "The costliest cache losses (--export has all)"
     return [Note(text), Table([*place, *where_known(figures, rows), Column("Cause", "cause")], rows, title)]
+
+
+def _cause(loss: Row) -> str:
+    if loss["cause"] == "history edited":
+        return f"history edited at message {loss['message']}"
+    missed = loss["cause"] == "prefix changed or missed" and loss["changed"] == "nothing"
+    return "missed, though the prompt was unchanged" if missed else str(loss["cause"])
 
 
 def _results(results: Row | None, place: list[Column]) -> list[Block]:

@@ -47,9 +47,11 @@ def _each(variants: Sequence[Row], key: str) -> list[str]:
 
 
 def _title(variants: Sequence[Row]) -> str:
-    runs = [variant for variant in variants if variant["origin"] != "logs"]
+    agents = [variant for variant in variants if variant["origin"] == "agent recording"]
+    runs = [variant for variant in variants if variant["origin"] not in ("logs", "agent recording")]
     drivers = dict.fromkeys(f"{v['driver'] or 'a driver'} ({v['driver_version'] or 'version unknown'})" for v in runs)
     subjects = [f"{', '.join(_each(runs, 'task')) or 'A live agent'} on {', '.join(drivers)}"] if runs else []
+    subjects += [f"A live agent on {', '.join(_each(agents, 'model')) or 'its model'}"] if agents else []
     subjects += [name for variant in variants for name in variant["log_formats"]]
     counts = sorted({variant["episodes"] for variant in variants}) or [0]
     episodes = f"{counts[0]:,}" if len(counts) == 1 else f"{counts[0]:,} to {counts[-1]:,}"
@@ -123,7 +125,9 @@ def _bases(variant: Row) -> str:
     parts = [
         f"{what} time is {basis[key]}" for what, key in (("Agent", "agent_s"), ("Device", "device_s")) if basis[key]
     ]
-    if basis["tokens"] == "reported":
+    if variant["origin"] == "agent recording":
+        parts.append("Tokens are as the model's server reported them")
+    elif basis["tokens"] == "reported":
         parts.append("Cost is recomputed from the logged tokens, at the list prices of the log's date, or else today's")
     elif basis["tokens"]:
         parts.append(f"Tokens are {basis['tokens']}, and priced at {variant['model'] or 'the given'} rates")

@@ -74,12 +74,13 @@ def gemini(model, new, cached, output, call_id):
     usage = {"promptTokenCount": new + cached, "cachedContentTokenCount": cached}
     usage |= {"candidatesTokenCount": output - 10, "thoughtsTokenCount": 10, "totalTokenCount": new + cached + output}
     part = {"functionCall": {"name": "click", "args": {}}} if call_id else {"text": TEXT}
+    nothing = {"content": {"role": "model", "parts": [{"text": ""}]}}
     said, head = {"content": {"role": "model", "parts": [part]}}, {"modelVersion": model}
     return head | {"candidates": [said | {"finishReason": "STOP"}], "usageMetadata": usage}, [
         head | {"usageMetadata": {"promptTokenCount": new + cached}},
         head | {"candidates": [said]},
-        head,
-        head | {"candidates": [{"finishReason": "STOP"}], "usageMetadata": usage},
+        head | {"candidates": [nothing]},
+        head | {"candidates": [nothing | {"finishReason": "STOP"}], "usageMetadata": usage},
     ]
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import asdict
 
+from costmodel._analysis.calibration.latency_inputs import latency_inputs
 from costmodel._analysis.profile.context_costs import Costs, restarts
 from costmodel._analysis.profile.rounds import Bills, Rounds, after, before, image_tokens
 from costmodel._errors import InputError
@@ -147,7 +148,8 @@ class _Fit:
     def _fit_time(self, scenario: dict[str, Any]) -> None:
         rounds = self._rounds
         how = "the time of each" if self._spread else "the run's total, shared evenly by each"
-        scenario["model"]["latency_s"] = _given(_seconds(rounds.think_s[self._main], self._spread), f"{how} call")
+        whole = _given(_seconds(rounds.think_s[self._main], self._spread), f"{how} call")
+        scenario["model"] |= latency_inputs(rounds, self._main) or {"latency_s": whole}
         # The first action often starts a browser or an app, so it stands for no other.
         later = self._actions & (self._ordinal(self._actions) > 1)
         starts_slowly = later.sum() >= _ENOUGH and _mean(rounds.device_s[later]) < _mean(rounds.device_s[self._actions])

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from costmodel._analysis.profile.context_costs import CAUSES, Costs, life_price
+from costmodel._analysis.profile.context_costs import CAUSES, Costs, life_price, restarts
 from costmodel._analysis.profile.rounds import Rounds, after, before, rule_of, unit_prices
 from costmodel._analysis.steps import app_ready_s
 from costmodel._models.listing import Listing, resolve_model
@@ -78,20 +78,27 @@ def advise(costs: Costs, other_model: Listing | None, when: datetime | None) -> 
     ]
 
 
-def _without_calls(rounds: Rounds, dropped: Any) -> tuple[float, float]:
+def _without_calls(costs: Costs, dropped: Any) -> tuple[float, float]:
     """A call that is not made saves its time, its pass over the old context, and its output.
 
     It does not save what was new in its prompt: the next call would write that.
     """
+    rounds = costs.rounds
     tokens, prices = rounds.bills.tokens, rounds.bills.prices
     uncached = (tokens.input == rounds.bills.prompt) & (after(tokens.cache_read) == 0)
     carried = np.where(uncached, np.minimum(before(rounds.bills.prompt), tokens.input) * prices.input, 0)
     usd = carried + tokens.cache_read * prices.cache_read + tokens.output * (prices.output + life_price(rounds))
-    return rounds.think_s[dropped].sum(), usd[dropped].sum()
+    new = np.clip(rounds.bills.prompt - before(rounds.bills.prompt), 0, rounds.bills.prompt - tokens.cache_read)
+    saved_s = np.maximum(rounds.think_s - costs.time.reading_s(new), 0) if dropped.any() else rounds.think_s
+    return saved_s[dropped].sum(), usd[dropped].sum()
 
 
 def _each(rounds: Rounds, flags: Any) -> str:
     return f"{flags.sum() / len(rounds.episodes):,.2f}".rstrip("0").rstrip(".")
+
+
+def _pace(saved_s: float) -> str:
+    return "The seconds are by a latency fitted to this run's calls." if saved_s else "The calls take as long."
 
 
 def _state_with_action(costs: Costs) -> _Saving | None:
@@ -103,7 +110,7 @@ def _state_with_action(costs: Costs) -> _Saving | None:
     return _Saving(
         "returns_state",
         "Return the state with the action",
-        *_without_calls(rounds, separate),
+        *_without_calls(costs, separate),
         f"The {_each(rounds, separate)} call(s) that only asked for a look after an action are not made. The app is "
         "ready without that delay, and no other action returns more than it did.",
     )
@@ -113,12 +120,13 @@ def _no_screenshots(costs: Costs) -> _Saving | None:
     results = costs.results
     if not results.images.any() or costs.rounds.variant.settings.get("model.cache.keep_screenshots") is not None:
         return None
+    seconds = costs.time.saved_without_s(costs.rounds.per_round(results.image_tokens), restarts(costs.rounds)).sum()
     return _Saving(
         "no_screenshots",
         "Send no screenshots",
-        0,
+        seconds,
         (results.image_tokens * results.price).sum(),
-        "The text alone is enough, and the calls take as long. Each image stayed in the context until it was reset.",
+        f"The text alone is enough. Each image stayed in the context until it was reset. {_pace(seconds)}",
     )
 
 
@@ -138,7 +146,7 @@ def _wait(costs: Costs) -> _Saving | None:
     waits = rounds.tools_that("wait", "sleep", "until")
     only_waits = rounds.continues & (rounds.per_round(waits) > 0) & (rounds.per_round(~waits) == 0)
     only_waits &= before(rounds.acts)
-    seconds, usd = _without_calls(rounds, again | only_waits)
+    seconds, usd = _without_calls(costs, again | only_waits)
     assumptions = []
     if again.any():
         seconds += (rounds.device_s - rounds.think_s / 2)[again].sum()
@@ -174,7 +182,7 @@ def _wait_until_ready(costs: Costs, stale: Any) -> _Saving:
     ready = {(each.start.episode, step): at_s for each in rounds.episodes for step, at_s in app_ready_s(each).items()}
     logged = np.array([(span.episode, span.step) in ready for span in rounds.calls], dtype=bool)
     again = rounds.only_looks & rounds.continues & before(rounds.per_round(stale) > 0) & logged
-    seconds, usd = _without_calls(rounds, again)
+    seconds, usd = _without_calls(costs, again)
     seconds += rounds.device_s[again].sum()
     for position in np.flatnonzero(rounds.tools_that("wait", None)):
         wait = rounds.tools[position]
@@ -204,7 +212,8 @@ def _cache_lifetime(costs: Costs) -> _Saving | None:
         return None
     if longer > shorter:
         assumption = f"The {_each(rounds, kept > 0)} expiries within an hour become hits, and every write costs more."
-        return _Saving("cache_lifetime", "Cache for one hour", 0, longer, f"{assumption} The calls take as long.")
+        seconds = costs.time.reading_s(kept).sum()
+        return _Saving("cache_lifetime", "Cache for one hour", seconds, longer, f"{assumption} {_pace(seconds)}")
     pauses = (
         f"The cache expires at {_each(rounds, expiring > 0)} pause(s)" if expiring.any() else "No pause outlasts it"
     )
@@ -214,17 +223,22 @@ def _cache_lifetime(costs: Costs) -> _Saving | None:
 
 def _stable_prefix(costs: Costs) -> _Saving | None:
     losses = costs.losses
-    avoidable = (losses.tokens > 0) & (losses.cause == CAUSES.index("prefix changed or missed"))
+    edits = {"tools changed": "the tools", "system changed": "the system prompt", "history edited": "earlier messages"}
+    seen = {part: (losses.tokens > 0) & (losses.cause == CAUSES.index(cause)) for cause, part in edits.items()}
+    guessed = (losses.tokens > 0) & (losses.cause == CAUSES.index("prefix changed or missed")) & (losses.changed == "")
+    avoidable = np.any([guessed, *seen.values()], axis=0)
     if not avoidable.any():
         return None
-    return _Saving(
-        "stable_prefix",
-        "Keep the earlier prompt unchanged",
-        0,
-        losses.usd[avoidable].sum(),
-        f"The {_each(costs.rounds, avoidable)} loss(es) with no other cause came from edits to the history or the "
-        "tools, and not from the vendor's side. The calls take as long.",
-    )
+    seconds = costs.time.reading_s(losses.tokens * avoidable).sum()
+    parts = " and ".join(part for part, flags in seen.items() if flags.any())
+    assumption = "The agent does as well without those edits."
+    if guessed.any():
+        assumption = (
+            f"The losses with no other cause ({_each(costs.rounds, guessed)}) came from edits to the history or the "
+            "tools, and not from the vendor's side."
+        )
+    what = f"Keep {parts or 'the earlier prompt'} unchanged"
+    return _Saving("stable_prefix", what, seconds, losses.usd[avoidable].sum(), f"{assumption} {_pace(seconds)}")
 
 
 def _dearest_model(rounds: Rounds) -> int:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from costmodel._analysis.profile.context_costs import CAUSES, Costs
+from costmodel._analysis.profile.failed_calls import failed_calls
 from costmodel._analysis.profile.reported_bill import reported_bill
 from costmodel._analysis.profile.rounds import Bills, Rounds, before
 from costmodel._models.rates import Buckets
@@ -23,6 +24,7 @@ def breakdown(costs: Costs) -> dict[str, Any]:
         "reported_bill": reported_bill(rounds.episodes),
         "by_tool": _by_tool(costs),
         "cache_losses": _cache_losses(costs),
+        "failed_calls": failed_calls(rounds.episodes),
         "results": _results(costs),
         "looks": _looks(costs),
         "late_checks": _late_checks(rounds),
@@ -114,13 +116,18 @@ def _cache_losses(costs: Costs) -> dict[str, Any] | None:
     if not losses.known.any():
         return None
     lost, read = losses.tokens > 0, rounds.bills.tokens.cache_read
+    timed = lost.any() and costs.time.knows_reading[lost].all()
+    lost_s = costs.time.reading_s(losses.tokens) if timed else np.full(rounds.count, np.nan)
     costliest = [
         {
             **_place(rounds, rounds.calls[call]),
             "tokens": figure(losses.tokens[call]),
             "cost_usd": figure(losses.usd[call]) if rounds.bills.priced[call] else None,
             "idle_s": None if rounds.apportioned[call] else figure(round(losses.idle_s[call], 6)),
+            "time_s": figure(lost_s[call]),
             "cause": CAUSES[losses.cause[call]],
+            "changed": change.part if (change := rounds.calls[call].changed) else None,
+            "message": change.message if change else None,
         }
         for call in _costliest(losses.usd, losses.tokens, lost)
     ]
@@ -129,6 +136,7 @@ def _cache_losses(costs: Costs) -> dict[str, Any] | None:
         "reads_fell": figure(rounds.mean_over((lost & (read < before(read))).sum(), losses.known)),
         "tokens": figure(rounds.mean_over(losses.tokens.sum(), losses.known)),
         "cost_usd": figure(rounds.mean_over(losses.usd.sum(), losses.known & rounds.bills.priced)),
+        "time_s": figure(rounds.mean_over(lost_s.sum(), losses.known)),
         "costliest": costliest,
     }
 

@@ -4,10 +4,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from costmodel._analysis.profile.rounds import Rounds, after, before, image_tokens
+from costmodel._analysis.profile.context_time import ContextTime
+from costmodel._analysis.profile.rounds import Rounds, after, before, image_tokens, rule_of
 from costmodel._models.vendors import BYTES_PER_TOKEN, ONE_HOUR_S
 
-CAUSES = ("compaction", "model changed", "expired", "history shortened", "prefix changed or missed")
+CAUSES = (
+    "compaction",
+    "model changed",
+    "tools changed",
+    "system changed",
+    "expired",
+    "history edited",
+    "history shortened",
+    "prefix changed or missed",
+)
+"""The first that applies is named. Only a recording of the model's requests shows which part of a prompt changed."""
 # A prompt this much shorter than the last is a new context, and not the old one with a little dropped.
 _NEW_CONTEXT_SHARE = 0.7
 # Markup and reminders reach the prompt beside a result. A token is never less than a byte of the result itself.
@@ -40,12 +51,19 @@ class CacheLosses(NamedTuple):
     idle_s: Any
     """From the start of the call before, which is when the cache was last renewed."""
     known: Any
+    changed: Any
+    """The `part` of each call's `PromptChange`, or an empty string."""
 
 
 def cache_losses(rounds: Rounds) -> CacheLosses:
     bills, tokens = rounds.bills, rounds.bills.tokens
     block = rounds.by_rule("block_tokens", 1)
+    changed = np.array([span.changed.part if span.changed else "" for span in rounds.calls], dtype=str)
     free = rounds.by_rule("free_writes", 0) > 0
+    if tokens.cache_read.any() and not (tokens.cache_write + tokens.cache_write_1h).any():
+        # A server of unknown rules that caches without reporting writes is taken to have held the prompt before an edit.
+        unknown = np.array([not rule_of(model).models for model in bills.models], dtype=bool)[bills.model]
+        free |= unknown & after(np.isin(changed, ("tools", "system", "history")), False)
     stored = np.where(free, bills.prompt, bills.prompt - tokens.input)
     stored *= stored >= rounds.by_rule("min_tokens", 0)
     expected = np.floor(np.minimum(before(stored), bills.prompt) / block) * block
@@ -65,11 +83,14 @@ def cache_losses(rounds: Rounds) -> CacheLosses:
     reasons = [
         rounds.compacted,
         bills.model != before(bills.model),
+        changed == "tools",
+        changed == "system",
         expired,
+        changed == "history",
         bills.prompt < before(bills.prompt),
     ]
     cause = np.select(reasons, list(range(len(reasons))), len(reasons))
-    return CacheLosses(lost, lost * (fresh_price(rounds) - bills.prices.cache_read), cause, idle_s, known)
+    return CacheLosses(lost, lost * (fresh_price(rounds) - bills.prices.cache_read), cause, idle_s, known, changed)
 
 
 def life_price(rounds: Rounds) -> Any:
@@ -175,8 +196,9 @@ class Costs(NamedTuple):
     losses: CacheLosses
     results: ResultCosts
     looks: Looks
+    time: ContextTime
 
     @classmethod
     def of(cls, rounds: Rounds) -> "Costs":
         results = result_costs(rounds)
-        return cls(rounds, cache_losses(rounds), results, looks(rounds, results))
+        return cls(rounds, cache_losses(rounds), results, looks(rounds, results), ContextTime(rounds))
