@@ -46,8 +46,11 @@ ModelInputs:
   date: The day whose rates apply, such as 2026-05-31. By default today.
   prices: USD for a million tokens. Both input and output replace the name's rates; anything less is laid over them.
   latency_s: The whole of one call. Or give first_token_s and tokens_per_s.
-  first_token_s: The time until a call's first token.
+  first_token_s: The fixed part of a call, which is the time until its first token if no input is read.
   tokens_per_s: How fast output and reasoning come.
+  input_tokens_per_s: How fast the model reads input that is not in its cache. That time is added to each call.
+  input_slowdown_s: The seconds that each 1,000 tokens of context add to 1,000 tokens of uncached input.
+  output_slowdown_s: The seconds that each 1,000 tokens of context add to 1,000 tokens of output.
   output_tokens: For each call.
   reasoning_tokens: For each call, billed as output.
   prefix_tokens: The system prompt and the tool definitions.

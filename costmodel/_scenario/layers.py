@@ -23,7 +23,10 @@ _MAX_DEPTH = 8
 # A key in a later layer would change nothing if these, from an earlier one, stayed and outranked it.
 _SUPERSEDES = {
     "model.name": ("model.prices.*",),
-    "model.latency_s": (*(f"model.{key}" for key in ("first_token_s", "tokens_per_s", *CONTEXT_KEYS)), f"{_STEPS}.*.think_s"),
+    "model.latency_s": (
+        *(f"model.{key}" for key in ("first_token_s", "tokens_per_s", *CONTEXT_KEYS)),
+        f"{_STEPS}.*.think_s",
+    ),
     "model.first_token_s": ("model.latency_s", f"{_STEPS}.*.think_s"),
     "model.tokens_per_s": ("model.latency_s",),
     "driver.observation_tokens": ("driver.first_observation_tokens",),

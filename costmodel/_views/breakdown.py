@@ -134,7 +134,7 @@ def _losses(losses: Row | None, place: list[Column]) -> list[Block]:
     if losses["time_s"] is not None:
         text += f" Reading them again took {seconds(losses['time_s'])}, by a latency fitted to these calls."
     shown = _SHOWN_LOSSES if len(place) == 1 else _SHOWN_FEW
-    rows = [row | {"cause": _cause(row)} for row in _named(losses["costliest"][:shown])]
+    rows = [{**row, "cause": _cause(row)} for row in _named(losses["costliest"][:shown])]
     figures = [
         Column("Tokens", "tokens", WHOLE),
         Column("Cost USD", "cost_usd", USD),

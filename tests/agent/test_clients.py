@@ -36,7 +36,9 @@ def test_each_client_gets_its_answer_and_each_call_is_measured_exactly(record, s
         ] == USAGE
         assert {(call.model, call.basis) for call in calls} == {(model, "measured")}
         assert [call.changed and call.changed.part for call in calls] == [None, "nothing", "nothing"]
-        assert all(tool.tool == "click" and tool.duration_s >= TOOL_S * 0.5 for tool in tools)
+        assert [tool.tool for tool in tools] == ["click"] * 2
+        # Gemini's client runs a tool while the stream that asked for it is still open.
+        assert place == 7 or all(tool.duration_s >= TOOL_S for tool in tools)
         assert all(tool.returned.text_bytes >= len("secret page") for tool in tools)
         if place % 2:
             assert all(FIRST_TOKEN_S <= call.first_token_s <= call.duration_s for call in calls)

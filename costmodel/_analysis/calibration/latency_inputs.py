@@ -22,7 +22,7 @@ def latency_inputs(rounds: Rounds, calls: Flags) -> dict[str, object]:
     kept: dict[str, object] = {key: float(f"{value:.4g}") for key, value in terms.items() if value}
     if not kept:
         return {}
-    # The scatter about the fit goes with the fixed part. A time cannot be negative, so the rest shrinks to keep the mean.
+    # The scatter about the fit goes with the fixed part. None can be negative, so the rest shrink to keep the mean.
     samples, mean_s = np.maximum(few_samples(fixed_s), 0), max(float(fixed_s.mean()), 0)
     samples *= mean_s / (samples.mean() or 1)
     fixed = {"samples": samples.round(4).tolist()} if np.ptp(samples) >= 1e-3 else round(mean_s, 4)

@@ -61,7 +61,7 @@ def cache_losses(rounds: Rounds) -> CacheLosses:
     changed = np.array([span.changed.part if span.changed else "" for span in rounds.calls], dtype=str)
     free = rounds.by_rule("free_writes", 0) > 0
     if tokens.cache_read.any() and not (tokens.cache_write + tokens.cache_write_1h).any():
-        # A server of unknown rules that caches without reporting writes is taken to have held the prompt before an edit.
+        # A server of unknown rules that caches without reporting writes is taken to have held what was edited.
         unknown = np.array([not rule_of(model).models for model in bills.models], dtype=bool)[bills.model]
         free |= unknown & after(np.isin(changed, ("tools", "system", "history")), False)
     stored = np.where(free, bills.prompt, bills.prompt - tokens.input)

@@ -35,7 +35,7 @@ def profile_trace(trace: Trace, other_model: Listing | None = None) -> list[dict
 def costed_span_rows(trace: Trace) -> list[dict[str, Any]]:
     added: dict[int, dict[str, Any]] = {}
     for name, variant in trace.variants.items():
-        rounds, losses, results, looks = Costs.of(Rounds(variant, trace.episodes_of(name)))
+        rounds, losses, results, looks, _ = Costs.of(Rounds(variant, trace.episodes_of(name)))
         for call in np.flatnonzero(losses.known):
             added[id(rounds.calls[call])] = {
                 "cache_lost_tokens": figure(abs(losses.tokens[call])),

@@ -46,6 +46,8 @@ def read_call(exchange: Exchange, wire: WireFormat) -> ModelCall:
             call.failure = "failed"
         elif not (call.answer.finished and (exchange.streamed or read_all)):
             call.failure = exchange.broken or ("cut_off" if exchange.streamed and read_all else None)
+        if not call.failure and exchange.response.pieces:
+            call.end_s = exchange.response.pieces[-1][0]  # the agent need not wait for the stream to be closed
     return call
 
 

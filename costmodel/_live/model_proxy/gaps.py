@@ -7,12 +7,12 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from costmodel._live.model_proxy.wires.base import AskedTool, ToolResult
+from costmodel._live.model_proxy.wires.base import AskedTool, SentResult
 from costmodel._trace.records import Returned, Span, digest
 from costmodel._trace.tools import role_of
 
 
-def tool_spans(asked: Sequence[AskedTool], results: Sequence[ToolResult] | None) -> list[Span]:
+def tool_spans(asked: Sequence[AskedTool], results: Sequence[SentResult] | None) -> list[Span]:
     """With no times yet. `results` is None if no call followed. What came outside any result goes to the last tool."""
     left, spans = list(results or []), []
     for tool in asked:
@@ -24,7 +24,7 @@ def tool_spans(asked: Sequence[AskedTool], results: Sequence[ToolResult] | None)
     return spans
 
 
-def _together(results: Sequence[ToolResult], is_look: bool) -> Returned | None:
+def _together(results: Sequence[SentResult], is_look: bool) -> Returned | None:
     if not results:
         return None
     parts = [each.returned for each in results]

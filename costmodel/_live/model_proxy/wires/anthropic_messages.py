@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from costmodel._live.model_proxy.wires import base
-from costmodel._live.model_proxy.wires.base import Answer, AskedTool, Fields, Prompt, ToolResult, WireFormat
+from costmodel._live.model_proxy.wires.base import Answer, AskedTool, Fields, Prompt, SentResult, WireFormat
 from costmodel._models.usage import anthropic_usage
 
 
@@ -55,7 +55,7 @@ def _read_request(body: bytes, path: str) -> Prompt:
     )
 
 
-def _results(content: object) -> Iterator[ToolResult]:
+def _results(content: object) -> Iterator[SentResult]:
     for block in base.objects_in(content):
         if block.get("type") == "tool_result":
             yield base.result_of(block.get("tool_use_id"), block.get("content"))

@@ -15,7 +15,7 @@ Fields = dict[str, object]
 """A JSON object whose keys the vendor may add to."""
 
 
-class ToolResult(NamedTuple):
+class SentResult(NamedTuple):
     call_id: str | None
     """None for what the agent sent outside any result, such as a screenshot in a message of its own."""
     returned: Returned
@@ -31,7 +31,7 @@ class Prompt:
     messages: tuple[str, ...] = ()
     opens: bool = True
     """It holds nothing that the model said."""
-    results: Sequence[ToolResult] = ()
+    results: Sequence[SentResult] = ()
     """What came after the model's last message."""
     system_messages: int = 0
     """How many of the request's messages were its system prompt."""
@@ -106,10 +106,10 @@ def objects_in(node: object) -> list[Fields]:
     return [each for each in (node if isinstance(node, list) else [node]) if isinstance(each, dict)]
 
 
-def result_of(call_id: object, content: object) -> ToolResult:
+def result_of(call_id: object, content: object) -> SentResult:
     """Sizes a text, or blocks of text and images in any vendor's spelling."""
     blocks = [ContentBlock(content)] if isinstance(content, str) else [_block(each) for each in objects_in(content)]
-    return ToolResult(str(call_id) if call_id else None, measure(blocks, is_look=True)[0])
+    return SentResult(str(call_id) if call_id else None, measure(blocks, is_look=True)[0])
 
 
 def _block(fields: Fields) -> ContentBlock:

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from costmodel._live.model_proxy.wires import base
-from costmodel._live.model_proxy.wires.base import Answer, AskedTool, Fields, Prompt, ToolResult, WireFormat
+from costmodel._live.model_proxy.wires.base import Answer, AskedTool, Fields, Prompt, SentResult, WireFormat
 from costmodel._models.usage import gemini_usage
 
 _PATH = re.compile(r"/([^/:]+):(streamG|g)enerateContent$")
@@ -62,7 +62,7 @@ def _read_request(body: bytes, path: str) -> Prompt:
     )
 
 
-def _results(parts: list[Fields]) -> Iterator[ToolResult]:
+def _results(parts: list[Fields]) -> Iterator[SentResult]:
     for part in parts:
         for result in base.objects_in(part.get("functionResponse") or part.get("function_response")):
             text = {"text": msgspec.json.encode(result.get("response")).decode()}
