@@ -41,14 +41,16 @@ def _transcript(rng: random.Random, screenshot: str) -> Iterator[dict[str, Any]]
         return str(uuid.UUID(int=rng.getrandbits(128)))
 
     session, now = new_id(), datetime(2026, 4, 1, tzinfo=UTC) + timedelta(days=rng.uniform(0, 30))
+    last: str | None = None
 
     def line(kind: str, after_s: float, message: dict[str, Any], **more: Any) -> dict[str, Any]:
-        nonlocal now
+        nonlocal now, last
+        parent, last = last, new_id()
         now += timedelta(seconds=after_s)
         stamp = now.isoformat(timespec="milliseconds").replace("+00:00", "Z")
         about = {"userType": "external", "cwd": "/home/ada/app", "sessionId": session, "version": "2.1.100"}
-        body = {"type": kind, "message": {"role": kind, **message}, **more, "uuid": new_id(), "timestamp": stamp}
-        return {"parentUuid": new_id(), "isSidechain": False, **body, **about, "gitBranch": "main"}
+        body = {"type": kind, "message": {"role": kind, **message}, **more, "uuid": last, "timestamp": stamp}
+        return {"parentUuid": parent, "isSidechain": False, **body, **about, "gitBranch": "main"}
 
     cached, new = 20_000, 1_000
     while True:
@@ -115,7 +117,7 @@ def compare(config: Path, ccusage: Path) -> Iterator[Figure]:
     calls = variant["model_calls"] * variant["episodes"]
     yield Figure(f"profile on 200 MB, {calls:,.0f} calls", f"{our_s:.2f} s (median of {_ROUNDS})")
     yield Figure(f"{_CCUSAGE} on the same", f"{their_s:.2f} s")
-    yield Figure("time over ccusage's", f"{our_s / their_s:.2f}×", "at most 3×", our_s <= 3 * their_s)
+    yield Figure("time over ccusage's", f"{our_s / their_s:.2f}×", "at most 1.25×", our_s <= 1.25 * their_s)
     yield Figure("peak memory", f"{peak_mb:.0f} MB", "under 500 MB", peak_mb < 500)
     yield Figure("bill", f"${our_usd:,.2f}", f"ccusage's ${their_usd:,.2f}", abs(our_usd - their_usd) < 0.01)
 
@@ -123,7 +125,7 @@ def compare(config: Path, ccusage: Path) -> Iterator[Figure]:
 def run() -> Iterator[Figure]:
     npm = shutil.which("npm")
     if npm is None:
-        yield Figure("time over ccusage's", "not measured, as npm is not installed", "at most 3×", False)
+        yield Figure("time over ccusage's", "not measured, as npm is not installed", "at most 1.25×", False)
         return
     with tempfile.TemporaryDirectory() as scratch:
         subprocess.run([npm, "install", "--silent", "--prefix", scratch, _CCUSAGE], check=True)

@@ -107,7 +107,7 @@ def span_rows(trace: Trace) -> list[dict[str, Any]]:
                     **({"start_s": None, "duration_s": None} if _untimed(span, episode) else {}),
                     "agent": span.agent,
                     **dict(zip(TOKENS, tokens or [None] * len(TOKENS), strict=True)),
-                    "cost_usd": figure(rates.usd(tokens)) if rates and tokens else None,
+                    "cost_usd": figure(rates.usd(tokens) + span.fees_usd) if rates and tokens else None,
                     "text_bytes": span.returned.text_bytes if span.returned else None,
                     "images": len(span.returned.images) if span.returned else None,
                 }

@@ -1,8 +1,9 @@
 """What every reader takes and gives."""
 
 import json
+import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -10,13 +11,22 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from costmodel._files import lines_of, read_file
-from costmodel._limits import LINE_BYTES, LOG_BYTES
+from costmodel._logs.files import documents, lines
+from costmodel._models.usage import Usage
 from costmodel._trace.records import Event, Span, keyword
 
 _T = TypeVar("_T")
-UNKNOWN_TYPE = "message(s) of an unknown type left out"
-_BUFFER_BYTES = 1 << 18
+UNKNOWN_TYPE = "message{s} of an unknown type left out"
+DAMAGED = "damaged line{s} left out; what {it|they} held is in no figure"
+REPEATED = "repeated record{s} {is|are} counted once"
+MISSING = "record{s} that others refer to {is|are} missing, so the figures may be too low"
+UNEXPLAINED = "token{s} in the log's own totals {is|are} in none of its calls"
+CUT_OFF = "run{s} {was|were} cut off before the end, so the time is unknown and the cost is a lower bound"
+
+
+def inflected(count: float, text: str) -> str:
+    """`inflected(2, "line{s} {is|are} lost")` is `2 lines are lost`."""
+    return f"{count:,.0f} " + re.sub(r"\{(?:([\w ]*)\|)?([\w ]*)\}", r"\1" if count == 1 else r"\2", text)
 
 
 class Omissions:
@@ -25,42 +35,58 @@ class Omissions:
     def __init__(self) -> None:
         self._counts: dict[str, Counter[Path]] = defaultdict(Counter)
 
-    def add(self, path: Path, what: str, count: int = 1) -> None:
+    def add(self, path: Path, what: str, count: float = 1) -> None:
         if count:
-            self._counts[what][path] += count
+            self._counts[what][path] += round(count)
+
+    def include(self, other: "Omissions") -> None:
+        for what, counts in other._counts.items():
+            self._counts[what].update(counts)
 
     def warnings(self) -> list[str]:
-        lines = []
+        found = []
         for what, counts in self._counts.items():
-            others = f" and {len(counts) - 1:,} other file(s)" if len(counts) > 1 else ""
-            lines.append(f"{next(iter(counts))}{others}: {counts.total():,} {what}")
-        return lines
+            others = f" and {inflected(len(counts) - 1, 'other file{s}')}" if len(counts) > 1 else ""
+            found.append(f"{next(iter(counts))}{others}: {inflected(counts.total(), what)}")
+        return found
 
 
 class LogFile(NamedTuple):
     path: Path
     omissions: Omissions
     whole: bool = False
-    """It is one JSON document, and not a record on each line."""
+    """It holds JSON documents that may span lines, and not a record on each line."""
 
-    def leave_out(self, what: str, count: int = 1) -> None:
+    def leave_out(self, what: str, count: float = 1) -> None:
         self.omissions.add(self.path, what, count)
 
     def records(self, decoder: "msgspec.json.Decoder[_T]") -> Iterator[_T]:
         decode, damaged = decoder.decode, 0
-        with self.path.open("rb", buffering=_BUFFER_BYTES) as file:
-            for line in map(_strict, document_records(self.path)) if self.whole else lines_of(file, LOG_BYTES):
+        for line in map(_strict, documents(self.path)) if self.whole else lines(self.path):
+            try:
+                yield decode(line)
+            except (ValueError, RecursionError):
                 try:
-                    yield decode(line)
+                    yield decode(_strict(json.loads(line)))
                 except (ValueError, RecursionError):
-                    try:
-                        yield decode(_strict(json.loads(line)))
-                    except (ValueError, RecursionError):
-                        damaged += bool(line.strip())
-        self.leave_out("damaged line(s) left out; what they held is in no figure", damaged)
+                    damaged += bool(line.strip())
+        self.leave_out(DAMAGED, damaged)
+
+    def distinct(self, decoder: "msgspec.json.Decoder[_T]", identity: Callable[[_T], Hashable]) -> Iterator[_T]:
+        """Each record once, as where a log was joined to itself. One whose identity is None is always new."""
+        seen: set[Hashable] = set()
+        repeats = 0
+        for record in self.records(decoder):
+            if (key := identity(record)) in seen:
+                repeats += 1
+                continue
+            if key is not None:
+                seen.add(key)
+            yield record
+        self.leave_out(REPEATED, repeats)
 
 
-def _strict(record: Any) -> bytes:
+def _strict(record: object) -> bytes:
     """JavaScript writes half of an emoji where it cuts a string short, and msgspec refuses the whole line."""
     return json.dumps(record, ensure_ascii=False).encode(errors="replace")
 
@@ -69,9 +95,14 @@ def word_of(record: dict[str, Any], key: str) -> str:
     return keyword(str(record.get(key)))
 
 
-def document_records(path: Path) -> list[Any]:
-    document = json.loads(read_file(path, LINE_BYTES))
-    return document if isinstance(document, list) else [document]
+class Usages(dict[int, Usage]):
+    """By the identity of each call's span: the usage that holds more than the span's tokens can."""
+
+    def report(self, call: Span, usage: Usage | None) -> None:
+        if usage:
+            call.tokens = usage.tokens
+            if usage.modifiers or usage.charges or usage.web_searches or usage.unknown:
+                self[id(call)] = usage
 
 
 @dataclass
@@ -85,6 +116,15 @@ class Logged:
     failure: str | None = None
     events: list[Event] = field(default_factory=list)
     unknown: tuple[str, ...] = ()
+    usages: Usages = field(default_factory=Usages)
+    marks: frozenset[Hashable] = frozenset()
+    """What tells its records from those of any other run. An episode with no mark of its own is a copy."""
+
+    def mark_as_a_whole(self, *ids: Hashable) -> "Logged":
+        """For a format whose records have no ids: only an episode that is the same in every figure is a copy."""
+        figures = msgspec.json.encode([self.date, self.wall_s, self.failure, self.spans, self.events])
+        self.marks = frozenset([(*ids, figures)])
+        return self
 
 
 class LogFormat(NamedTuple):

@@ -1,55 +1,27 @@
 """The messages of Anthropic's API, as both of Claude Code's formats hold them."""
 
+from collections.abc import Hashable
+
 from msgspec import Raw, Struct
 
+from costmodel._logs.base import DAMAGED, LogFile
+from costmodel._logs.thread import Thread
+from costmodel._models.usage import Usage, anthropic_usage
 from costmodel._trace.content import Content
-from costmodel._trace.records import Count, Tokens, keyword
+from costmodel._trace.records import Span
 
 SYNTHETIC = "<synthetic>"
 """The model of a message that Claude Code made up itself, such as an error."""
-FAST = "call(s) in fast mode are priced at the standard rates, which are lower"
 _NOTHING = Raw()
+NO_USAGE = Raw(b"null")
 
 
-class _Written(Struct, gc=False):
-    ephemeral_5m_input_tokens: Count | None = 0
-    ephemeral_1h_input_tokens: Count | None = 0
-
-
-class MessageUsage(Struct, gc=False):
-    input_tokens: Count | None = None
-    """Excludes the cache."""
-    cache_creation_input_tokens: Count | None = 0
-    cache_read_input_tokens: Count | None = 0
-    output_tokens: Count | None = None
-    cache_creation: _Written | None = None
-    speed: str | None = None
-
-    def __bool__(self) -> bool:
-        """Without either count the tokens are unknown, which is not none."""
-        return self.input_tokens is not None or self.output_tokens is not None
-
-    @property
-    def is_fast(self) -> bool:
-        return self.speed is not None and keyword(self.speed) == "fast"
-
-    def tokens(self) -> Tokens:
-        short, long = self.cache_creation_input_tokens or 0, 0
-        if split := self.cache_creation:
-            long = split.ephemeral_1h_input_tokens or 0
-            short = max(short - long, split.ephemeral_5m_input_tokens or 0)
-        return Tokens(self.input_tokens or 0, short, long, self.cache_read_input_tokens or 0, self.output_tokens or 0)
-
-
-def fullest(known: Tokens | None, usage: MessageUsage) -> Tokens:
-    """Each line of a response repeats its usage, and the early ones have only part of the output."""
-    new = usage.tokens()
-    if known is None or known == new:
-        return new
-    long = max(known.cache_write_1h, new.cache_write_1h)
-    written = max(known.cache_write + known.cache_write_1h, new.cache_write + new.cache_write_1h)
-    read, output = max(known.cache_read, new.cache_read), max(known.output, new.output)
-    return Tokens(max(known.input, new.input), written - long, long, read, output)
+def usage_in(reported: Raw, file: LogFile) -> Usage | None:
+    try:
+        return anthropic_usage(reported)
+    except (ValueError, RecursionError):
+        file.leave_out(DAMAGED)
+        return None
 
 
 class Block(Struct, gc=False):
@@ -75,4 +47,38 @@ class Message(Struct, gc=False):
     id: str | None = None
     model: str | None = None
     content: str | list[Block] | None = None
-    usage: MessageUsage | None = None
+    usage: Raw = NO_USAGE
+
+    def identity(self) -> Hashable:
+        """What tells one line from another, where a line has no `uuid`."""
+        blocks = self.content if isinstance(self.content, list) else ()
+        parts = [(block.type, block.id, block.tool_use_id, len(block.text), len(block.thinking)) for block in blocks]
+        return self.id, b"".join(bytes(self.usage).split()), isinstance(self.content, str) and self.content, *parts
+
+
+class Response(Struct, gc=False):
+    """One model call. It spans several lines, each of which repeats its usage, at first with part of the output."""
+
+    thread: Thread
+    call: Span
+    request_id: str | None
+    usage: Usage | None
+    prompts: int
+    """How many lines the user's side had written when the response last had a line."""
+
+    def continues(self, usage: Usage | None, request_id: str | None, prompts: int) -> bool:
+        """Whether a line with the same id is part of it. Some gateways give every response one id.
+
+        Its first tools may return before its last line, so only a prompt of another size shows a new call.
+        """
+        if request_id != self.request_id and request_id and self.request_id:
+            return False
+        if prompts == self.prompts or not (usage and self.usage and usage.tokens.prompt and self.usage.tokens.prompt):
+            return True
+        return self.usage.tokens.prompt in (usage.tokens.prompt, *(each.tokens.prompt for each in usage.charges))
+
+    def add(self, usage: Usage | None, prompts: int) -> None:
+        self.prompts = prompts
+        if usage and usage is not self.usage:
+            self.usage = self.usage.fullest(usage) if self.usage else usage
+            self.thread.usages.report(self.call, self.usage)

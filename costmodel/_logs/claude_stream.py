@@ -6,38 +6,43 @@ Its messages give the input of each call. Only its result gives the time and the
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
-from msgspec import Struct
-from msgspec.structs import astuple, replace
+from msgspec import Raw, Struct
+from msgspec.structs import replace
 
-from costmodel._logs.base import UNKNOWN_TYPE, LogFile, LogFormat, Logged, word_of
-from costmodel._logs.claude_messages import FAST, SYNTHETIC, Message, MessageUsage, fullest
-from costmodel._logs.thread import Thread, date_of, seconds
-from costmodel._trace.records import DEVICE_KINDS, Amount, Count, Event, Span, Tokens, keyword
+from costmodel._logs.base import CUT_OFF, UNEXPLAINED, UNKNOWN_TYPE, LogFile, LogFormat, Logged, Usages, word_of
+from costmodel._logs.claude_messages import NO_USAGE, SYNTHETIC, Message, Response, usage_in
+from costmodel._logs.parallel import in_turn
+from costmodel._logs.thread import Thread, date_of, seconds, share_time
+from costmodel._models.usage import Usage
+from costmodel._trace.records import Amount, Count, Event, Span, Tokens, keyword
 
 
 class _ModelUsage(Struct, rename="camel"):
     input_tokens: Count = 0
     cache_creation_input_tokens: Count = 0
+    one_hour_tokens: Count | None = msgspec.field(default=0, name="cacheCreationEphemeral1hInputTokens")
     cache_read_input_tokens: Count = 0
     output_tokens: Count = 0
     web_search_requests: Count = 0
 
     def tokens(self) -> Tokens:
-        written, read = self.cache_creation_input_tokens, self.cache_read_input_tokens
-        return Tokens(self.input_tokens, written, 0, read, self.output_tokens)
+        long = self.one_hour_tokens or 0
+        short = max(0, self.cache_creation_input_tokens - long)
+        return Tokens(self.input_tokens, short, long, self.cache_read_input_tokens, self.output_tokens)
 
 
 class _StreamLine(Struct):
     type: str
     subtype: str | None = None
     session_id: str | None = None
+    uuid: str | None = None
     timestamp: datetime | None = None
     parent_tool_use_id: str | None = None
     message: Message | str | None = None
@@ -46,11 +51,18 @@ class _StreamLine(Struct):
     duration_ms: Amount | None = None
     duration_api_ms: Amount | None = None
     total_cost_usd: Amount | None = None
-    usage: MessageUsage | None = None
+    usage: Raw = NO_USAGE
     by_model: dict[str, _ModelUsage] = msgspec.field(default_factory=dict, name="modelUsage")
 
     def __post_init__(self) -> None:
         self.type, self.subtype = keyword(self.type), self.subtype and keyword(self.subtype)
+
+    def identity(self) -> Hashable:
+        if self.type == "result":
+            return self.session_id, self.uuid, self.duration_ms, self.duration_api_ms, self.total_cost_usd
+        if isinstance(self.message, Message) and (self.message.id or self.type == "user"):
+            return self.uuid or (self.session_id, self.parent_tool_use_id, self.message.identity())
+        return None
 
 
 _DECODER = msgspec.json.Decoder(_StreamLine, strict=False)
@@ -64,17 +76,42 @@ def _recognises(record: dict[str, Any]) -> bool:
     return word_of(record, "type") == "system" and word_of(record, "subtype") == "init"
 
 
-def _sum(counts: Sequence[Tokens | None]) -> Tokens:
-    return Tokens(*map(sum, zip(*(astuple(each) for each in counts if each), strict=True)))
-
-
-def _beyond(total: Tokens, shown: Tokens) -> Tokens:
-    return Tokens(*(max(0, whole - part) for whole, part in zip(astuple(total), astuple(shown), strict=True)))
+def _sum(counts: Iterable[Tokens | None]) -> Tokens:
+    return sum(filter(None, counts), Tokens())
 
 
 def _family(model: str | None) -> str:
     """A result names a model as it was asked for, and a message as it was served."""
     return re.sub(r"^.*(?=claude-)|\[.*\]|[-@]\d{8}.*", "", model or "")
+
+
+class _Totals(NamedTuple):
+    """What a result reports. Its own usage is since the last result; the rest may carry on from an earlier one."""
+
+    own: Usage
+    by_model: dict[str, Tokens]
+    searches: dict[str, int]
+    usd: float | None
+    api_ms: float
+
+    def includes(self, earlier: "_Totals") -> bool:
+        covered = all(
+            not each.beyond(self.by_model.get(name, Tokens())).total for name, each in earlier.by_model.items()
+        )
+        return covered and 0 < earlier.size <= self.size - self.own.tokens.total
+
+    @property
+    def size(self) -> float:
+        return _sum(self.by_model.values()).total
+
+    def since(self, earlier: "_Totals") -> "_Totals":
+        return _Totals(
+            self.own,
+            {name: each.beyond(earlier.by_model.get(name, Tokens())) for name, each in self.by_model.items()},
+            {name: max(0, each - earlier.searches.get(name, 0)) for name, each in self.searches.items()},
+            None if self.usd is None or earlier.usd is None else max(0, self.usd - earlier.usd),
+            self.api_ms - earlier.api_ms if self.api_ms >= earlier.api_ms else self.api_ms,
+        )
 
 
 @dataclass
@@ -83,20 +120,28 @@ class _Run:
     model: str | None = None
     date: datetime | None = None
     threads: dict[str | None, Thread] = field(default_factory=dict)
-    calls: dict[str, Span] = field(default_factory=dict)
+    responses: list[Response] = field(default_factory=list)
+    latest: dict[Hashable, Response] = field(default_factory=dict)
+    """By the id of its messages."""
+    prompts: int = 0
     written: dict[int, int] = field(default_factory=lambda: defaultdict(int))
     """The bytes of each call's response, by the span's identity."""
     results: list[_StreamLine] = field(default_factory=list)
+    totals: list[_Totals] = field(default_factory=list)
+    uuids: set[str] = field(default_factory=set)
     ended: bool = False
+    carried_over: bool = False
+    """Its totals include a run that was not given."""
 
     def take(self, line: _StreamLine) -> None:
         agent, message = line.parent_tool_use_id, line.message
         thread = self.threads.get(agent) or self.threads.setdefault(agent, Thread(self.file, agent, 0))
         if line.timestamp and not self.date:
             self.date = date_of(seconds(line.timestamp))
+        if line.uuid and line.type != "system":
+            self.uuids.add(line.uuid)
         if line.type == "result":
-            self.results.append(line)
-            self.ended = True
+            self._result(line)
         elif line.subtype == "init":
             self.model = line.model
         elif line.subtype == "compact_boundary":
@@ -106,87 +151,150 @@ class _Run:
             if line.type == "assistant":
                 call = self._call(thread, message)
                 self.written[id(call)] += sum(len(each.text) + len(each.thinking) + len(each.input) for each in blocks)
+            else:
+                self.prompts += 1
             for block in blocks:
                 if keyword(block.type) == "tool_use":
                     thread.start_tool(block.id, block.name, block.input)
                 elif keyword(block.type) == "tool_result":
                     thread.end_tool(block.tool_use_id, 0, block.result(), bool(block.is_error))
 
-    def _call(self, thread: Thread, message: Message) -> Span:
-        key = message.id or str(len(self.calls))
-        if key not in self.calls:
-            self.ended = False
-            self.calls[key] = thread.spend("model", 0)
-            self.calls[key].model = message.model or self.model
-            self.file.leave_out(FAST, bool(message.usage and message.usage.is_fast))
-        call = self.calls[key]
-        call.tokens = fullest(call.tokens, message.usage) if message.usage else call.tokens
-        return call
+    def _result(self, line: _StreamLine) -> None:
+        own = usage_in(line.usage, self.file) or Usage(Tokens())
+        tokens = own.tokens + _sum(each.tokens for each in own.charges if each.purpose in ("iteration", "side_calls"))
+        by_model = {name: usage.tokens() for name, usage in line.by_model.items()}
+        searches = {name: usage.web_search_requests for name, usage in line.by_model.items()}
+        own = replace(own, tokens=tokens, charges=())
+        self.totals.append(_Totals(own, by_model, searches, line.total_cost_usd, line.duration_api_ms or 0))
+        self.results.append(line)
+        self.ended, self.prompts = True, self.prompts + 1
 
-    def episode(self) -> Logged:
-        spans = []
+    def _call(self, thread: Thread, message: Message) -> Span:
+        usage, key = usage_in(message.usage, self.file), (thread.agent, message.id or len(self.responses))
+        response = self.latest.get(key)
+        if response is None or not response.continues(usage, None, self.prompts):
+            response = self.latest[key] = Response(thread, thread.spend("model", 0), None, None, self.prompts)
+            response.call.model, self.ended = message.model or self.model, False
+            self.responses.append(response)
+        response.add(usage, self.prompts)
+        return response.call
+
+    def episode(self, others: Sequence[_Totals]) -> Logged:
+        """`others` are the results of the same session in other files."""
+        logged = Logged(self.file.path, self.date, [], math.nan)
         for thread in sorted(self.threads.values(), key=lambda thread: thread.agent is not None):
             for span in thread.spans:
                 span.agent, span.basis = thread.agent, "apportioned"
-            spans += thread.spans
-        logged = Logged(self.file.path, self.date, spans, math.nan)
-        if not self.ended and spans:
-            self.file.leave_out(
-                "run(s) were cut off before their result, so their time is unknown and their cost is a lower bound"
-            )
-        if not self.results:
-            return logged
-        if not self.calls:
+            logged.spans += thread.spans
+            logged.usages.update(thread.usages)
+            thread.check_tools()
+        self.file.leave_out(CUT_OFF, not self.ended and bool(logged.spans))
+        if self.results:
+            self._finish(logged, self._increments(others))
+        logged.marks = frozenset(self.uuids)
+        return (
+            logged if self.uuids else logged.mark_as_a_whole(*(each.identity() for each in self.results), *self.latest)
+        )
+
+    def _increments(self, others: Sequence[_Totals]) -> list[_Totals]:
+        """What each result adds. A process, and in newer versions a resumed session, carries its totals on."""
+        increments = []
+        for position, totals in enumerate(self.totals):
+            candidates = self.totals[position - 1 : position] if position else others
+            earlier = max(filter(totals.includes, candidates), key=lambda each: each.size, default=None)
+            increments.append(totals.since(earlier) if earlier else totals)
+        return increments
+
+    def _finish(self, logged: Logged, totals: list[_Totals]) -> None:
+        spans, last = logged.spans, self.results[-1]
+        if not self.responses:
             spans.append(Span(0, 0, "model", 0, 0, "apportioned", purpose="gap", model=self.model))
             logged.unknown = ("model_calls", "actions")
-        last, totals = self.results[-1], _process_totals(self.results)
-        spans += self._reconcile(totals)
-        if self.ended and last.duration_ms is not None and last.duration_api_ms is not None:
+        spans += self._reconcile(totals, logged.usages)
+        if not self.ended:
+            return
+        if last.duration_ms is not None and last.duration_api_ms is not None:
             logged.wall_s = sum(result.duration_ms or 0 for result in self.results) / 1000
-            api_s = sum(result.duration_api_ms or 0 for result in totals) / 1000
-            what = "run(s) had model calls in parallel for longer than the run, so all their time is agent time"
+            api_s = sum(each.api_ms for each in totals) / 1000
+            what = "run{s} had model calls in parallel for longer than the run, so all the time is agent time"
             self.file.leave_out(what, api_s > logged.wall_s)
-            _apportion(spans, logged.wall_s, min(api_s, logged.wall_s))
-        elif self.ended:
-            self.file.leave_out("run(s) give no duration, so their time is unknown")
-        if self.ended and last.total_cost_usd is not None:
-            searches = sum(usage.web_search_requests for result in totals for usage in result.by_model.values())
-            detail = {"usd": sum(result.total_cost_usd or 0 for result in totals), "web_searches": searches}
+            share_time(spans, min(api_s, logged.wall_s), max(0, logged.wall_s - api_s))
+        else:
+            self.file.leave_out("run{s} {gives|give} no duration, so the time is unknown")
+        if last.total_cost_usd is not None and not self.carried_over:
+            searches = sum(sum(each.searches.values()) for each in totals)
+            detail = {"usd": sum(each.usd or 0 for each in totals), "web_searches": searches}
             logged.events.append(Event(0, 1, "reported_cost", 0, detail))
-        if self.ended and (last.is_error or (last.subtype or "").startswith("error")):
+        if last.is_error or (last.subtype or "").startswith("error"):
             logged.failure = f"the log says {last.subtype if last.subtype not in (None, 'success') else 'error'}"
-        return logged
 
-    def _reconcile(self, totals: list[_StreamLine]) -> list[Span]:
-        """Gives the calls their true output, and makes spans of the tokens that no message showed."""
-        main = [call for call in self.calls.values() if call.agent is None]
-        reported: dict[str, list[Tokens | None]] = defaultdict(list)
+    def _reconcile(self, totals: list[_Totals], usages: Usages) -> list[Span]:
+        """Gives the calls their true output, and makes spans of the tokens and searches that no message showed."""
+        calls = [response.call for response in self.responses]
+        main = [call for call in calls if call.agent is None]
+        reported: dict[str, Tokens] = defaultdict(Tokens)
+        searches: dict[str, int] = defaultdict(int)
         names = {}
-        for name, usage in (item for result in totals for item in result.by_model.items()):
-            reported[_family(name)].append(usage.tokens())
-            names[_family(name)] = name
-        largest = max(reported, key=lambda key: sum(astuple(_sum(reported[key]))), default=None)
-        main_model = main[-1].model if main else self.model or names.get(largest or "")
-        main_total = _sum([result.usage.tokens() for result in self.results if result.usage])
-        self._share_output(main, main_total.output)
-        extra = _side_span(main_model, _beyond(main_total, _sum([call.tokens for call in main])))
-        shown: dict[str | None, list[Span]] = defaultdict(list)
-        for span in [*self.calls.values(), *extra]:
-            shown[key if (key := _family(span.model)) in reported else largest].append(span)
-        for key, counts in reported.items():
-            total, seen = _sum(counts), _sum([span.tokens for span in shown[key]])
-            # The totals have no lifetimes. Children and side calls write with the shorter one.
-            rest = _beyond(total, replace(seen, cache_write=seen.cache_write + seen.cache_write_1h))
-            if children := [span for span in shown[key] if span.agent and span.tokens]:
-                self._share_output(children, rest.output + _sum([span.tokens for span in children]).output)
+        for each in totals:
+            for name, tokens in each.by_model.items():
+                reported[_family(name)] += tokens
+                searches[_family(name)] += each.searches[name]
+                names[_family(name)] = name
+        largest = max(reported, key=lambda key: reported[key].total, default="")
+        main_model = main[-1].model if main else self.model or names.get(largest)
+
+        def key_of(model: str | None) -> str:
+            return _family(model) if _family(model) in reported else largest
+
+        usage_of = {id(call): usages.get(id(call)) or Usage(Tokens()) for call in calls}
+        earlier = _sum(
+            charge.tokens for call in main for charge in usage_of[id(call)].charges if charge.purpose == "iteration"
+        )
+        own = _sum(each.own.tokens for each in totals).beyond(earlier)
+        self._share_output(main, own.output)
+        unshown = own.beyond(_sum(call.tokens for call in main))
+        self.file.leave_out(f"{UNEXPLAINED}; the cost includes {{it|them}}", unshown.prompt if main else 0)
+        shown: dict[str, Tokens] = defaultdict(Tokens, {key_of(main_model): unshown})
+        for call in calls:
+            usage = usage_of[id(call)]
+            shown[key_of(call.model)] += call.tokens or Tokens()
+            searches[key_of(call.model)] -= usage.web_searches
+            for charge in usage.charges:
+                shown[key_of(charge.model or call.model)] += charge.tokens
+        # A message is written before its response ends, so some of the call's choices show only in the result.
+        chosen = replace(totals[-1].own, tokens=unshown, web_searches=0)
+        for call in main if chosen.modifiers else ():
+            if call.tokens and not usage_of[id(call)].modifiers:
+                usages.report(call, replace(usage_of[id(call)], tokens=call.tokens, modifiers=chosen.modifiers))
+        extra = _side_span(main_model, chosen, usages)
+        for key, total in reported.items():
+            rest = total.beyond(shown[key])
+            if children := [call for call in calls if call.agent and call.tokens and key_of(call.model) == key]:
+                self._share_output(children, rest.output + _sum(call.tokens for call in children).output)
                 rest = replace(rest, output=0)
-            extra += _side_span(names[key], rest)
+            if key == key_of(main_model) and self._is_history(rest, main):
+                what = "token{s} in the totals seem to be of the run that this one resumed, and {is|are} not billed"
+                self.file.leave_out(what, rest.total)
+                self.carried_over = True
+                continue
+            modifiers = chosen.modifiers if key == key_of(main_model) else None
+            extra += _side_span(names[key], Usage(rest, modifiers, max(0, searches[key])), usages)
         return extra
+
+    def _is_history(self, rest: Tokens, main: list[Span]) -> bool:
+        """Whether the main model's unshown tokens are from before a resume, as nothing in this run could spend them.
+
+        A side call has no use for the cache, and a child agent, a skill or a compaction leaves a span.
+        """
+        spans = [span for thread in self.threads.values() for span in thread.spans]
+        spends = any(span.agent or span.purpose in ("delegate", "compaction") or span.tool == "Skill" for span in spans)
+        history = main[0].tokens.prompt if main and main[0].tokens else 0
+        return not spends and history > 0 and rest.output > 0 and rest.prompt > rest.input and rest.total >= history / 2
 
     def _share_output(self, calls: list[Span], total: float) -> None:
         """By the length of each response, as a message's own count is a placeholder."""
         calls = [call for call in calls if call.tokens]
-        if total < _sum([call.tokens for call in calls]).output:
+        if total < _sum(call.tokens for call in calls).output:
             return
         # Even an empty tool call is a few dozen tokens of markup, which its bytes do not show.
         edges = [0, *accumulate(self.written[id(call)] + 100 for call in calls)]
@@ -195,43 +303,21 @@ class _Run:
             call.tokens = replace(call.tokens or Tokens(), output=share)
 
 
-def _side_span(model: str | None, tokens: Tokens) -> list[Span]:
-    span = Span(0, 0, "other", 0, 0, "apportioned", purpose="side_calls", model=model, tokens=tokens)
-    return [span] if any(astuple(tokens)) else []
-
-
-def _process_totals(results: list[_StreamLine]) -> list[_StreamLine]:
-    """A process's results each include its earlier ones, but a new process that resumes the session starts anew."""
-
-    def counted(result: _StreamLine) -> float:
-        return float(sum(astuple(_sum([usage.tokens() for usage in result.by_model.values()]))))
-
-    def includes(later: _StreamLine, earlier: _StreamLine) -> bool:
-        own = sum(astuple(later.usage.tokens())) if later.usage else 0
-        return counted(later) >= counted(earlier) + own
-
-    return [earlier for earlier, later in pairwise(results) if not includes(later, earlier)] + results[-1:]
-
-
-def _apportion(spans: list[Span], wall_s: float, agent_s: float) -> None:
-    """Even shares of the model's time and of the rest, end to end."""
-    calls = sum(span.kind == "model" for span in spans)
-    tools = sum(span.kind in DEVICE_KINDS for span in spans)
-    now_s = 0.0
-    for span in spans:
-        span.start_s = now_s
-        if span.kind == "model":
-            span.duration_s = agent_s / calls
-        elif span.kind in DEVICE_KINDS:
-            span.duration_s = (wall_s - agent_s) / tools
-        now_s += span.duration_s
+def _side_span(model: str | None, usage: Usage, usages: Usages) -> list[Span]:
+    if not (usage.tokens.total or usage.web_searches or usage.unknown):
+        return []
+    span = Span(0, 0, "other", 0, 0, "apportioned", purpose="side_calls", model=model)
+    usages.report(span, usage)
+    return [span]
 
 
 def _read(files: Sequence[LogFile]) -> Iterator[Logged]:
-    for file in files:
+    read: list[tuple[str | None, _Run]] = []
+    sessions: dict[str | None, list[_Run]] = defaultdict(list)
+    for file in in_turn(files):
         runs: dict[str | None, _Run] = {}
         session = None
-        for line in file.records(_DECODER):
+        for line in file.distinct(_DECODER, _StreamLine.identity):
             if line.type not in ("assistant", "user", "result") and line.subtype not in ("init", "compact_boundary"):
                 file.leave_out(UNKNOWN_TYPE, isinstance(line.message, Message))
                 continue
@@ -241,7 +327,12 @@ def _read(files: Sequence[LogFile]) -> Iterator[Logged]:
                     runs[line.session_id] = runs.pop(None)
                 session = line.session_id
             (runs.get(session) or runs.setdefault(session, _Run(file))).take(line)
-        yield from (run.episode() for run in runs.values())
+        read += runs.items()
+        for session, run in runs.items():
+            sessions[session].append(run)
+    for session, run in read:
+        others = [other for other in sessions[session] if session and other is not run]
+        yield run.episode([totals for other in others for totals in other.totals])
 
 
 FORMAT = LogFormat(

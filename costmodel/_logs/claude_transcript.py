@@ -1,7 +1,7 @@
 """Claude Code's transcripts, from `~/.claude/projects`, with the files of their child agents."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence, Set
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -9,10 +9,12 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from costmodel._logs.base import UNKNOWN_TYPE, LogFile, LogFormat, Logged, word_of
-from costmodel._logs.claude_messages import FAST, SYNTHETIC, Message, MessageUsage, fullest
+from costmodel._logs.base import MISSING, UNKNOWN_TYPE, LogFile, LogFormat, Logged, Omissions, word_of
+from costmodel._logs.claude_messages import NO_USAGE, SYNTHETIC, Message, Response, usage_in
+from costmodel._logs.parallel import Packed, each_done
 from costmodel._logs.thread import Thread, join, seconds
-from costmodel._trace.records import Amount, Span, keyword
+from costmodel._models.usage import Usage
+from costmodel._trace.records import Amount, keyword
 
 _CHILDREN = "subagents"
 _BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "permission-mode")
@@ -29,12 +31,20 @@ class _TranscriptLine(Struct, rename="camel", gc=False):
     timestamp: datetime | None = None
     message: Message | str | None = None
     subtype: str | None = None
+    uuid: str | None = None
+    parent_uuid: str | None = None
+    request_id: str | None = None
     session_id: str | None = None
     agent_id: str | None = None
     is_sidechain: bool | None = None
     is_meta: bool | None = None
     is_compact_summary: bool | None = None
     compact_metadata: _Compaction | None = None
+
+    def identity(self) -> Hashable:
+        if self.uuid or not self.timestamp or not isinstance(self.message, Message):
+            return self.uuid
+        return self.type, self.timestamp, self.agent_id, self.message.identity()
 
 
 _DECODER = msgspec.json.Decoder(_TranscriptLine, strict=False)
@@ -49,17 +59,26 @@ def _recognises(record: dict[str, Any]) -> bool:
 class _Family:
     """A conversation and its child agents."""
 
-    def __init__(self, billed: dict[str, float]) -> None:
+    def __init__(self, billed: Set[int]) -> None:
         self.threads: list[Thread] = []
-        self.session: str | None = None
-        self._calls: dict[str, tuple[Thread, Span, MessageUsage | None]] = {}
+        self.marks: set[int] = set()
+        """A hash for each response. A resumed conversation, or a child, may start with a copy of another's."""
         self._billed = billed
-        """When each response of every family came. A resumed conversation starts with a copy of another."""
+        """The marks of the families that were read before."""
+        self._responses: dict[tuple[str, Thread], Response] = {}
+        self._owners: dict[Hashable, Thread] = {}
+        self._prompts = 0
+        self._latest: tuple[msgspec.Raw, Usage | None] = NO_USAGE, None
+        """The usage that was parsed last, as the next line mostly repeats it."""
 
     def read(self, file: LogFile, is_child: bool) -> None:
         threads: dict[str | None, Thread] = {}
-        copies: set[str] = set()
-        for line in file.records(_DECODER):
+        copies: set[Hashable] = set()
+        uuids: set[str | None] = {None}
+        parents: set[str | None] = set()
+        for line in file.distinct(_DECODER, _TranscriptLine.identity):
+            uuids.add(line.uuid)
+            parents.add(line.parent_uuid)
             kind, message = keyword(line.type), line.message
             if kind != "assistant" and kind != "user" and keyword(line.subtype or "") != "compact_boundary":
                 file.leave_out(UNKNOWN_TYPE, isinstance(message, Message))
@@ -69,62 +88,73 @@ class _Family:
             if stamp := line.timestamp:
                 at_s = stamp.timestamp() if stamp.tzinfo is UTC else seconds(stamp)
             elif thread:
-                at_s = thread.now_s
-                file.leave_out("line(s) have no timestamp, so their time goes to the next")
+                at_s = thread.stamps[-1]
+                file.leave_out("line{s} {has|have} no timestamp, so {its|their} time goes to the next")
             else:
-                file.leave_out("line(s) before the first timestamp left out")
+                file.leave_out("line{s} before the first timestamp left out")
                 continue
             if thread is None:
                 thread = threads[agent] = Thread(file, agent, at_s)
-                self.session = self.session or line.session_id
             if not isinstance(message, Message):
                 if kind == "system":
                     _compacted(thread, at_s, line.compact_metadata)
             elif kind == "assistant":
-                self._response(thread, at_s, message, copies)
+                self._response(thread, at_s, message, line.request_id, copies)
             else:
+                self._prompts += 1
                 _user(thread, at_s, line, message)
         self.threads += threads.values()
-        file.leave_out("response(s) copied from another transcript are counted once", len(copies))
+        file.leave_out("response{s} copied from another transcript {is|are} counted once", len(copies))
+        file.leave_out(MISSING, len(parents - uuids))
 
-    def _response(self, thread: Thread, at_s: float, message: Message, copies: set[str]) -> None:
+    def _response(
+        self, thread: Thread, at_s: float, message: Message, request_id: str | None, copies: set[Hashable]
+    ) -> None:
         if message.model == SYNTHETIC:
             thread.advance(at_s)
             return
-        key, usage = message.id or f"{id(thread)} {at_s}", message.usage
-        known = self._calls.get(key)
-        if known and known[0] is thread:
-            _, call, earlier = known
-            thread.extend(call, at_s)
-            if usage != earlier and usage:
-                call.tokens = fullest(call.tokens, usage)
-        elif known or key in copies or self._billed.get(key) == at_s:
-            copies.add(key)
-            if any(span.kind == "model" for span in thread.spans):
-                thread.advance(at_s)
-            else:
-                thread.forget(at_s)
-            return
+        if message.usage != self._latest[0]:
+            self._latest = message.usage, usage_in(message.usage, thread.file)
+        usage, name = self._latest[1], message.id or str(at_s)
+        blocks = message.content if isinstance(message.content, list) else ()
+        response = self._responses.get((name, thread))
+        if response and response.continues(usage, request_id, self._prompts):
+            thread.extend(response.call, at_s)
+            response.add(usage, self._prompts)
+            if not request_id:
+                self.marks.add(hash((name, at_s, usage and usage.tokens.prompt)))
         else:
+            prompt = usage and usage.tokens.prompt
+            key, mark = (name, request_id, prompt), hash((name, request_id or at_s, prompt))
+            if mark in self._billed or key in copies or self._owners.setdefault(key, thread) is not thread:
+                copies.add(key)
+                _pass_over(thread, at_s, message)
+                return
+            self.marks.add(mark)
             call = thread.spend("model", at_s)
             call.model = message.model
-            self._calls[key], self._billed[key] = (thread, call, usage), at_s
-            if usage:
-                call.tokens = usage.tokens()
-                if usage.is_fast:
-                    thread.file.leave_out(FAST)
-        if isinstance(message.content, list):
-            for block in message.content:
-                if keyword(block.type) == "tool_use":
-                    thread.start_tool(block.id, block.name, block.input)
+            thread.usages.report(call, usage)
+            self._responses[name, thread] = Response(thread, call, request_id, usage, self._prompts)
+        for block in blocks:
+            if keyword(block.type) == "tool_use":
+                thread.start_tool(block.id, block.name, block.input)
 
     def episode(self) -> Logged:
         logged = join(sorted(self.threads, key=lambda thread: thread.agent is not None))
         if len(self.threads) == 1:
             children = [span for span in logged.spans if span.tool in ("Agent", "Task") and span.outcome is None]
-            what = f"child agent(s) have no file in NAME/{_CHILDREN}, so their calls and cost are left out"
+            what = "child agent{s} {has|have} no file in NAME/subagents, so {its|their} calls and cost are left out"
             self.threads[0].file.leave_out(what, len(children))
         return logged
+
+
+def _pass_over(thread: Thread, at_s: float, copy: Message) -> None:
+    if any(span.kind == "model" for span in thread.spans):
+        thread.advance(at_s)
+    else:
+        thread.forget(at_s)
+    for block in copy.content if isinstance(copy.content, list) else ():
+        thread.skip_tool(block.id)
 
 
 def _user(thread: Thread, at_s: float, line: _TranscriptLine, message: Message) -> None:
@@ -149,7 +179,7 @@ def _user(thread: Thread, at_s: float, line: _TranscriptLine, message: Message) 
 
 def _compacted(thread: Thread, at_s: float, compaction: _Compaction | None) -> None:
     if compaction and keyword(compaction.trigger or "") == "manual" and compaction.duration_ms is not None:
-        thread.prompted(at_s - compaction.duration_ms / 1000)
+        thread.prompted(max(thread.stamps[-1], at_s - compaction.duration_ms / 1000))
     thread.spend("other", at_s, "compaction")
 
 
@@ -158,7 +188,8 @@ def _parent_of(path: Path) -> Path | None:
     return folder and folder.parent.with_name(f"{folder.parent.name}.jsonl")
 
 
-def _read(files: Sequence[LogFile]) -> Iterator[Logged]:
+def _families(files: Sequence[LogFile]) -> list[list[LogFile]]:
+    """Each is a conversation's file, then those of its children."""
     given = {file.path.resolve(): file for file in files}
     children: dict[Path, dict[Path, LogFile]] = defaultdict(dict)
     parents, strays = {}, []
@@ -169,28 +200,46 @@ def _read(files: Sequence[LogFile]) -> Iterator[Logged]:
             strays.append(file)
         else:
             parents[path] = file
-    billed: dict[str, float] = {}
     families = []
     for path, file in parents.items():
         for child in sorted((path.with_suffix("") / _CHILDREN).rglob("agent-*.jsonl")):
             children[path].setdefault(child, LogFile(child, file.omissions))
-        families.append(family := _Family(billed))
-        family.read(file, is_child=False)
-        for child_file in children[path].values():
-            family.read(child_file, is_child=True)
+        families.append([file, *children[path].values()])
     # Older versions keep a child beside its parent, and only the session's id joins them.
-    sessions: dict[str | None, _Family] = {family.session: family for family in families if family.session}
+    sessions = {_session_of(family[0]): family for family in families} if strays else {}
     for file in strays:
         session = _session_of(file)
         if session not in sessions or session is None:
-            families.append(_Family(billed))
+            families.append(sessions.setdefault(session, []) if session else [])
             sessions[session] = families[-1]
-        sessions[session].read(file, is_child=bool(sessions[session].threads))
-    return (family.episode() for family in families if family.threads)
+        sessions[session].append(file)
+    return families
 
 
 def _session_of(file: LogFile) -> str | None:
-    return next((line.session_id for line in file.records(_DECODER) if line.session_id), None)
+    lines = file._replace(omissions=Omissions()).records(_DECODER)
+    return next((line.session_id for line in lines if line.session_id), None)
+
+
+def _read_family(files: list[LogFile], billed: Set[int] = frozenset()) -> tuple[Packed | None, set[int], Omissions]:
+    family, omissions = _Family(billed), Omissions()
+    for position, file in enumerate(files):
+        family.read(file._replace(omissions=omissions), is_child=position > 0)
+    return Packed.of(family.episode()) if family.threads else None, family.marks, omissions
+
+
+def _read(files: Sequence[LogFile]) -> Iterator[Logged]:
+    """Each family is read on its own, on any core. The few that turn out to copy another's history are read again."""
+    families = _families(files)
+    sizes = [sum(file.path.stat().st_size for file in family) for family in families]
+    billed: set[int] = set()
+    for (packed, marks, omissions), family in zip(each_done(_read_family, families, sizes), families, strict=True):
+        if not billed.isdisjoint(marks):
+            packed, marks, omissions = _read_family(family, billed)
+        billed |= marks
+        family[0].omissions.include(omissions)
+        if packed:
+            yield packed.unpack()
 
 
 FORMAT = LogFormat(

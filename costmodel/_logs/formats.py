@@ -7,13 +7,33 @@ from pathlib import Path
 from typing import Any, Literal
 
 from costmodel._errors import InputError
-from costmodel._files import is_stream, lines_of
-from costmodel._limits import LOG_BYTES
-from costmodel._logs import claude_stream, claude_transcript, codex, otlp, speedrun
-from costmodel._logs.base import LogFormat, document_records
+from costmodel._files import is_stream
+from costmodel._logs import (
+    atif,
+    browser_use,
+    claude_stream,
+    claude_transcript,
+    codex,
+    codex_exec,
+    gemini_cli,
+    otlp,
+    speedrun,
+)
+from costmodel._logs.base import LogFormat
+from costmodel._logs.files import documents, lines, opened
 from costmodel._trace.records import FORMAT as RUN_FORMAT
 
-FORMATS = (claude_stream.FORMAT, claude_transcript.FORMAT, codex.FORMAT, otlp.FORMAT, speedrun.FORMAT)
+FORMATS = (
+    claude_stream.FORMAT,
+    claude_transcript.FORMAT,
+    codex.FORMAT,
+    codex_exec.FORMAT,
+    gemini_cli.FORMAT,
+    otlp.FORMAT,
+    atif.FORMAT,
+    browser_use.FORMAT,
+    speedrun.FORMAT,
+)
 _LINES_TRIED = 200
 
 
@@ -40,29 +60,31 @@ def _parsed(line: bytes) -> Any:
 
 
 def recognise(path: Path) -> tuple[LogFormat | Literal["run"], bool]:
-    """Also gives whether the file is one JSON document."""
+    """Also gives whether its records may span lines."""
     if is_stream(path):
         raise InputError(f"{path}: is a pipe or a device, and a log is read more than once; save it to a file first")
-    with path.open("rb") as file:
-        if known := _first_known(map(_parsed, islice(lines_of(file, LOG_BYTES), _LINES_TRIED))):
-            return known, False
-        file.seek(0)
-        head = file.read(4096)
-        problem = "is empty" if not head.strip() else "is of no known format"
-        if b"\0" in head:
-            problem = "is not UTF-8 text (if it is UTF-16 or compressed, save it as plain UTF-8)"
-        elif b"}\r{" in head:
-            problem = "ends its lines with a carriage return alone; save it with ordinary line ends"
-        elif head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"[")):
-            try:
-                if known := _first_known(document_records(path)):
-                    return known, True
-            except RecursionError:
-                problem = "is nested too deeply to be read"
-            except InputError as error:
-                raise UnknownFormat(str(error)) from None
-            except ValueError as error:
-                if not str(error).startswith("Extra data"):
-                    problem = f"is not valid JSON ({error})"
+    if known := _first_known(map(_parsed, islice(lines(path), _LINES_TRIED))):
+        return known, False
+    with opened(path) as file:
+        try:
+            head = file.read(4096)
+        except OSError as error:
+            raise UnknownFormat(f"{path}: cannot be decompressed ({error})") from None
+    problem = "is empty" if not head.strip() else "is of no known format"
+    if b"\0" in head:
+        problem = "is not UTF-8 text (save UTF-16 as UTF-8; a compressed file must end in .zst, .gz or .bz2)"
+    elif b"}\r{" in head:
+        problem = "ends its lines with a carriage return alone; save it with ordinary line ends"
+    elif head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"[")) or b"\n{" in head:
+        try:
+            records = list(islice(documents(path), _LINES_TRIED))
+            if known := _first_known(records):
+                return known, True
+            if records and isinstance(records[0], str) and ": line " in records[0]:
+                problem = f"is not valid JSON ({records[0]})"
+        except RecursionError:
+            problem = "is nested too deeply to be read"
+        except InputError as error:
+            raise UnknownFormat(str(error)) from None
     names = ", ".join(each.name for each in FORMATS)
     raise UnknownFormat(f"{path}: {problem}; give a run file, or one of these logs: {names}")

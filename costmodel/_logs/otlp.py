@@ -1,118 +1,58 @@
-"""OpenTelemetry's GenAI spans in OTLP JSON: one export, or a collector's file with one on each line."""
+"""OpenTelemetry's spans of an agent: which of them are model calls and tools, and what the calls used."""
 
+import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Annotated, Any
-
-import msgspec
-from msgspec import Struct
+from functools import cached_property
 
 from costmodel._limits import SPAN_NESTING
-from costmodel._logs.base import LogFile, LogFormat, Logged
-from costmodel._logs.thread import date_of
+from costmodel._logs import otel_names as names
+from costmodel._logs.base import REPEATED, UNEXPLAINED, LogFile, LogFormat, Logged
+from costmodel._logs.otel_files import Exported, recognises, spans_in
+from costmodel._logs.parallel import in_turn
+from costmodel._logs.thread import date_of, tool_span
+from costmodel._models.modifiers import modifiers_of
+from costmodel._models.usage import Usage
 from costmodel._trace.content import measure
 from costmodel._trace.records import Span, Tokens, keyword
-from costmodel._trace.tools import role_of
-
-# The convention's name for each, then the older ones that instrumentations still write.
-_INPUT = ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens")
-_OUTPUT = ("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens")
-_READ = (
-    "gen_ai.usage.cache_read.input_tokens",
-    "gen_ai.usage.cache_read_input_tokens",
-    "gen_ai.usage.input_tokens.cached",
-    "gen_ai.usage.details.cache_read_tokens",
-)
-_WRITE = (
-    "gen_ai.usage.cache_creation.input_tokens",
-    "gen_ai.usage.cache_write.input_tokens",
-    "gen_ai.usage.cache_creation_input_tokens",
-    "gen_ai.usage.details.cache_write_tokens",
-)
-_MODEL = ("gen_ai.response.model", "gen_ai.request.model")
-_RESULT = ("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response")
-_OPERATION = "gen_ai.operation.name"
-_INFERENCE = ("chat", "generate_content", "text_completion")
-_ERROR = ("2", "status_code_error", "error")
-_Nanoseconds = Annotated[int, msgspec.Meta(gt=0, le=2**63 - 1)]
-
-
-class _Value(Struct, rename="camel"):
-    string_value: str | None = None
-    int_value: int | None = None
-    double_value: float | None = None
-
-
-class _Attribute(Struct):
-    key: str
-    value: _Value | None = None
-
-
-class _Status(Struct):
-    code: int | str = 0
-
-
-class _Span(Struct, rename="camel"):
-    span_id: str
-    start_time_unix_nano: _Nanoseconds
-    end_time_unix_nano: _Nanoseconds
-    trace_id: str = ""
-    parent_span_id: str | None = None
-    name: str = ""
-    attributes: list[_Attribute] | None = None
-    status: _Status | None = None
-
-
-class _Scope(Struct):
-    spans: list[msgspec.Raw] = []
-
-
-class _Resource(Struct, rename="camel"):
-    scope_spans: list[_Scope] = []
-    instrumentation_library_spans: list[_Scope] = []
-
-
-class _Export(Struct, rename="camel"):
-    resource_spans: list[_Resource] = []
-    batches: list[_Resource] = []
-    trace: "_Export | None" = None
-
-
-_DECODER = msgspec.json.Decoder(_Export)
-_SPAN = msgspec.json.Decoder(_Span, strict=False)  # integers may be strings
-
-
-def _recognises(record: dict[str, Any]) -> bool:
-    inner = record["trace"] if isinstance(record.get("trace"), dict) else record
-    return any(isinstance(inner.get(key), list) for key in ("resourceSpans", "batches"))
 
 
 @dataclass(eq=False)
 class _Node:
-    span: _Span
-    values: dict[str, Any]
+    span: Exported
     parent: "_Node | None" = None
 
-    def first(self, keys: Sequence[str]) -> Any:
-        return next((self.values[key] for key in keys if key in self.values), None)
+    def first(self, keys: Sequence[str]) -> object:
+        values = self.span.attributes
+        return next((values[key] for key in keys if values.get(key) is not None), None)
+
+    def text(self, keys: Sequence[str]) -> str | None:
+        value = self.first(keys)
+        return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
     def count(self, keys: Sequence[str]) -> int | None:
         text = str(self.first(keys)).removesuffix(".0")
         return int(text) if text.isdecimal() and len(text) <= 12 else None
 
+    @cached_property
+    def operation(self) -> str | None:
+        """A value of `OPERATIONS`, or None for any other span."""
+        name = self.span.name
+        stated = name.removeprefix("claude_code.") if name.startswith("claude_code.") else self.text(names.OPERATION)
+        if stated and (known := names.OPERATIONS.get(keyword(stated))):
+            return known
+        return "tool" if not stated and self.first(names.TOOL) else None
+
     @property
     def is_tool(self) -> bool:
-        operation = self.values.get(_OPERATION)
-        return str(operation) == "execute_tool" if operation else "gen_ai.tool.name" in self.values
+        return self.operation == "tool"
 
-    @property
+    @cached_property
     def has_usage(self) -> bool:
-        return self.count(_INPUT) is not None or self.count(_OUTPUT) is not None
-
-    @property
-    def failed(self) -> bool:
-        return self.span.status is not None and keyword(str(self.span.status.code)) in _ERROR
+        return self.count(names.INPUT) is not None or self.count(names.OUTPUT) is not None
 
     def ancestors(self) -> list["_Node"]:
         found: dict[_Node, None] = {}
@@ -123,98 +63,143 @@ class _Node:
         return list(found)
 
 
-def _node(span: _Span) -> _Node:
-    values = {}
-    for attribute in span.attributes or ():
-        given = [each for each in msgspec.structs.astuple(attribute.value or _Value()) if each is not None]
-        if given and attribute.key.startswith(("gen_ai.", "gcp.vertex.agent.tool_response")):
-            values[attribute.key] = given[0]
-    if _OPERATION in values:
-        values[_OPERATION] = keyword(str(values[_OPERATION]))
-    return _Node(span, values)
+def _node(span: Exported) -> _Node:
+    """Without the attributes that are not read, which hold whole prompts."""
+    given = span.attributes
+    if names.ADK_RESPONSE in given:
+        with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            usage = json.loads(str(given[names.ADK_RESPONSE]))["usage_metadata"]
+            given |= {f"adk.{key}": count for key, count in usage.items()}
+    kept = {key: value for key, value in given.items() if key in names.KEPT or key.startswith(names.USAGE_PREFIXES)}
+    return _Node(span._replace(attributes=kept))
 
 
 def _innermost(nodes: list[_Node]) -> set[_Node]:
     """The calls. A span around one repeats or sums its usage, unless a tool lies between them."""
     counted = {node for node in nodes if node.has_usage}
-    unreported = {node for node in nodes if node.values.get(_OPERATION) in _INFERENCE} - counted
+    unreported = {node for node in nodes if node.operation == "model"} - counted
     calls = counted | unreported
     for node in counted | unreported:
         inside_tool = False
         for outer in node.ancestors():
-            if node in counted and (not inside_tool or outer.values.get(_OPERATION) == "invoke_agent"):
+            if node in counted and (not inside_tool or outer.operation == "agent"):
                 calls.discard(outer)
             elif not inside_tool:
-                calls.discard(node if outer in counted and outer.values.get(_OPERATION) in _INFERENCE else outer)
+                calls.discard(node if outer in counted and outer.operation == "model" else outer)
             inside_tool |= outer.is_tool
     return {node for node in calls if not node.is_tool} or counted
 
 
-def _tokens(node: _Node) -> tuple[Tokens, bool]:
-    """Also gives whether the cache was reported at all."""
-    total = node.count(_INPUT) or 0
-    copies = [node, *(outer for outer in node.ancestors() if outer.count(_INPUT) == total)]
-    read, written = (
-        next((count for copy in copies if (count := copy.count(keys)) is not None), None) for keys in (_READ, _WRITE)
-    )
-    cached = (read or 0) + (written or 0)
-    # The convention has the cache inside the input. A smaller input can only be one that excludes it.
-    uncached = total - cached if total >= cached else total
-    return Tokens(uncached, written or 0, 0, read or 0, node.count(_OUTPUT) or 0), read is not None
+def _usage(node: _Node) -> tuple[Usage, bool]:
+    """Also gives whether the cache was reported at all. What a span lacks is taken from its copies around it."""
+    prompt, output = node.count(names.INPUT) or 0, node.count(names.OUTPUT) or 0
+    copies = [node, *(outer for outer in node.ancestors() if outer.count(names.INPUT) == prompt)]
+
+    def count(keys: Sequence[str]) -> int | None:
+        return next((found for copy in copies if (found := copy.count(keys)) is not None), None)
+
+    def word(keys: Sequence[str]) -> str | None:
+        words = (found for copy in copies if (found := copy.text(keys)))
+        return next((found for found in words if keyword(found) not in names.FRAMEWORKS), None)
+
+    read, written, reasoning = count(names.READ), count(names.WRITE) or 0, count(names.REASONING) or 0
+    cached, total = (read or 0) + written, count(names.TOTAL)
+    # The convention has the cache inside the input and reasoning inside the output. A total shows where it is not so.
+    rest = (total or 0) - prompt - output
+    plain_input = node.first(names.INPUT[: -len(names.INPUT_WITHOUT_CACHE)]) is None
+    if plain_input or rest in (cached, cached + reasoning):
+        prompt += cached
+    if rest in (reasoning, cached + reasoning) or reasoning > output or (total is None and count(names.THOUGHTS)):
+        output += reasoning
+    tokens = Tokens.from_prompt(prompt, written, read or 0, output)
+    unknown = [
+        key
+        for key in node.span.attributes
+        if key.startswith(names.USAGE_PREFIXES) and key not in names.COUNTS
+        if node.count([key]) and not re.search(names.ADDS_NOTHING, key)
+    ]
+    if total and total > tokens.total:
+        unknown.append(next(key for key in names.TOTAL if count([key])))
+    modifiers = modifiers_of(word(names.SPEED), word(names.SERVICE_TIER), word(names.REGION), word(names.PROVIDER))
+    return Usage(tokens, modifiers, unknown=tuple(unknown)), read is not None
+
+
+def _unexplained_tokens(nodes: list[_Node], made: dict[_Node, Span]) -> float:
+    """What the spans that sum up others hold beyond the calls inside them."""
+    inside: dict[_Node, float] = defaultdict(float)
+    for node, span in made.items():
+        for outer in node.ancestors() if span.tokens else ():
+            inside[outer] += span.tokens.total if span.tokens else 0
+    sums = [node for node in nodes if node.has_usage and node not in made and node in inside]
+    return max([0, *((node.count(names.INPUT) or 0) + (node.count(names.OUTPUT) or 0) - inside[node] for node in sums)])
+
+
+def _tool(node: _Node) -> Span:
+    name = node.text(names.TOOL) or node.span.name.removeprefix("execute_tool ")
+    span = tool_span(name, (node.text(names.ARGUMENTS) or "").encode(errors="replace"))
+    if (result := node.text(names.RESULT)) is not None:
+        span.returned, _ = measure(result, span.purpose == "look" and not node.span.failed)
+    return span
 
 
 def _episode(file: LogFile, nodes: list[_Node]) -> Logged:
-    zero_ns = min(node.span.start_time_unix_nano for node in nodes)
+    zero_ns = min(node.span.start_ns for node in nodes)
+    wall_s = max(0, max(node.span.end_ns for node in nodes) - zero_ns) / 1e9
+    logged = Logged(file.path, date_of(zero_ns / 1e9), [], wall_s)
     calls, reports_cache = _innermost(nodes), False
     made: dict[_Node, Span] = {}
-    for node in sorted(nodes, key=lambda node: (node.span.start_time_unix_nano, node not in calls)):
-        if node not in calls and (not node.is_tool or (node.parent and node.parent.is_tool)):
+    for node in sorted(nodes, key=lambda node: (node.span.start_ns, node not in calls)):
+        if node in calls or node.operation == "person":
+            span = Span(0, 0, "model" if node in calls else "human", 0, 0, "measured")
+        elif node.is_tool and not (node.parent and node.parent.is_tool and _is_wrapped(node)):
+            span = _tool(node)
+        else:
             continue
-        start_ns, end_ns, outers = node.span.start_time_unix_nano, node.span.end_time_unix_nano, node.ancestors()
-        span = made[node] = Span(0, 0, "model", (start_ns - zero_ns) / 1e9, max(0, end_ns - start_ns) / 1e9, "measured")
-        span.outcome = "failed" if node.failed else None
-        if tool := next((outer for outer in outers if outer.is_tool), None):
+        made[node], outers = span, node.ancestors()
+        span.start_s, span.basis = (node.span.start_ns - zero_ns) / 1e9, "measured"
+        span.duration_s = max(0, node.span.end_ns - node.span.start_ns) / 1e9
+        span.outcome = "failed" if node.span.failed else None
+        file.leave_out("span{s} {ends|end} before starting, as the clock jumped", node.span.end_ns < node.span.start_ns)
+        tool = next((outer for outer in outers if outer.is_tool), None)
+        if tool and span.kind != "human":
             span.agent = tool.span.span_id
             if node in calls and tool in made:
                 made[tool].kind, made[tool].purpose = "act", "delegate"
         if node in calls:
-            span.model = next((str(name) for each in [node, *outers] if (name := each.first(_MODEL))), None)
-            if node.values.get(_OPERATION) == "embeddings":
+            span.model = next((name for each in [node, *outers] if (name := each.text(names.MODEL))), None)
+            if (first_token_ms := node.count(names.FIRST_TOKEN_MS)) is not None:
+                span.first_token_s = first_token_ms / 1000
+            if node.operation == "embedding":
                 span.kind, span.purpose = "other", "side_calls"
             if node.has_usage:
-                span.tokens, reported = _tokens(node)
+                usage, reported = _usage(node)
+                logged.usages.report(span, usage)
                 reports_cache |= reported
-            continue
-        span.tool = str(node.values.get("gen_ai.tool.name", node.span.name.removeprefix("execute_tool ")))
-        span.kind, span.purpose = role_of(span.tool, str(node.values.get("gen_ai.tool.call.arguments")).encode())
-        if (result := node.first(_RESULT)) is not None:
-            span.returned, _ = measure(str(result), span.purpose == "look" and not node.failed)
         # A model span that stays open while its tools run had finished answering when the first began.
-        if call := next((made[outer] for outer in outers if outer in calls and outer in made), None):
+        elif call := next((made[outer] for outer in outers if outer in calls and outer in made), None):
             call.duration_s = min(call.duration_s, span.start_s - call.start_s)
-    wall_s = max(0, max(node.span.end_time_unix_nano for node in nodes) - zero_ns) / 1e9
-    logged = Logged(file.path, date_of(zero_ns / 1e9), list(made.values()), wall_s)
+    logged.spans = list(made.values())
+    logged.marks = frozenset((*node.span[:2], *node.span[4:6], span.tokens) for node, span in made.items())
+    file.leave_out(f"{UNEXPLAINED}, so the cost is too low", _unexplained_tokens(nodes, made))
     if calls and not reports_cache:
         logged.unknown = ("cache_losses",)
-        file.leave_out("trace(s) give no cache counts, so all their input is priced as uncached")
+        file.leave_out("trace{s} {gives|give} no cache counts, so all the input is priced as uncached")
     roots = [node for node in nodes if node.parent is None]
-    if len(roots) == 1 and roots[0].failed:
+    if len(roots) == 1 and roots[0].span.failed:
         logged.failure = "the root span's status is an error"
     return logged
 
 
+def _is_wrapped(inner: _Node) -> bool:
+    """Whether a tool span in another is of the same call. In Claude Code it is a child agent's."""
+    return not inner.span.name.startswith("claude_code.")
+
+
 def _nodes(file: LogFile) -> dict[tuple[str, str], _Node]:
     nodes = {}
-    for export in file.records(_DECODER):
-        export = export.trace or export
-        for resource in export.resource_spans + export.batches:
-            for scope in resource.scope_spans + resource.instrumentation_library_spans:
-                for raw in scope.spans:
-                    try:
-                        span = _SPAN.decode(raw)
-                        nodes[span.trace_id, span.span_id] = _node(span)
-                    except (ValueError, RecursionError):
-                        file.leave_out("damaged span(s) left out; what they held is in no figure")
+    for span in spans_in(file):
+        file.leave_out(REPEATED, (span.trace_id, span.span_id) in nodes)
+        nodes[span.trace_id, span.span_id] = _node(span)
     return nodes
 
 
@@ -225,28 +210,28 @@ def _check_depth(file: LogFile, nodes: Iterable[_Node]) -> None:
 
 
 def _read(files: Sequence[LogFile]) -> Iterator[Logged]:
-    for file in files:
+    for file in in_turn(files):
         nodes = _nodes(file)
         traces: dict[str, list[_Node]] = defaultdict(list)
         for (trace_id, _), node in nodes.items():
-            node.parent = nodes.get((trace_id, node.span.parent_span_id or ""))
+            node.parent = nodes.get((trace_id, node.span.parent_id or ""))
             traces[trace_id].append(node)
         _check_depth(file, nodes.values())
         episodes: dict[str | None, list[_Node]] = defaultdict(list)
         for trace_id, members in traces.items():
-            if any(node.values for node in members):
+            if any(node.operation or node.has_usage for node in members):
                 # With no span around the agent's run, each of its calls is a trace of its own.
-                bare = all(node.is_tool or node.first(_MODEL) for node in members if node.parent is None)
+                bare = all(node.is_tool or node.first(names.MODEL) for node in members if node.parent is None)
                 episodes[None if bare and len(members) == 1 else trace_id] += members
         yield from (_episode(file, members) for members in episodes.values())
 
 
 FORMAT = LogFormat(
     "OpenTelemetry GenAI spans",
-    _recognises,
+    recognises,
     _read,
     (
         "Spans report no bill, no images and no cache lifetimes; writes are priced at the shorter lifetime.",
-        "They do not show a wait for a person, which counts as other time.",
+        "Only Claude Code's show a wait for a person, which otherwise counts as other time.",
     ),
 )

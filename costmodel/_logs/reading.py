@@ -1,29 +1,39 @@
 """Reading run files, agent logs and folders of either as one trace."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from costmodel._errors import InputError
 from costmodel._files import unreadable
-from costmodel._logs.base import LogFile, LogFormat, Logged, Omissions
+from costmodel._logs.base import LogFile, LogFormat, Logged, Omissions, inflected
+from costmodel._logs.clock import drop_stalls
+from costmodel._logs.copies import without_copies
+from costmodel._logs.files import LOG_LIKE_NAMES, READ_NAMES, TEXT_ENDINGS
 from costmodel._logs.formats import UnknownFormat, recognise
-from costmodel._logs.pricing import LogPrices
-from costmodel._trace.merging import files_in, labelled_runs, merge
-from costmodel._trace.records import Episode, EpisodeEnd, EpisodeStart, Trace, Variant
+from costmodel._trace.merging import labelled_runs, merge
+from costmodel._trace.pricing import PriceBook
+from costmodel._trace.records import Episode, EpisodeEnd, EpisodeStart, Span, Trace, Variant
 
-_PATTERNS = ("*.jsonl", "*.ndjson", "*.json")
 # A look is stale against what the agent expected, and no log holds that.
 _NEVER_LOGGED = ("stale_looks", "forced_looks")
 
 
-def read_paths(paths: Sequence[Path]) -> Trace:
-    """Each run file keeps its variants. The logs together form one more, an episode each."""
+def read_paths(paths: Sequence[Path], model: str | None = None) -> Trace:
+    """Each run file keeps its variants. The logs together form one more, an episode each.
+
+    `model` is that of the logged calls that name none.
+    """
     omissions = Omissions()
     try:
         runs, logs = _sort(paths, omissions)
         traces = labelled_runs(runs)
-        if logs and (logged := _read_logs(_name(paths), logs, omissions)).episodes:
+        if logs and (logged := _read_logs(_name(paths), logs, omissions, model)).episodes:
             traces["logs" if "logs" not in traces else "agent logs"] = logged
     except OSError as error:
         raise unreadable(error.filename or paths[0], error) from None
@@ -35,21 +45,43 @@ def read_paths(paths: Sequence[Path]) -> Trace:
     return trace
 
 
+def _files_in(folder: Path, omissions: Omissions) -> list[Path]:
+    def refused(error: OSError) -> None:
+        omissions.add(Path(error.filename), "folder{s} cannot be read, and {is|are} left out")
+
+    found = []
+    for path in sorted(Path(root, name) for root, _, names in os.walk(folder, onerror=refused) for name in names):
+        if READ_NAMES.fullmatch(path.name):
+            found += [path] if path.is_file() else []
+        elif LOG_LIKE_NAMES.fullmatch(path.name) or _is_log_in_text(path):
+            omissions.add(path, "file{s} that {looks|look} like a log {is|are} not read unless named")
+    if not found:
+        raise InputError("\n".join([f"{folder}: holds no *.jsonl, *.ndjson or *.json file", *omissions.warnings()]))
+    return found
+
+
+def _is_log_in_text(path: Path) -> bool:
+    with suppress(InputError, OSError):
+        return path.suffix.lower() in TEXT_ENDINGS and bool(recognise(path))
+    return False
+
+
 def _sort(paths: Sequence[Path], omissions: Omissions) -> tuple[list[Path], dict[LogFormat, list[LogFile]]]:
     """A file that was named must be of a known format. A folder may hold others too."""
     runs: list[Path] = []
     logs: dict[LogFormat, list[LogFile]] = defaultdict(list)
     named, refusal = set(paths), None
-    for path in files_in(paths, _PATTERNS):
-        if path not in named and (path.name.endswith(".meta.json") or not path.is_file()):
-            continue
+    if not paths:
+        raise InputError("give at least one file or folder")
+    found = (file for path in paths for file in (_files_in(path, omissions) if path.is_dir() else [path]))
+    for path in {file.resolve(): file for file in found}.values():
         try:
             known, whole = recognise(path)
         except UnknownFormat as error:
             if path in named:
                 raise
             refusal = refusal or error
-            omissions.add(path, "file(s) of no known format left out")
+            omissions.add(path, "file{s} of no known format left out")
             continue
         if isinstance(known, LogFormat):
             logs[known].append(LogFile(path, omissions, whole))
@@ -68,30 +100,51 @@ def _name(paths: Sequence[Path]) -> str:
 
 def _episodes(logs: dict[LogFormat, list[LogFile]], omissions: Omissions) -> Iterator[tuple[LogFormat, Logged]]:
     for known, files in logs.items():
+        read = []
         for logged in known.read(files):
             if any(span.kind == "model" for span in logged.spans):
-                yield known, logged
+                read.append(logged)
             else:
-                omissions.add(logged.path, "log(s) with no model call of their own left out")
+                omissions.add(logged.path, "log{s} with no model call of {its|their} own left out")
+        for logged in without_copies(read, lambda each: (each.path, each.marks), omissions):
+            drop_stalls(logged, omissions)
+            yield known, logged
 
 
-def _read_logs(name: str, logs: dict[LogFormat, list[LogFile]], omissions: Omissions) -> Trace:
-    trace, prices = Trace(), LogPrices()
+def _price(logged: Logged, prices: PriceBook, model: str | None) -> None:
+    """A log with no date is priced at today's rates."""
+    day, usages = (logged.date or datetime.now(UTC)).date(), logged.usages
+    spans: list[Span] = []
+    for span in logged.spans:
+        if span.tokens:
+            span.model = span.model or model
+            if usages and (usage := usages.get(id(span))):
+                spans += prices.bill(span, replace(usage, tokens=span.tokens), day)
+                continue
+            prices.price(span, day)
+        spans.append(span)
+    logged.spans = spans
+
+
+def _read_logs(name: str, logs: dict[LogFormat, list[LogFile]], omissions: Omissions, model: str | None) -> Trace:
+    trace, prices = Trace(), PriceBook()
     formats: dict[LogFormat, None] = {}
     models: Counter[str] = Counter()
     for number, (known, logged) in enumerate(_episodes(logs, omissions), 1):
         formats[known] = None
-        prices.price(logged)
+        _price(logged, prices, model)
         trace.episodes[number] = _episode(number, name, logged)
         calls = [span for span in logged.spans if span.kind == "model"]
         models.update([span.model for span in calls if span.model and span.agent is None])
         if "model_calls" not in logged.unknown:
             uncounted = [span for span in calls if span.tokens is None]
-            omissions.add(logged.path, "call(s) have no token count, and are left out of the cost", len(uncounted))
+            what = "call{s} {has|have} no token count, and {is|are} left out of the cost"
+            omissions.add(logged.path, what, len(uncounted))
     trace.warnings += prices.warnings()
     priced = [any(span.rates for span in episode.spans) for episode in trace.episodes.values()]
     if any(priced) and not all(priced):
-        trace.warnings.append(f"{priced.count(False):,} episode(s) have no cost at all; the mean is of the others")
+        what = "episode{s} {has|have} no cost at all; the mean is of the others"
+        trace.warnings.append(inflected(priced.count(False), what))
     counted = any(span.tokens for episode in trace.episodes.values() for span in episode.spans)
     trace.add(
         Variant(

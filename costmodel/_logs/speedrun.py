@@ -1,7 +1,7 @@
 """cua-speedrun's `runlog.jsonl`, which sees the device's side only."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from pathlib import PurePath
 from typing import Annotated, Any
 
@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from costmodel._logs.base import LogFile, LogFormat, Logged, word_of
+from costmodel._logs.parallel import in_turn
 from costmodel._logs.thread import date_of
 from costmodel._trace.content import image_size
 from costmodel._trace.records import Amount, Moment, Returned, Span, digest, keyword
@@ -16,6 +17,9 @@ from costmodel._trace.records import Amount, Moment, Returned, Span, digest, key
 
 class _Event(Struct):
     event: str
+    run_id: object = None
+    task_id: object = None
+    seed: object = None
     wall_ts: Annotated[float, msgspec.Meta(ge=0, le=1e11)] | None = None
     t_mono: Moment | None = None
     t_mono_arrive: Moment | None = None
@@ -29,6 +33,10 @@ class _Event(Struct):
     def __post_init__(self) -> None:
         self.event, self.reason = keyword(self.event), self.reason and keyword(self.reason)
 
+    def identity(self) -> Hashable:
+        at_s = self.t_mono if self.t_mono_arrive is None else self.t_mono_arrive
+        return None if at_s is None else (self.event, at_s, self.dur, self.wall_ts, str(self.frame))
+
 
 _DECODER = msgspec.json.Decoder(_Event, strict=False)
 
@@ -41,7 +49,9 @@ def _frame(file: LogFile, name: object) -> Returned | None:
     """The screenshot, if it is still beside the log."""
     path = file.path.parent / PurePath(str(name)).name
     try:
-        content = path.read_bytes() if path.suffix == ".png" and path.is_file() else b""
+        content = (
+            path.read_bytes() if path.suffix.lower() in (".png", ".jpg", ".jpeg", ".webp") and path.is_file() else b""
+        )
     except OSError:
         return None
     size = image_size(content) if content else None
@@ -62,9 +72,23 @@ def _device_span(file: LogFile, event: _Event, start_s: float) -> Span | None:
         span.purpose = "bookkeeping"
     else:
         timed = event.event != "done" and event.t_mono_arrive is not None and event.dur > 0
-        file.leave_out("request(s) of an unknown kind left out, so their time counts as the agent's", timed)
+        file.leave_out("request{s} of an unknown kind left out, so {its|their} time counts as the agent's", timed)
         return None
     return span
+
+
+def _widen(spans: list[Span], response: _Event, zero_s: float, now_s: float) -> float:
+    """The device's time runs until its response was sent, a little after the work. Gives the time reached."""
+    if response.t_mono_arrive is None or not spans:
+        return now_s
+    start_s, last = response.t_mono_arrive - zero_s, spans[-1]
+    if start_s <= now_s + 1e-9:
+        last.duration_s = max(last.duration_s, start_s + response.dur - last.start_s)
+        return last.end_s
+    # A request that logged no work of its own, such as one that was refused.
+    spans.append(Span(0, 0, "model", now_s, start_s - now_s, "inferred", purpose="gap"))
+    spans.append(Span(0, 0, "act", start_s, response.dur, "measured", purpose="bookkeeping", tool="gateway"))
+    return spans[-1].end_s
 
 
 def _episode(file: LogFile, events: list[_Event]) -> Logged:
@@ -75,6 +99,9 @@ def _episode(file: LogFile, events: list[_Event]) -> Logged:
         return logged
     logged.unknown, now_s = ("model_calls",), 0.0
     for event in events:
+        if event.event == "gateway_response":
+            now_s = _widen(logged.spans, event, armed.t_mono, now_s)
+            continue
         start_s = now_s if event.t_mono_arrive is None else max(now_s, event.t_mono_arrive - armed.t_mono)
         if span := _device_span(file, event, start_s):
             # The agent thinks before a step. A look follows a step with no decision between.
@@ -82,7 +109,7 @@ def _episode(file: LogFile, events: list[_Event]) -> Logged:
             logged.spans += [Span(0, 0, "model", now_s, start_s - now_s, "inferred", purpose=purpose), span]
             now_s = span.end_s
     if finished.t_mono is None:
-        file.leave_out("run(s) were cut off before they finished, so their time is unknown")
+        file.leave_out("run{s} {was|were} cut off before the end, so the time is unknown")
     else:
         logged.wall_s = max(0, finished.t_mono - armed.t_mono)
         logged.spans.append(Span(0, 0, "model", now_s, max(0, logged.wall_s - now_s), "inferred", purpose="answer"))
@@ -90,13 +117,14 @@ def _episode(file: LogFile, events: list[_Event]) -> Logged:
         logged.failure = "the verdict is a fail" + (f" ({finished.reason})" if finished.reason != "done" else "")
     elif verdict.passed is None and finished.reason not in (None, "done"):
         logged.failure = f"the log says {finished.reason}"
-    return logged
+    header = first.get("header", armed)
+    return logged.mark_as_a_whole(str((header.run_id, header.task_id, header.seed, armed.t_mono)))
 
 
 def _read(files: Sequence[LogFile]) -> Iterator[Logged]:
-    for file in files:
+    for file in in_turn(files):
         attempts: list[list[_Event]] = []
-        for event in file.records(_DECODER):
+        for event in file.distinct(_DECODER, _Event.identity):
             if event.event == "header" or not attempts:
                 attempts.append([])
             attempts[-1].append(event)

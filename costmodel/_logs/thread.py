@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from zlib import crc32
 
 from msgspec import Raw
 
-from costmodel._logs.base import LogFile, Logged
+from costmodel._logs.base import MISSING, LogFile, Logged, Usages
+from costmodel._logs.clock import steady
 from costmodel._trace.content import Content, measure
 from costmodel._trace.records import Kind, Returned, Span
-from costmodel._trace.tools import role_of
+from costmodel._trace.tools import ACTION, role_of
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -19,33 +21,50 @@ def seconds(stamp: datetime) -> float:
 
 
 def date_of(epoch_s: float) -> datetime:
-    return _EPOCH + timedelta(seconds=epoch_s)
+    return _EPOCH + timedelta(seconds=min(max(epoch_s, 0), 2.5e11))
+
+
+def tool_span(name: str, arguments: Raw | bytes) -> Span:
+    """`arguments` is JSON. The span has no time yet."""
+    role = role_of(name, arguments)
+    span = Span(0, 0, role[0], 0.0, 0.0, "inferred", None, role[1], None, name)
+    if role == ACTION and arguments:
+        span.arguments_hash = crc32(arguments)
+    return span
 
 
 class Thread:
-    """One agent's conversation. Its clock never steps back, though a log's stamps do."""
+    """One agent's conversation.
+
+    A wrong stamp shows only beside later ones. So spans are tied to lines, and `join` gives them their times.
+    """
 
     def __init__(self, file: LogFile, agent: str | None, at_s: float) -> None:
-        self.file, self.agent, self.now_s = file, agent, at_s
+        self.file, self.agent = file, agent
         self.spans: list[Span] = []
+        self.usages = Usages()
+        self.stamps = [at_s]
+        self._starts: list[int] = []
+        """For each span, the position in `stamps` at which it starts."""
+        self._ends: dict[int, int] = {}
+        """By the span's identity, the position at which it ends, if that is later."""
         self._running: dict[str, Span] = {}
+        self._started: set[str] = set()
+        self._unasked = 0
 
     def advance(self, at_s: float) -> None:
-        if at_s > self.now_s:
-            self.now_s = at_s
+        self.stamps.append(at_s)
 
     def spend(self, kind: Kind, until_s: float, purpose: str | None = None) -> Span:
-        start_s = self.now_s
-        if until_s > start_s:
-            self.now_s = until_s
-        span = Span(0, 0, kind, start_s, self.now_s - start_s, "inferred", None, purpose)
+        span = Span(0, 0, kind, 0.0, 0.0, "inferred", None, purpose)
         self.spans.append(span)
+        self._starts.append(len(self.stamps) - 1)
+        self.extend(span, until_s)
         return span
 
     def extend(self, span: Span, until_s: float) -> None:
-        if until_s > self.now_s:
-            self.now_s = until_s
-            span.duration_s = until_s - span.start_s
+        self._ends[id(span)] = len(self.stamps)
+        self.stamps.append(until_s)
 
     def prompted(self, at_s: float) -> None:
         """A child is prompted by its parent, so its waiting is nobody's time."""
@@ -56,44 +75,78 @@ class Thread:
 
     def start_tool(self, call_id: str, name: str, arguments: Raw | bytes) -> None:
         if call_id not in self._running:
-            kind, purpose = role_of(name, arguments)
-            span = Span(0, 0, kind, self.now_s, 0.0, "inferred", "unanswered", purpose, None, name)
-            self._running[call_id] = span
+            span = self._running[call_id] = tool_span(name, arguments)
+            span.outcome = "unanswered"
+            self._started.add(call_id)
             self.spans.append(span)
+            self._starts.append(len(self.stamps) - 1)
+
+    def skip_tool(self, call_id: str) -> None:
+        """It is part of a copy of history, so its result is expected."""
+        self._started.add(call_id)
 
     def end_tool(self, call_id: str, at_s: float, content: Content, failed: bool = False) -> None:
-        if at_s > self.now_s:
-            self.now_s = at_s
         span = self._running.pop(call_id, None)
-        if span:
-            span.duration_s = self.now_s - span.start_s
-            span.outcome = "failed" if failed else None
-            span.returned, unread = measure(content, span.purpose == "look" and not failed)
-            if span.returned.hash and not span.returned.images and "screenshot" in (span.tool or "").lower():
-                # It gave the name of a file, which says nothing of the screen.
-                span.returned = Returned(span.returned.text_bytes)
-            if unread:
-                self.file.leave_out("image(s) of unreadable size are not counted as screenshots", unread)
+        if span is None:
+            self._unasked += call_id not in self._started
+            self.advance(at_s)
+            return
+        self.extend(span, at_s)
+        span.outcome = "failed" if failed else None
+        span.returned, unread = measure(content, span.purpose == "look" and not failed)
+        if span.returned.hash and not span.returned.images and "screenshot" in (span.tool or "").lower():
+            # It gave the name of a file, which says nothing of the screen.
+            span.returned = Returned(span.returned.text_bytes)
+        if unread:
+            self.file.leave_out("image{s} of unreadable size {is|are} not counted among the screenshots", unread)
 
     def forget(self, at_s: float) -> None:
         """All so far was a copy of history that is counted elsewhere."""
-        self.spans.clear()
-        self._running.clear()
-        self.advance(at_s)
+        for each in (self.spans, self.usages, self._starts, self._ends, self._running):
+            each.clear()
+        self.stamps = [at_s]
+
+    def check_tools(self) -> None:
+        self.file.leave_out(MISSING, self._unasked)
+        self.file.leave_out("tool call{s} {has|have} no result, so the log may be cut short", len(self._running))
+
+    def first_and_last_s(self) -> tuple[float, float]:
+        """Also mends the stamps."""
+        self.stamps, jumps = steady(self.stamps)
+        self.file.leave_out("jump{s} back of the clock taken out, so the time around {it|them} is uncertain", jumps)
+        return self.stamps[self._starts[0] if self.spans else -1], self.stamps[-1]
+
+    def place(self, zero_s: float, agent: str | None) -> None:
+        # Whole microseconds, as seconds since 1970 carry noise in the digits below them.
+        micros, end_of = [((at_s - zero_s) * 1e6 + 0.5) // 1 for at_s in self.stamps], self._ends.get
+        for span, start in zip(self.spans, self._starts, strict=True):
+            span.start_s = micros[start] / 1e6
+            span.duration_s = (micros[end_of(id(span), start)] - micros[start]) / 1e6
+            span.agent = agent
 
 
 def join(threads: Sequence[Thread]) -> Logged:
     """One episode, on a clock that starts with it. The first thread is the main one, whatever its name."""
     threads = [thread for thread in threads if thread.spans] or threads[:1]
-    zero_s = min(thread.spans[0].start_s if thread.spans else thread.now_s for thread in threads)
-    spans: list[Span] = []
+    firsts, lasts = zip(*(thread.first_and_last_s() for thread in threads), strict=True)
+    zero_s = min(firsts)
+    logged = Logged(threads[0].file.path, date_of(zero_s), [], round(max(lasts) - zero_s, 6))
     for number, thread in enumerate(threads):
-        agent = (thread.agent or f"thread {number + 1}") if number else None
-        for span in thread.spans:
-            # Whole microseconds, as seconds since 1970 carry noise in the digits below them.
-            span.start_s = ((span.start_s - zero_s) * 1e6 + 0.5) // 1 / 1e6
-            span.duration_s = (span.duration_s * 1e6 + 0.5) // 1 / 1e6
-            span.agent = agent
-        spans += thread.spans
-    wall_s = round(max(thread.now_s for thread in threads) - zero_s, 6)
-    return Logged(threads[0].file.path, date_of(zero_s), spans, wall_s)
+        thread.check_tools()
+        thread.place(zero_s, (thread.agent or f"thread {number + 1}") if number else None)
+        logged.spans += thread.spans
+        logged.usages.update(thread.usages)
+    return logged
+
+
+def share_time(spans: Sequence[Span], agent_s: float, device_s: float) -> None:
+    """Even shares of the model's time and of the tools', end to end, for a log that times neither one by one."""
+    calls = [span for span in spans if span.kind == "model"]
+    tools = [span for span in spans if span.tool is not None and span.kind != "human"]
+    for group, total_s in ((calls, agent_s), (tools, device_s)):
+        for span in group:
+            span.duration_s = total_s / len(group)
+    now_s = 0.0
+    for span in spans:
+        span.start_s, span.basis = now_s, "apportioned"
+        now_s += span.duration_s

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import UTC, date, datetime, time
+from typing import NamedTuple
 
 from costmodel._models.listing import Listing, resolve_model
 from costmodel._models.modifiers import Modifiers
@@ -15,6 +16,13 @@ def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
 
 
+class _Entry(NamedTuple):
+    listing: Listing
+    missing: list[str]
+    """The buckets that have no rate of their own."""
+    output_tokens: int | None
+
+
 class PriceBook:
     """Prices calls, and gathers what could not be priced into one warning for each cause.
 
@@ -22,7 +30,7 @@ class PriceBook:
     """
 
     def __init__(self) -> None:
-        self._listings: dict[tuple[str | None, date, Modifiers | None], Listing | None] = {}
+        self._listings: dict[tuple[str | None, date, Modifiers | None], _Entry | None] = {}
         self._unpriced_calls: Counter[str] = Counter()
         self._unpriced_tokens: Counter[str] = Counter()
         self._notes: Counter[str] = Counter()
@@ -33,51 +41,54 @@ class PriceBook:
         for charge in usage.charges:
             span = Span(call.episode, call.step, "other", call.start_s, 0.0, call.basis, purpose=charge.purpose)
             span.model, span.agent, span.tokens = charge.model or call.model, call.agent, charge.tokens
-            self._price(span, day, usage.modifiers, 0)
+            self.price(span, day, usage.modifiers, 0)
             spans.append(span)
         call.tokens = usage.tokens
-        self._price(call, day, usage.modifiers, usage.web_searches)
+        self.price(call, day, usage.modifiers, usage.web_searches)
         for name in usage.unknown:
             self._notes[f"the usage field {name} is not understood, so the cost may be too low"] += 1
         return [*spans, call]
 
-    def _price(self, span: Span, day: date, modifiers: Modifiers | None, web_searches: int) -> None:
-        assert span.tokens
-        key = (span.model, day, modifiers)
+    def price(self, span: Span, day: date, modifiers: Modifiers | None = None, web_searches: int = 0) -> None:
+        """For a span that already has its tokens."""
+        tokens, key, notes = span.tokens, (span.model, day, modifiers), self._notes
+        assert tokens
         if key not in self._listings:
             self._listings[key] = _look_up(*key)
-        if (listing := self._listings[key]) is None:
-            self._unpriced_calls[span.model or ""] += 1
-            self._unpriced_tokens[span.model or ""] += round(span.tokens.total)
+        if (entry := self._listings[key]) is None:
+            if tokens.total:
+                self._unpriced_calls[span.model or ""] += 1
+                self._unpriced_tokens[span.model or ""] += round(tokens.total)
             return
-        span.model, span.modifiers = listing.model_id, modifiers
+        (name, rates, search_usd, window, warnings), missing, longest = entry
         is_sum = span.purpose == "side_calls"
-        span.rates = listing.rates.untiered() if is_sum else listing.rates
-        notes = [*listing.warnings]
-        if web_searches and listing.web_search_usd is None:
-            notes.append(f"no fee is known for a web search by {span.model}, so searches are left out of the cost")
-        span.fees_usd = web_searches * (listing.web_search_usd or 0)
-        for bucket in listing.rates.missing():
-            if getattr(span.tokens, bucket):
-                rate = getattr(listing.rates.billed(), bucket)
-                notes.append(f"{span.model} has no {bucket} rate, so those tokens are billed at ${rate:g} a million")
-        if not is_sum:
-            limits = ("a context", span.tokens.prompt, listing.window_tokens)
-            for what, size, most in (limits, ("an output", span.tokens.output, output_limit(span.model))):
-                if most and size > most:
-                    notes.append(f"{what} is beyond the {most:,} tokens that {span.model} allows, so check the counts")
-        self._notes.update(notes)
+        span.model, span.modifiers, span.rates = name, modifiers, rates.untiered() if is_sum else rates
+        for warning in warnings:
+            notes[warning] += 1
+        if web_searches:
+            span.fees_usd = web_searches * (search_usd or 0)
+            if search_usd is None:
+                notes[f"no fee is known for a web search by {name}, so searches are left out of the cost"] += 1
+        for bucket in missing:
+            if getattr(tokens, bucket):
+                rate = getattr(rates.billed(), bucket)
+                notes[f"{name} has no {bucket} rate, so those tokens are billed at ${rate:g} a million"] += 1
+        if window and tokens.prompt > window and not is_sum:
+            notes[f"a context is beyond the {window:,} tokens of {name}'s window, so check the counts"] += 1
+        if longest and tokens.output > longest and not is_sum:
+            notes[f"an output is beyond the {longest:,} tokens that {name} can write, so check the counts"] += 1
 
     def warnings(self) -> list[str]:
         return [
-            f"no price is known for {name or 'a model that the log does not name'}, so the cost leaves out "
+            f"no price is known for {name or 'an unnamed model (give --model)'}, so the cost leaves out "
             f"{counted(calls, 'call')} with {self._unpriced_tokens[name]:,} tokens"
             for name, calls in self._unpriced_calls.items()
         ] + [f"{note} ({counted(calls, 'call')})" for note, calls in self._notes.items()]
 
 
-def _look_up(name: str | None, day: date, modifiers: Modifiers | None) -> Listing | None:
+def _look_up(name: str | None, day: date, modifiers: Modifiers | None) -> _Entry | None:
     try:
-        return resolve_model(name, datetime.combine(day, time(12), UTC), modifiers) if name else None
+        listing = resolve_model(name or "", datetime.combine(day, time(12), UTC), modifiers)
     except LookupError:
         return None
+    return _Entry(listing, listing.rates.missing(), output_limit(listing.model_id))

@@ -137,7 +137,7 @@ class Span(_Record, tag="span", gc=False):
     """Why it happened: `action`, `look`, `second_look`, `forced_look`, `answer`, `baseline`, `sleep`,
     `renew_references`.
 
-    From logs also `read`, `until`, `delegate`, `bookkeeping`, `compaction`, `iteration`, `advisor`,
+    From logs also `read`, `until`, `collect`, `delegate`, `bookkeeping`, `compaction`, `iteration`, `advisor`,
     `side_calls` and `gap`.
     """
     model: str | None = None
@@ -157,6 +157,8 @@ class Span(_Record, tag="span", gc=False):
     """For the tools that the vendor ran during a model call, such as web searches."""
     changed: PromptChange | None = None
     """Known only where the model's requests were seen."""
+    arguments_hash: Count | None = None
+    """Of a logged action, to tell when it was repeated."""
 
     @property
     def end_s(self) -> float:

@@ -19,6 +19,7 @@ from costmodel._views.document import (
 )
 from costmodel._views.words import BUCKETS, seconds
 
+_CHARGES = BUCKETS | {"fees": "Search fees"}
 _SHOWN_TOOLS = 12
 _SHOWN_LOSSES = 20
 _SHOWN_FEW = 5
@@ -51,7 +52,7 @@ def breakdown_blocks(variant: Row) -> list[Block]:
     blocks += [Note(habits)] if (habits := _habits(variant)) else []
     blocks += _tools(parts["by_tool"])
     if parts["by_bucket"]:
-        buckets = [row | {"bucket": BUCKETS[row["bucket"]]} for row in parts["by_bucket"] if row["tokens"]]
+        buckets = [row | {"bucket": _CHARGES[row["bucket"]]} for row in parts["by_bucket"] if row["tokens"] != 0]
         blocks.append(Table([Column("Bucket", "bucket"), *_DOLLARS], buckets, "Dollars by bucket"))
         models = [Column("Model", "model"), Column("Calls", "calls", COUNT), *_DOLLARS]
         blocks.append(Table(models, parts["by_model"], "Dollars by model"))

@@ -46,15 +46,14 @@ def test_no_time_is_shown_for_a_tool_or_a_step(log):
 
 
 @pytest.mark.parametrize(
-    ("reported", "searches", "cause"),
+    ("reported", "cause"),
     [
-        (0.04125 + 0.009, 0, "one-hour cache writes at the five-minute rate"),
-        (_USD + 0.02, 2, "web searches"),
-        (1, 0, "not found"),
+        (0.04125 + 0.009, "one-hour cache writes at the five-minute rate"),
+        (1, "not found"),
     ],
 )
-def test_a_gap_to_the_reported_bill_has_its_cause_named(log, reported, searches, cause):
-    by_model = {SONNET: model_usage(**_TOKENS, webSearchRequests=searches)}
+def test_a_gap_to_the_reported_bill_has_its_cause_named(log, reported, cause):
+    by_model = {SONNET: model_usage(**_TOKENS)}
     variant = figures(save(log, _CALLS, ending(10, 8, reported, by_model, **_TOKENS)))
     bill = variant["breakdown"]["reported_bill"]
     assert (variant["cost_usd"], bill["reported_usd"], bill["gap_usd"]) == pytest.approx(

@@ -55,7 +55,7 @@ def test_a_child_beside_its_parent_joins_it_by_session(log):
 
 
 def test_missing_children_are_warned_of(log):
-    assert "1 child agent(s) have no file" in figures(_parent(log))["warnings"]
+    assert "1 child agent has no file" in figures(_parent(log))["warnings"]
 
 
 def test_history_copied_into_a_child_is_billed_once(log):

@@ -91,7 +91,7 @@ def test_a_fork_joined_to_its_parent_bills_the_history_once(log):
 def test_a_fork_alone_is_not_billed_for_its_parent(log):
     variant = figures(save(log, _fork()))
     assert (variant["model_calls"], counts(variant)) == (1, (1000, 0, 1000, 30))
-    assert "1 call(s) that a fork or child copied" in variant["warnings"]
+    assert "1 call that a fork or child copied" in variant["warnings"]
 
 
 def test_a_child_joins_its_parent_and_does_not_bill_its_history_again(tmp_path):
@@ -106,4 +106,4 @@ def test_a_child_joins_its_parent_and_does_not_bill_its_history_again(tmp_path):
 def test_a_response_cut_off_before_its_count_is_warned_of(log):
     variant = figures(save(log, start(0, "p"), first_turn(0), turn(5), said(6)))
     assert counts(variant) == (600, 0, 400, 50)
-    assert "1 call(s) have no token count" in variant["warnings"]
+    assert "1 call has no token count" in variant["warnings"]

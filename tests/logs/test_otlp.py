@@ -86,4 +86,4 @@ def test_no_cache_count_is_not_a_cache_loss(log):
 def test_a_damaged_span_is_counted_and_the_rest_are_read(log):
     variant = figures(save(log, export(chat("m", "", 0, 1), {"spanId": "x"})))
     assert variant["model_calls"] == 1
-    assert "1 damaged span(s)" in variant["warnings"]
+    assert "1 damaged span" in variant["warnings"]

@@ -17,7 +17,7 @@ def test_damaged_lines_are_counted_and_the_rest_is_read(tmp_path):
     log = save(tmp_path / "a.txt", "npm warn", _TALK[:2], "", "[1]", _TALK[2:], json.dumps(reply(4, "c", input=9))[:50])
     variant = figures(log)
     assert variant["cost_usd"] == usd(input=300)
-    assert "3 damaged line(s)" in variant["warnings"]
+    assert "3 damaged lines" in variant["warnings"]
 
 
 def test_a_byte_order_mark_and_windows_line_ends_change_nothing(tmp_path):
@@ -35,13 +35,13 @@ def test_counts_saved_as_text_or_with_a_point_read_the_same(tmp_path):
 
 def test_a_message_of_an_unknown_type_is_counted(tmp_path):
     log = save(tmp_path / "a.jsonl", _TALK, reply(4, "c", input=9) | {"type": "model"})
-    assert "1 message(s) of an unknown type" in figures(log)["warnings"]
+    assert "1 message of an unknown type" in figures(log)["warnings"]
 
 
 def test_a_model_with_no_price_is_counted_and_the_rest_is_priced(tmp_path):
     variant = figures(save(tmp_path / "a.jsonl", _TALK, reply(4, "c", model="house-7b", input=40, output=2)))
     assert (variant["cost_usd"], variant["tokens"]["input"]) == (usd(input=300), 340)
-    assert "house-7b: 1 call(s) with 42 tokens" in variant["warnings"]
+    assert "house-7b, so the cost leaves out 1 call with 42 tokens" in variant["warnings"]
 
 
 def test_a_log_with_no_price_at_all_has_no_cost(tmp_path):
@@ -85,8 +85,8 @@ def test_a_folder_may_hold_other_files_and_several_formats(tmp_path):
     save(tmp_path / "settings.json", {"theme": "dark"})
     variant = figures(tmp_path)
     assert (variant["episodes"], variant["time_s"], variant["cost_usd"]) == (2, (3 + 10) / 2, usd(input=300))
-    assert "1 file(s) of no known format" in variant["warnings"]
-    assert "1 episode(s) have no cost at all" in variant["warnings"]
+    assert "1 file of no known format" in variant["warnings"]
+    assert "1 episode has no cost at all" in variant["warnings"]
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,8 @@ def _dollars(rounds: Rounds) -> dict[str, Any]:
     )
     tokens = sum(np.sum(bills.tokens, axis=1) for bills in both) * episodes
     usd: Any = sum(bills.usd_by_bucket.sum(axis=1) for bills in both) * priced
-    total_usd = usd.sum() or math.nan
+    fees_usd = sum(bills.fees.sum() for bills in both) * priced
+    total_usd = usd.sum() + fees_usd or math.nan
     models: dict[str | None, Any] = {}
     for bills in both:
         for code, model in enumerate(bills.models):
@@ -51,7 +52,7 @@ def _dollars(rounds: Rounds) -> dict[str, Any]:
             sums = [
                 calls,
                 (bills.prompt + bills.tokens.output)[own].sum(),
-                bills.usd[own].sum(),
+                (bills.usd + bills.fees)[own].sum(),
                 bills.priced[own].sum(),
             ]
             models[model] = models.get(model, 0) + np.array(sums)
@@ -70,6 +71,10 @@ def _dollars(rounds: Rounds) -> dict[str, Any]:
         {"bucket": bucket, "tokens": figure(count), "cost_usd": figure(cost), "share": figure(cost / total_usd)}
         for bucket, count, cost in zip(Buckets._fields, np.asarray(tokens), usd, strict=True)
     ]
+    if fees_usd > 0:
+        by_bucket.append(
+            {"bucket": "fees", "tokens": None, "cost_usd": figure(fees_usd), "share": figure(fees_usd / total_usd)}
+        )
     return {"by_bucket": by_bucket, "by_model": by_model}
 
 

@@ -9,9 +9,6 @@ from costmodel._analysis.profile.rounds import Bills
 from costmodel._trace.records import Episode
 from costmodel._trace.summary import figure, mean
 
-# platform.claude.com/docs/en/about-claude/pricing: $10 for 1,000 searches.
-_SEARCH_USD = 0.01
-
 
 def reported_bill(episodes: Sequence[Episode]) -> dict[str, Any] | None:
     """Over the episodes that report one."""
@@ -20,7 +17,7 @@ def reported_bill(episodes: Sequence[Episode]) -> dict[str, Any] | None:
         for event in episode.named("reported_cost"):
             bills = Bills([span for span in episode.spans if span.tokens], None)
             reported.append(event.detail["usd"])
-            recomputed.append(bills.usd.sum() if bills.priced.any() else math.nan)
+            recomputed.append(bills.usd.sum() + bills.fees.sum() if bills.priced.any() else math.nan)
             causes.update(_causes(bills, event.detail))
     if not reported:
         return None
@@ -44,14 +41,11 @@ def _causes(bills: Bills, detail: dict[str, Any]) -> list[str]:
             tokens.cache_write * premium
         ).sum(),
     }
-    searches: dict[str | None, float] = {
-        None: 0,
-        "the log includes fees for web searches, which are not tokens": detail["web_searches"] * _SEARCH_USD,
-    }
+    fees: dict[str | None, float] = {None: bills.fees.sum(), "the log leaves out the fees for web searches": 0}
     for lifetime, lifetime_usd in lifetimes.items():
-        for search, search_usd in searches.items():
-            if math.isclose(bills.usd.sum() + lifetime_usd + search_usd, detail["usd"], rel_tol=1e-4, abs_tol=1e-6):
-                return [cause for cause in (lifetime, search) if cause]
+        for fee, fees_usd in fees.items():
+            if math.isclose(bills.usd.sum() + lifetime_usd + fees_usd, detail["usd"], rel_tol=1e-4, abs_tol=1e-6):
+                return [cause for cause in (lifetime, fee) if cause]
     if not bills.priced.all():
         return ["a model has no listed price, and is left out of the recomputed bill"]
     return ["not found: the log's rates, or the tokens that it billed, differ from those here"]

@@ -55,6 +55,8 @@ class Bills:
         self.prices = Buckets(*prices)
         self.usd_by_bucket = table * prices
         self.usd = self.usd_by_bucket.sum(axis=0)
+        """Of the tokens alone."""
+        self.fees = np.array([span.fees_usd for span in spans], dtype=float)
         codes: dict[str | None, int] = {}
         self.model = np.array([codes.setdefault(span.model, len(codes)) for span in spans], dtype=int)
         self.models = list(codes)

@@ -25,6 +25,7 @@ TOKENS = {
     "cache_write_1h": (BUCKETS["cache_write_1h"], "#999933"),
     "cache_read": (BUCKETS["cache_read"], "#44aa99"),
     "output": (BUCKETS["output"], "#aa4499"),
+    "fees": ("Search fees", "#882255"),
     "tiers": ("Long-prompt rates", GREY),
 }
 # Petroff's sequence of ten.

@@ -1,0 +1,67 @@
+"""Finding logs in folders, and reading one, compressed or not, within the limits."""
+
+import io
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+from costmodel._limits import LINE_BYTES, LOG_BYTES
+
+_CODECS = {".zst": "zstd", ".gz": "gzip", ".bz2": "bz2"}
+_BUFFER_BYTES = 1 << 18
+READ_NAMES = re.compile(r"(?i).*(?<!\.meta)\.(jsonl|ndjson|json)(\.zst|\.gz|\.bz2)?")
+"""The files of a folder that are read."""
+LOG_LIKE_NAMES = re.compile(r"(?i).*\.(jsonl|ndjson|json)[.~-](?![0-9a-f]{8}\.).*")
+"""Such as `a.jsonl.xz` and `a.jsonl.1`, but not the draft of a run file."""
+TEXT_ENDINGS = (".log", ".txt", ".out")
+_DOCUMENT_START = re.compile(r"\s*(?=[\[{])|[^\n]*\n?")
+_NEXT_DOCUMENT = re.compile(r"^[\[{]", re.MULTILINE)
+
+
+def opened(path: Path) -> IO[bytes]:
+    LOG_BYTES.check(path.stat().st_size, path)
+    if codec := _CODECS.get(path.suffix.lower()):
+        import pyarrow  # type: ignore[import-untyped]  # slow to import, and most logs are plain
+
+        return io.BufferedReader(pyarrow.CompressedInputStream(path.open("rb"), codec))
+    return path.open("rb", buffering=_BUFFER_BYTES)
+
+
+def lines(path: Path) -> Iterator[bytes]:
+    """No more than the longest line allowed is ever held. Damaged compression ends in a line that is not JSON."""
+    with opened(path) as file:
+        readline, longest, size = file.readline, LINE_BYTES.most, 0
+        try:
+            while line := readline(longest + 1):
+                size += len(line)
+                if len(line) > longest or size > LOG_BYTES.most:
+                    raise (LINE_BYTES if len(line) > longest else LOG_BYTES).passed(path)
+                yield line
+        except OSError:
+            if path.suffix.lower() not in _CODECS:
+                raise
+            yield b"\0"
+
+
+def documents(path: Path) -> Iterator[object]:
+    """The JSON documents that start a line, with each list's items in its place. A damaged one is its error."""
+    with opened(path) as file:
+        content = file.read(LINE_BYTES.most + 1)
+    if len(content) > LINE_BYTES.most:
+        raise LINE_BYTES.passed(path)
+    text, position, decode = content.decode("utf-8-sig", errors="replace"), 0, json.JSONDecoder().raw_decode
+    while position < len(text) and (skipped := _DOCUMENT_START.match(text, position)):
+        position = skipped.end()
+        if skipped[0].strip() or not text.startswith(("{", "["), position):
+            # A program's own output lies between the spans that it prints.
+            continue
+        try:
+            document, position = decode(text, position)
+        except ValueError as error:
+            yield str(error)
+            following = _NEXT_DOCUMENT.search(text, position + 1)
+            position = following.start() if following else len(text)
+        else:
+            yield from document if isinstance(document, list) else [document]
