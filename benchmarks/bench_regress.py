@@ -1,17 +1,23 @@
-"""How often the gate is right about the real cua-driver, with its default pairs and margin. This takes 40 minutes."""
+"""How often the gate is right about the real cua-driver, with its defaults.
+
+This takes about 20 minutes. COSTMODEL_GATE_RUNS sets how many runs there are of each kind.
+"""
 
 import json
+import os
 import sys
 import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 
 from benchmarks.figures import Figure
 from costmodel import api
 
-RUNS = 10
+RUNS = int(os.environ.get("COSTMODEL_GATE_RUNS", "10"))
+_FIXED_PAIRS = 12
 
 
 def relayed(folder: Path, share: float) -> Path:
@@ -32,7 +38,8 @@ def timed(baseline: str | Path, candidate: str | Path, **options: object) -> tup
 def tally(results: list[api.Comparison]) -> str:
     verdicts = ", ".join(f"{count} {verdict}" for verdict, count in Counter(r.verdict for r in results).most_common())
     ratios = [result.ratio for result in results if result.ratio]
-    return f"{verdicts}; ratios {min(ratios):.3f} to {max(ratios):.3f}"
+    pairs = [result.to_dict()["pairs"] for result in results]
+    return f"{verdicts}; ratios {min(ratios):.3f} to {max(ratios):.3f}; {min(pairs)} to {max(pairs)} pairs"
 
 
 def run() -> Iterator[Figure]:
@@ -40,11 +47,13 @@ def run() -> Iterator[Figure]:
         plain, slowed = relayed(Path(folder), 0), relayed(Path(folder), 0.1)
         rounds = [(timed("cua-driver", "cua-driver"), timed(plain, slowed)) for _ in range(RUNS)]
     same, planted = ([each[side][0] for each in rounds] for side in (0, 1))
-    of_same, of_planted = (Counter(result.verdict for result in results) for results in (same, planted))
-    met = of_same["pass"] >= 0.9 * RUNS and not of_same["slower"]
-    yield Figure("regress, cua-driver against itself", tally(same), "9 of 10 pass, none slower", met)
-    yield Figure(
-        "regress, a planted 10% slowdown", tally(planted), "9 of 10 slower", of_planted["slower"] >= 0.9 * RUNS
-    )
-    longest_s = max(seconds for each in rounds for _, seconds in each)
-    yield Figure("regress, the longest verdict", f"{longest_s:.0f} s", "180 s", longest_s <= 180)
+    for what, results, right in (("against itself", same, "pass"), ("with a planted 10% slowdown", planted, "slower")):
+        met = all(result.verdict == right for result in results)
+        yield Figure(f"regress, cua-driver {what}", tally(results), f"all {right}", met)
+    took = [(seconds, result.to_dict()["pairs"]) for each in rounds for result, seconds in each]
+    median_s = median(seconds for seconds, _ in took)
+    # At each run's own pace. The warm-up takes as long as a pair.
+    fixed_s = median(seconds * (_FIXED_PAIRS + 1) / (pairs + 1) for seconds, pairs in took)
+    target = f"{fixed_s:.0f} s, as for {_FIXED_PAIRS} pairs"
+    yield Figure("regress, the median verdict", f"{median_s:.0f} s", target, median_s <= fixed_s)
+    yield Figure("regress, the longest verdict", f"{max(took)[0]:.0f} s")

@@ -18,7 +18,7 @@ _MOST_TRIALS_ENUMERATED = 60
 _MOST_SUMS_ENUMERATED = 20_000
 
 
-def wilson(passed: int, trials: int) -> tuple[float, float]:
+def wilson(passed: float, trials: int) -> tuple[float, float]:
     """The 95% score interval (Wilson 1927), with no continuity correction."""
     z = _NORMAL.inv_cdf(1 - ALPHA / 2)
     centre = (passed + z * z / 2) / (trials + z * z)

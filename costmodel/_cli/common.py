@@ -1,5 +1,6 @@
 """The flags and the printing that commands share."""
 
+import io
 import os
 import shutil
 import sys
@@ -12,7 +13,7 @@ from typer import Argument, Option
 from costmodel._errors import DriverError, InputError
 from costmodel._input.model import plain_key
 from costmodel._input.yaml_file import parse_assignment
-from costmodel._terminal import printable
+from costmodel._terminal import printable, single_line
 from costmodel._views.formats import Format
 from costmodel.api import Result
 
@@ -53,10 +54,20 @@ def say(text: str) -> None:
         _abandon(sys.stderr)
 
 
+def _write_whole(text: str) -> None:
+    """Under PYTHONUNBUFFERED, `print` drops whatever one write does not take. A buffered writer goes on, or raises."""
+    out = sys.stdout
+    if not isinstance(getattr(out, "buffer", None), io.RawIOBase):
+        print(text, end="", flush=True)
+        return
+    with open(out.fileno(), "w", encoding=out.encoding, errors=out.errors, closefd=False) as buffered:
+        buffered.write(text)
+
+
 def put(text: str) -> None:
     """To stdout. A reader that has had enough, such as `head`, is no failure, and changes no exit code."""
     try:
-        print(text, end="", flush=True)
+        _write_whole(text)
     except OSError as error:
         _abandon(sys.stdout)
         if not isinstance(error, BrokenPipeError):
@@ -67,7 +78,7 @@ def show(result: Result, format: Format) -> None:
     width = shutil.get_terminal_size().columns if sys.stdout and sys.stdout.isatty() else None
     put(result._render(format, width))
     for warning in result.warnings:
-        say(f"warning: {warning}")
+        say(f"warning: {single_line(warning)}")
 
 
 @contextmanager
@@ -84,7 +95,7 @@ def progress_lines() -> Iterator[Callable[[str, bool], None]]:
         if lasting:
             say(text)
         elif terminal:
-            sys.stderr.write(printable(text)[: shutil.get_terminal_size().columns - 1])
+            sys.stderr.write(single_line(text)[: shutil.get_terminal_size().columns - 1])
             sys.stderr.flush()
 
     try:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from typer import Argument, Exit, Option
+from typer import Argument, Context, Exit, Option
 
 from costmodel import api
 from costmodel._cli.common import OverwriteOption, SetOption, TaskArgument, progress_lines, put, settings, show
@@ -22,11 +22,16 @@ def _conclude(result: api.Comparison, format: GateFormat) -> None:
 
 
 def regress(
+    context: Context,
     task: TaskArgument,
     baseline: Annotated[str, Option(metavar="D", help="A bundled driver, or the path of a driver file.")],
     candidate: Annotated[str, Option(metavar="D", help="The driver on trial.")],
     wait: Annotated[str, Option(metavar="POLICY", help="The wait policy of both.")] = "none",
-    pairs: Annotated[str, Option(metavar="N", help="How often to launch each driver, after a warm-up.")] = "12",
+    pairs: Annotated[
+        str,
+        Option(metavar="N", show_default=False, help="How often to launch each driver.  [default: until it is clear]"),
+    ] = "12",
+    budget: Annotated[str | None, Option(metavar="SECONDS", help="When to stop adding pairs.  [default: 600]")] = None,
     margin: Annotated[str, Option(metavar="SHARE", help="The slowdown to tolerate.")] = "5%",
     think: Annotated[str, Option(metavar="SECONDS", help="How long each model call takes.")] = "0.1",
     set: SetOption = None,
@@ -42,13 +47,15 @@ def regress(
 
     Example: costmodel regress calculator --baseline cua-driver-0.34 --candidate cua-driver --set driver.overlay=true
     """
+    source = context.get_parameter_source("pairs")
     with progress_lines() as progress:
         result = api.regress(
             task,
             baseline=baseline,
             candidate=candidate,
             wait=wait,
-            pairs=pairs,
+            pairs=None if source and source.name == "DEFAULT" else pairs,
+            budget=budget,
             margin=margin,
             think=think,
             set=settings(set),
@@ -61,17 +68,23 @@ def regress(
 
 
 def compare(
-    run: Annotated[str, Argument(metavar="RUN", help="The baseline's run or folder; or, alone, a run of both.")],
-    other: Annotated[str | None, Argument(metavar="[RUN]", help="The candidate's.")] = None,
+    run: Annotated[str, Argument(metavar="BEFORE", help="A run, a log or a folder; or, alone, a run of both.")],
+    other: Annotated[str | None, Argument(metavar="[AFTER]", help="The same, after the change.")] = None,
     baseline: Annotated[str | None, Option(metavar="VARIANT", help="The baseline, where there is a choice.")] = None,
     candidate: Annotated[str | None, Option(metavar="VARIANT", help="The candidate, where there is a choice.")] = None,
     margin: Annotated[
-        str | None, Option(metavar="SHARE", help="The slowdown to tolerate.  [default: the run's, or 5%]")
+        str | None, Option(metavar="SHARE", help="The rise to tolerate.  [default: the run's, or 5%]")
+    ] = None,
+    on: Annotated[
+        str | None, Option(metavar="MEASURE", help="What the verdict is about: time, cost, calls or device.")
     ] = None,
     format: GateFormatOption = "table",
 ) -> None:
-    """Give the verdict of regress from stored runs, with the same exit codes.
+    """Say whether a change made time, cost or success better or worse, from runs or logs.
 
-    Example: costmodel compare before.jsonl after.jsonl
+    The verdict is about device time for replays and recordings of a driver, and about time for the rest. Exits 0 for
+    pass, 1 for slower, and 3 for inconclusive.
+
+    Example: costmodel compare before/ after/ --on cost
     """
-    _conclude(api.compare(run, other, baseline=baseline, candidate=candidate, margin=margin), format)
+    _conclude(api.compare(run, other, baseline=baseline, candidate=candidate, margin=margin, on=on), format)

@@ -1,5 +1,6 @@
 """Reading several run files as one trace."""
 
+import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,8 +8,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from costmodel._errors import InputError
+from costmodel._trace.copies import read_each_once
 from costmodel._trace.records import EpisodeEnd, Event, Span, Trace
-from costmodel._trace.run_file import read_run
 
 
 def files_in(paths: Sequence[Path], patterns: Sequence[str] = ("*.jsonl",)) -> list[Path]:
@@ -34,6 +35,7 @@ def merge(traces: Mapping[str, Trace]) -> Trace:
         names = {name: f"{label}/{name}" if uses[name] > 1 else name for name in trace.variants}
         merged.header = merged.header or trace.header
         merged.warnings += trace.warnings
+        merged.lost_episodes += trace.lost_episodes
         for variant in trace.variants.values():
             merged.add(replace(variant, name=names[variant.name]))
         for episode in trace.episodes.values():
@@ -46,12 +48,18 @@ def merge(traces: Mapping[str, Trace]) -> Trace:
 
 
 def labelled_runs(files: Sequence[Path]) -> dict[str, Trace]:
-    stems = Counter(file.stem for file in files)
-    return {file.stem if stems[file.stem] == 1 else str(file): read_run(file) for file in files}
+    """By the file's name or, where two share one, by as much of the path as tells them apart."""
+    traces = read_each_once(files)
+    stems = Counter(file.stem for file in traces)
+    alike = {file: file.resolve() for file in traces if stems[file.stem] > 1}
+    shared = os.path.commonpath(list(alike.values())) if alike else ""
+    return {
+        str(alike[file].relative_to(shared)) if file in alike else file.stem: trace for file, trace in traces.items()
+    }
 
 
 def read_runs(paths: Sequence[Path]) -> Trace:
     trace = merge(labelled_runs(files_in(paths)))
     if not trace.episodes:
-        raise InputError(f"{', '.join(map(str, paths))}: no episode was recorded")
+        raise InputError("\n".join([f"{', '.join(map(str, paths))}: no episode was recorded", *trace.warnings]))
     return trace

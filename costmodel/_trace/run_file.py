@@ -1,7 +1,7 @@
 """The run file: a trace as JSON Lines, each record flushed as soon as it is known."""
 
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -9,15 +9,19 @@ from types import TracebackType
 from typing import Self
 
 import msgspec
+from msgspec.structs import replace
 
 from costmodel._errors import DriverError, InputError, newer_format
 from costmodel._files import lines_of, unreadable
 from costmodel._limits import NESTING, RUN_BYTES
+from costmodel._terminal import counted
+from costmodel._trace.damage import fingerprint, leave_out_damage
 from costmodel._trace.details import check_details
 from costmodel._trace.records import (
     FORMAT,
     FORMAT_VERSION,
     Episode,
+    EpisodeEnd,
     EpisodeStart,
     Event,
     Header,
@@ -47,9 +51,14 @@ class RunWriter:
         self.broken = False
         """A write failed, so later records are in memory only."""
         self._unwritten = bytearray()
+        self._written: dict[int, set[int]] = defaultdict(set)
         self.add(Header.now())
 
     def add(self, record: Record) -> None:
+        if isinstance(record, Span | Event):
+            self._written[record.episode].add(fingerprint(record))
+        elif isinstance(record, EpisodeEnd):
+            record = replace(record, records=len(self._written.pop(record.episode, ())))
         self.trace.add(record)
         if self.broken:
             return
@@ -86,6 +95,17 @@ def _stamp(line: bytes) -> _Stamp | None:
     return stamp if stamp.format == FORMAT else None
 
 
+def is_run_file(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            first = next((line for line in lines_of(file, RUN_BYTES) if not line.isspace()), b"")
+    except OSError as error:
+        raise unreadable(path, error) from None
+    except InputError:
+        return False
+    return _stamp(first.removeprefix(_BYTE_ORDER_MARK)) is not None
+
+
 def read_run(path: Path) -> Trace:
     try:
         with path.open("rb") as file:
@@ -105,20 +125,29 @@ def _read_lines(path: Path, lines: Iterator[tuple[int, bytes]]) -> Trace:
         )
     if stamp.format_version > FORMAT_VERSION:
         raise newer_format(path, stamp.format_version, FORMAT_VERSION)
-    trace, damaged, cause = Trace(), 0, ""
+    trace, damaged, cause, repeats = Trace(), 0, "", 0
+    with_bad_lines: set[int] = set()
     for number, line in chain([(start, first)], lines):
         try:
-            _add(trace, _DECODER.decode(line), path)
+            record = _DECODER.decode(line.removeprefix(_BYTE_ORDER_MARK))
+            if _is_repeat(trace, record):
+                repeats += 1
+            else:
+                _add(trace, record, path)
         except RecursionError:
             raise NESTING.passed(f"{path}, line {number}") from None
         except (msgspec.DecodeError, UnicodeDecodeError, KeyError) as error:
             damaged += 1
+            if (latest := next(reversed(trace.episodes.values()), None)) and latest.end is None:
+                with_bad_lines.add(latest.start.episode)
             problem = f"its episode or variant, {error}, has not begun" if isinstance(error, KeyError) else error
             cause = cause or f"line {number}: {str(problem)[:200]}"
     if damaged:
-        trace.warnings.append(f"{path}: {damaged} damaged line(s) left out; what they held is in no figure ({cause})")
+        trace.warnings.append(f"{path}: {counted(damaged, 'damaged line')} left out ({cause})")
     for variant in trace.variants.values():
         variant.origin = variant.origin or _guessed_origin(variant, trace.episodes_of(variant.name))
+    leave_out_damage(trace, path, with_bad_lines, repeats)
+    for variant in trace.variants.values():
         if variant.origin == "agent recording":
             for episode in trace.episodes_of(variant.name):
                 _find_main_agent(episode)
@@ -136,6 +165,13 @@ def _find_main_agent(episode: Episode) -> None:
                 span.agent = None
             elif span.agent is None and span.kind in ("model", "other"):
                 span.agent = main
+
+
+def _is_repeat(trace: Trace, record: Record) -> bool:
+    """Of the lines that open a run or an episode. Others are compared once their episode is read."""
+    if isinstance(record, EpisodeStart):
+        return record.episode in trace.episodes and record == trace.episodes[record.episode].start
+    return isinstance(record, Header) and record == trace.header
 
 
 def _guessed_origin(variant: Variant, episodes: Sequence[Episode]) -> Origin:

@@ -4,7 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from costmodel._terminal import single_line
+
 UNKNOWN = "–"
+_QUOTED = "detail"
+"""The key of what a program printed, whose lines are kept."""
 Row = Mapping[str, Any]
 
 
@@ -57,6 +61,19 @@ class Table:
 
 
 Block = Heading | Note | Table
+
+
+def as_shown(data: Row) -> Row:
+    """With every text on one line, so that no name can pass for a row or a sentence of ours."""
+
+    def shown(value: object) -> object:
+        if isinstance(value, str):
+            return single_line(value)
+        if isinstance(value, dict):
+            return {shown(key): inner if key == _QUOTED else shown(inner) for key, inner in value.items()}
+        return [shown(inner) for inner in value] if isinstance(value, list) else value
+
+    return {key: shown(value) for key, value in data.items()}
 
 
 def mean_count(value: float) -> str:

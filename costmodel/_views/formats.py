@@ -8,7 +8,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from costmodel._terminal import printable
+from costmodel._terminal import printable, single_line
 from costmodel._views.document import Block, Heading, Note, Row, Table
 
 Format = Literal["table", "json", "csv", "markdown", "html"]
@@ -85,7 +85,10 @@ def flat(row: Row, prefix: str = "") -> dict[str, Any]:
 
 
 def _spreadsheet_safe(value: Any) -> Any:
-    return f"'{value}" if isinstance(value, str) and re.match(r"\s*[=+\-@]|[\t\r]", value) else value
+    if not isinstance(value, str):
+        return value
+    text = single_line(value)
+    return f"'{text}" if re.match(r"\s*[=+\-@]", text) else text
 
 
 def as_csv(rows: Sequence[Row]) -> str:

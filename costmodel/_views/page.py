@@ -1,5 +1,6 @@
 """A document as HTML: a page that stands alone, or a fragment for a notebook."""
 
+import os
 import re
 from collections.abc import Sequence
 from functools import cache
@@ -9,20 +10,51 @@ from jinja2 import Environment, StrictUndefined, Template
 from markupsafe import Markup
 
 from costmodel import __version__
+from costmodel._terminal import printable
 from costmodel._views.charts.chart import Chart
 from costmodel._views.document import Block, Heading, Note, Table
+
+_PATH_START = re.compile(r"""(?<![^\s("'=,])(?:/|~/|\.\./|[A-Za-z]:\\)""")
+_FOLDERS_OF_A_FILE = re.compile(r"\S*[/\\](?=[^\s/\\]+\.(?:jsonl?|ndjson|csv|tsv|ya?ml)\b)")
+_LONGEST_PATH = 4096
+
+
+def without_folders(text: str) -> str:
+    """`/home/ana/my logs/a.jsonl` becomes `a.jsonl`, since a page is made to be shared.
+
+    A folder's name can hold spaces, so the disk is asked where it ends. A path from another machine is known by the
+    file's ending, and one such as `/admin/login/` is left alone.
+    """
+    position = 0
+    while found := _PATH_START.search(text, position):
+        start, position = found.span()
+        end = start
+        for mark in re.finditer(r"[/\\]", text[position : position + _LONGEST_PATH]):
+            # Unlike pathlib's, these never raise, whatever the text.
+            if not os.path.isdir(os.path.expanduser(text[start : position + mark.end()])):  # noqa: PTH111, PTH112
+                break
+            end = position + mark.end()
+        if named := _FOLDERS_OF_A_FILE.match(text, end, end + _LONGEST_PATH):
+            end = named.end()
+        if end > start:
+            text, position = text[:start] + text[end:], start + 1
+    return text
+
+
+def _for_sharing(value: object) -> object:
+    return without_folders(value) if type(value) is str else value
 
 
 @cache
 def _template() -> Template:
-    environment = Environment(autoescape=True, trim_blocks=True, undefined=StrictUndefined)
+    environment = Environment(autoescape=True, trim_blocks=True, undefined=StrictUndefined, finalize=_for_sharing)
     environment.tests["heading"] = lambda block: isinstance(block, Heading)
     environment.tests["table"] = lambda block: isinstance(block, Table)
     return environment.from_string(Path(__file__).with_name("page.html.jinja").read_text(encoding="utf-8"))
 
 
 def _encodable(html: str) -> str:
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", " ", html).strip() + "\n"
+    return printable(html).strip() + "\n"
 
 
 def as_fragment(blocks: Sequence[Block]) -> str:

@@ -1,5 +1,6 @@
 """A regression verdict: the answer, the checks behind it, and the calls."""
 
+from costmodel._terminal import counted
 from costmodel._views.document import COUNT, FINE_SECONDS, UNKNOWN, Block, Column, Heading, Note, Row, Table
 
 CHECK_TITLES = {
@@ -41,11 +42,37 @@ def check_sentence(data: Row, check: Row) -> str:
         }[check["verdict"]]
     if data["ratio"] is None:
         return "Too few launches finished the task to time it: each driver needs two."
-    where = {"slower": "is all beyond", "inconclusive": "reaches both sides of", "pass": "is all within"}
-    return (
-        f"The candidate takes {data['ratio']:.3f} times the baseline's device time. Its 95% interval, "
-        f"{_interval(data)}, {where[check['verdict']]} the margin of {_percent(data['margin'])}."
-    )
+    before, after = _driver(data["baseline"]), _driver(data["candidate"])
+    margin, ratio = _percent(data["margin"]), data["ratio"]
+    if data["change"] != "unclear":
+        size = f"{share_of_change(ratio)} {'less' if ratio < 1 else 'more'} device time than"
+        taken = f"takes {size} the baseline, {before}: a ratio of {ratio:.3f}"
+    else:
+        taken = f"takes {ratio:.3f} times the device time of the baseline, {before}"
+    meaning = {
+        "slower": f"shows a slowdown of more than the margin of {margin}",
+        "inconclusive": f"neither shows nor rules out a slowdown of more than {margin}",
+        "pass": "shows a speed-up" if data["change"] == "better" else f"rules out a slowdown of more than {margin}",
+    }
+    return f"The candidate, {after}, {taken}. The 95% interval, {_interval(data)}, {meaning[check['verdict']]}."
+
+
+def share_of_change(ratio: float) -> str:
+    """`46%` for 0.537, and `0.4%` for 1.004."""
+    share = abs(ratio - 1)
+    return f"{share:.0%}" if 0.095 <= share < 0.995 or share > 1.005 else f"{share:.1%}"
+
+
+def doubt(data: Row) -> str | None:
+    """Why the checks, whatever they say, settle nothing."""
+    if data["lost_episodes"] and data["verdict"] != "slower":
+        lost = counted(data["lost_episodes"], "episode is", "episodes are")
+        return f"{lost} damaged or incomplete, so the rest cannot give a pass. Use a whole copy, or run it again."
+    if not data["finished"]:
+        return f"The run stopped early, after {counted(data['pairs'], 'pair')}, so it settles nothing."
+    if not data["same_actions"]:
+        return "The two sides did not do the same actions, so their figures settle nothing. Run both on one task."
+    return None
 
 
 def answer(data: Row) -> list[str]:
@@ -56,8 +83,8 @@ def answer(data: Row) -> list[str]:
         call = next(row for row in data["calls"] if row["call"] == data["slower_call"])
         times = f"{call['candidate_s']:.3f} s against {call['baseline_s']:.3f} s"
         lines.append(f"The call that added most is {call['call']}: {times}.")
-    if not data["finished"]:
-        lines.insert(0, f"The run stopped early, after {data['pairs']} pair(s), so it settles nothing.")
+    if reason := doubt(data):
+        lines.insert(0, reason)
     elif data["pairs_needed"]:
         how = "pairs (--pairs)" if data["paired"] else "launches of each (replay --repeat)"
         lines.append(f"About {data['pairs_needed']} {how} should settle it.")
@@ -75,6 +102,8 @@ def _method(data: Row) -> str:
         if data["paired"]
         else f"{before['launches']} and {after['launches']} launches, not paired"
     )
+    if data["sequential"]:
+        size += ". Pairs were added until the answer was clear or time ran out, and the intervals allow for that"
     drivers = f"Baseline: {_driver(before)}. Candidate: {_driver(after)}."
     return f"{drivers}\nMeasured on {tasks}, with the wait {waits}: {size}."
 

@@ -5,8 +5,9 @@ from copy import deepcopy
 from typing import TYPE_CHECKING, Any, get_args
 
 from costmodel._errors import InputError, suggest
+from costmodel._terminal import single_line
 from costmodel._views import formats
-from costmodel._views.document import Block, Note, Row
+from costmodel._views.document import Block, Note, Row, as_shown
 from costmodel._views.formats import Format
 
 if TYPE_CHECKING:
@@ -104,9 +105,12 @@ class Result:
         """The lines that open the page."""
         return []
 
+    def _document(self) -> list[Block]:
+        return self._layout(as_shown(self._data))
+
     def _page(self) -> list[Block]:
         """The document, for a reader who has not seen the command."""
-        return self._layout(self._data)
+        return self._document()
 
     def _rows(self) -> Sequence[Row]:
         rows: Sequence[Row] = self._data[self._rows_key]
@@ -119,9 +123,9 @@ class Result:
             case "csv":
                 return formats.as_csv(self._rows())
             case "table":
-                return formats.as_text(self._layout(self._data), width)
+                return formats.as_text(self._document(), width)
             case "markdown":
-                return formats.as_markdown(self._layout(self._data))
+                return formats.as_markdown(self._document())
             case "html":
                 from costmodel._views.page import as_page
 
@@ -129,13 +133,13 @@ class Result:
         raise InputError(f"format is {format}; {suggest(format, get_args(Format))}")
 
     def __repr__(self) -> str:
-        return self.render() + "".join(f"\nwarning: {warning}" for warning in self.warnings)
+        return self.render() + "".join(f"\nwarning: {single_line(warning)}" for warning in self.warnings)
 
     def _repr_html_(self) -> str:
         from costmodel._views.page import as_fragment
 
         warnings = [Note(f"Warning: {warning}") for warning in self.warnings]
-        return as_fragment([*self._layout(self._data), *warnings])
+        return as_fragment([*self._document(), *warnings])
 
 
 def several(values: str | Sequence[str]) -> list[str]:

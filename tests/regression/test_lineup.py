@@ -5,7 +5,7 @@ from types import SimpleNamespace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from costmodel._live.replay.lineup import in_pairs, in_rounds
+from costmodel._live.replay.lineup import in_pairs, in_rounds, more_pairs
 
 A, B = (SimpleNamespace(policies={name: None}) for name in "AB")
 
@@ -27,6 +27,14 @@ def test_every_balanced_order_is_about_as_likely():
     orders = Counter(firsts(4, seed) for seed in range(600))
     assert len(orders) == 6
     assert min(orders.values()) > 70
+
+
+def test_further_pairs_come_in_balanced_blocks_until_there_are_enough():
+    run = []
+    for launch in more_pairs(A, B, range(7, 60, 2), random.Random(1), lambda: len(run) >= 8):
+        run.append(launch)
+    assert [each.pair for each in run] == [7, 7, 8, 8, 9, 9, 10, 10]
+    assert {run[0].variants[0], run[2].variants[0]} == {run[4].variants[0], run[6].variants[0]} == {"A", "B"}
 
 
 def test_drivers_and_policies_take_turns_at_going_first():

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -25,7 +26,7 @@ def run(tmp_path):
             writer.add(Span(number, 1, "act", wall_s * 0.7, wall_s * 0.2, "measured"))
             if number < 3:
                 writer.add(EpisodeEnd(number, wall_s, failed=number == 2))
-        assert read_run(path) == writer.trace
+        assert replace(read_run(path), warnings=[]) == writer.trace
     return path
 
 
@@ -46,7 +47,7 @@ def test_a_cut_last_line_costs_only_itself(run):
 
 def test_a_run_file_saved_by_an_editor_reads_the_same(run, tmp_path):
     (tmp_path / "edited.jsonl").write_bytes(run.read_text().replace("\n", "\r\n\r\n").encode("utf-8-sig"))
-    assert read_run(tmp_path / "edited.jsonl") == read_run(run)
+    assert replace(read_run(tmp_path / "edited.jsonl"), warnings=[]) == replace(read_run(run), warnings=[])
 
 
 def test_a_newer_format_says_so(run):
@@ -56,14 +57,19 @@ def test_a_newer_format_says_so(run):
         api.profile(run)
 
 
+def another(run):
+    """The same figures from a run of another day."""
+    return run.read_bytes().replace(b'"date":"2', b'"date":"1', 1)
+
+
 def test_two_runs_joined_in_one_file_are_not_mixed_up(run):
-    run.write_bytes(run.read_bytes() * 2)
+    run.write_bytes(run.read_bytes() + another(run))
     with pytest.raises(api.InputError, match="more than one run"):
         api.profile(run)
 
 
 def test_variants_of_two_runs_are_not_pooled(run, tmp_path):
-    (tmp_path / "other.jsonl").write_bytes(run.read_bytes())
+    (tmp_path / "other.jsonl").write_bytes(another(run))
     assert api.profile(tmp_path).variants["episodes"].to_dict() == {"other/v": 3, "run/v": 3}
 
 

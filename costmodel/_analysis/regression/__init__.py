@@ -1,1 +1,1 @@
-"""Whether one driver is slower than another, as a pure function of stored runs."""
+"""Whether one driver is slower than another, or a change helped an agent, as a pure function of runs and logs."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from costmodel._analysis.regression.launches import Place, Sample, Side
 from costmodel._analysis.regression.sides import Sides
-from costmodel._analysis.statistics import ALPHA, holm
+from costmodel._analysis.statistics import holm
 from costmodel._trace.summary import figure
 
 # A wait of `none` takes some microseconds, whose ratio is noise.
@@ -24,7 +24,7 @@ def call_rows(trial: Sides) -> list[dict[str, Any]]:
     """The call that added the most time comes first."""
     rows = [row for call, places in _calls(trial).items() if (row := _row(trial, call, places))]
     for row, p in zip(rows, holm([row["p"] for row in rows]), strict=True):
-        changed = p is not None and p <= ALPHA
+        changed = p is not None and p <= trial.alpha
         row["p"] = None if p is None else float(f"{p:.3g}")
         row["change"] = None if p is None else ("slower" if row["ratio"] > 1 else "faster") if changed else "unclear"
     return sorted(rows, key=lambda row: -row["added_s"])

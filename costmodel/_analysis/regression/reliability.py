@@ -6,7 +6,6 @@ from typing import Any
 
 from costmodel._analysis.regression.sides import Reading, Sides
 from costmodel._analysis.regression.statistics import rank_test_p, sign_test_p
-from costmodel._analysis.statistics import ALPHA
 from costmodel._trace.summary import figure
 
 _CHECKS: dict[str, Reading] = {
@@ -15,8 +14,8 @@ _CHECKS: dict[str, Reading] = {
     "forced_looks": lambda sample: sample.forced_steps,
 }
 # Three pairs against the candidate and none for it: no proof, but no ground for a pass either.
-_SUSPICIOUS_P = 1 / 8
-_SUSPICIOUS_FAILURES = 2
+SUSPICIOUS_P = 1 / 8
+SUSPICIOUS_FAILURES = 2
 
 
 def reliability_checks(trial: Sides) -> list[dict[str, Any]]:
@@ -28,7 +27,7 @@ def reliability_checks(trial: Sides) -> list[dict[str, Any]]:
     differing = sum(
         before != after if trial.paired else len({*before, *after}) > 1 for before, after in values.values()
     )
-    level = ALPHA / 2 / max(1, differing)
+    level = trial.alpha / 2 / max(1, differing)
     return [{"name": name, **_check(name, *both, trial.paired, level)} for name, both in values.items()]
 
 
@@ -42,7 +41,7 @@ def _check(name: str, before: list[float], after: list[float], paired: bool, lev
     else:
         p, always_worse = rank_test_p(before, after), min(after) > max(before)
     more_failures = (fmean(after) - fmean(before)) * len(after) if name == "failures" else 0
-    suspicious = p <= _SUSPICIOUS_P or always_worse or round(more_failures, 6) >= _SUSPICIOUS_FAILURES
+    suspicious = p <= SUSPICIOUS_P or always_worse or round(more_failures, 6) >= SUSPICIOUS_FAILURES
     verdict = "slower" if p <= level else "inconclusive" if suspicious else "pass"
     needed = None
     if verdict == "inconclusive" and paired and worse > better:

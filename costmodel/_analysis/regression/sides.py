@@ -4,7 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from costmodel._analysis.regression.launches import Sample, Side
+from costmodel._analysis.regression.sequential import ALPHA_EACH_TIME
 from costmodel._analysis.regression.statistics import LogRatio, paired_t, welch_t
+from costmodel._analysis.statistics import ALPHA
 
 Reading = Callable[[Sample], float | None]
 
@@ -15,6 +17,15 @@ class Sides:
     candidate: Side
     paired: bool
     planned_pairs: int | None = None
+    sequential: bool = False
+    """Pairs were added until the answer was clear."""
+    lost_episodes: int = 0
+    """Those that were damaged, unfinished or short of actions. Nobody knows how slow they were."""
+    same_actions: bool = True
+
+    @property
+    def alpha(self) -> float:
+        return ALPHA_EACH_TIME if self.sequential else ALPHA
 
     @property
     def pairs(self) -> list[tuple[Sample, Sample]]:
@@ -32,4 +43,5 @@ class Sides:
         return [x for x in before if x is not None], [y for y in after if y is not None]
 
     def log_ratio(self, read: Reading, read_candidate: Reading | None = None) -> LogRatio | None:
-        return (paired_t if self.paired else welch_t)(*self.values(read, read_candidate))
+        estimate = (paired_t if self.paired else welch_t)(*self.values(read, read_candidate))
+        return estimate and estimate._replace(alpha=self.alpha)

@@ -1,13 +1,14 @@
-"""The t-intervals and exact tests that compare two drivers' launches."""
+"""The t-intervals and exact tests that compare two sides."""
 
 import math
 from collections.abc import Sequence
 from statistics import fmean, variance
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+import numpy as np
 from scipy.special import bdtrc, stdtr, stdtrit
 
-from costmodel._analysis.statistics import ALPHA, rank_sum_p
+from costmodel._analysis.statistics import ALPHA, Samples, rank_sum_p
 
 MOST_PAIRS_ADVISED = 500
 _POWER = 0.8
@@ -21,6 +22,8 @@ class LogRatio(NamedTuple):
     freedom: float
     size: float
     """The pairs, or the launches on each side, that it rests on."""
+    alpha: float = ALPHA
+    """The chance that this one interval misses. It is smaller where a run is judged again and again."""
 
     @property
     def ratio(self) -> float:
@@ -28,8 +31,17 @@ class LogRatio(NamedTuple):
 
     @property
     def interval(self) -> tuple[float, float]:
-        reach = float(stdtrit(self.freedom, 1 - ALPHA / 2)) * self.error
+        reach = float(stdtrit(self.freedom, 1 - self.alpha / 2)) * self.error
         return math.exp(self.mean - reach), math.exp(self.mean + reach)
+
+    @property
+    def change(self) -> Literal["better", "worse", "unclear"]:
+        low, high = (round(end, 9) for end in self.interval)
+        return "better" if high < 1 else "worse" if low > 1 else "unclear"
+
+    def verdict(self, margin: float) -> Literal["slower", "pass", "inconclusive"]:
+        low, high = self.interval
+        return "slower" if low > 1 + margin else "pass" if high <= 1 + margin else "inconclusive"
 
     @property
     def p(self) -> float:
@@ -62,6 +74,29 @@ def welch_t(baseline: Sequence[float], candidate: Sequence[float]) -> LogRatio |
     total = sum(part for part, _ in parts)
     freedom = 1 / sum((part / total) ** 2 / free for part, free in parts) if total else min(map(len, sides)) - 1
     return LogRatio(fmean(after) - fmean(before), math.sqrt(total), freedom, min(map(len, sides)))
+
+
+def stratified_t(tasks: Sequence[Samples]) -> LogRatio | None:
+    """Least squares on logarithms, with a level for each task and an error that allows for unequal spreads.
+
+    The error is HC2 (MacKinnon and White 1985). With one run of each task on each side this is the paired t test, and
+    with one task it has Welch's error. The degrees of freedom are those of the smaller side, which is cautious.
+    """
+    size = min(sum(len(task[side]) for task in tasks) for side in (0, 1))
+    if size < 2:
+        return None
+    sides, logs, shares = [], [], []
+    for before, after in tasks:
+        side, log = np.repeat([0.0, 1.0], [len(before), len(after)]), np.log([*before, *after])
+        sides.append(side - side.mean())
+        logs.append(log - log.mean())
+        shares.append(np.full(len(side), 1 / len(side)))
+    x, y, share = map(np.concatenate, (sides, logs, shares))
+    weight = float(x @ x)
+    slope = float(x @ y) / weight
+    leverage = share + x * x / weight
+    error = math.sqrt(float(np.sum((x * (y - slope * x)) ** 2 / (1 - leverage)))) / weight
+    return LogRatio(slope, error, size - 1, size)
 
 
 def sign_test_p(worse: int, better: int) -> float:

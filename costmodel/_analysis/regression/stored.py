@@ -2,30 +2,48 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from costmodel._analysis.regression.launches import Side, side_of
 from costmodel._analysis.regression.sides import Sides
 from costmodel._errors import DriverError, InputError, suggest
+from costmodel._terminal import counted
 from costmodel._trace.records import Episode, Trace, Variant
 
 SIDES = ("baseline", "candidate")
+SAME_RUNS = "both sides are the same runs, so the ratio is 1; to compare two variants of one run, give it once"
 _LOOP_SETTINGS = ("think_s", "agent.look_rate", "driver.returns_state", "driver.screenshots", "own_desktop")
 
 
 class StoredRuns(NamedTuple):
-    """A run file, or those in a folder."""
+    """A run file or a log, or those in a folder."""
 
     label: str
     traces: Sequence[Trace]
+    files: Sequence[Path] = ()
+    """The run file of each trace. The episodes of logs name their own."""
+
+    @property
+    def of_drivers(self) -> bool:
+        origins = {variant.origin for trace in self.traces for variant in trace.variants.values()}
+        return not origins & {"log", "agent recording"}
 
     @property
     def names(self) -> list[str]:
         return list(dict.fromkeys(name for trace in self.traces for name in trace.variants))
 
 
-def trial_of(first: StoredRuns, second: StoredRuns | None, baseline: str | None, candidate: str | None) -> Sides:
-    """With no second source, both variants are in the first."""
+def same_runs(one: StoredRuns, other: StoredRuns) -> bool:
+    held = [[(trace.header, trace.episodes) for trace in source.traces] for source in (one, other)]
+    return held[0] == held[1]
+
+
+def chosen_names(
+    first: StoredRuns, second: StoredRuns | None, baseline: str | None, candidate: str | None
+) -> tuple[str | None, str | None]:
+    """With no second source, both variants are in the first. Raises if a driver's fault stopped a run."""
     for source in filter(None, (first, second)):
         _refuse_faults(source)
     if second is None:
@@ -36,29 +54,62 @@ def trial_of(first: StoredRuns, second: StoredRuns | None, baseline: str | None,
             candidate = candidate or next(name for name in first.names if name != baseline)
         if baseline and baseline == candidate:
             raise InputError(f"{baseline} is both the baseline and the candidate; name two variants")
-    sides = _side(first, baseline, "baseline"), _side(second or first, candidate, "candidate")
-    numbered = all(sample.pair is not None for side in sides for sample in side.samples)
-    paired = second is None and len(first.traces) == 1 and numbered
-    return Sides(*sides, paired, sides[0].variant.settings.get("regress.pairs") if paired else None)
+    return baseline, candidate
 
 
-def _side(source: StoredRuns, name: str | None, role: str) -> Side:
+def variant_name(source: StoredRuns, name: str | None, role: str) -> str:
     if name is None and len(source.names) > 1:
         raise InputError(f"{source.label} holds several variants; name one with --{role}: {', '.join(source.names)}")
     name = name or next(iter(source.names), "")
-    holding = [trace for trace in source.traces if name in trace.variants]
-    if not holding:
+    if name not in source.names:
         raise InputError(f"{source.label} has no variant {name}; {suggest(name, source.names)}")
+    return name
+
+
+def lost_in(*sources: StoredRuns | None) -> int:
+    traces = [trace for source in sources if source for trace in source.traces]
+    return sum(trace.lost_episodes + sum(not each.end for each in trace.episodes.values()) for trace in traces)
+
+
+def judgeable(episodes: Sequence[Episode]) -> list[Episode]:
+    """An episode that the user cut short says nothing about the driver."""
+    return [episode for episode in episodes if episode.end and episode.end.cause != "interrupted"]
+
+
+def took_every_step(episode: Episode, variant: Variant) -> bool:
+    """False for a replay that claims to have passed with fewer actions than its task has."""
+    if variant.origin != "replay" or episode.failed:
+        return True
+    return len({span.step for span in episode.spans if span.kind == "act"}) >= len(variant.steps)
+
+
+def trial_of(first: StoredRuns, second: StoredRuns | None, baseline: str | None, candidate: str | None) -> Sides:
+    baseline, candidate = chosen_names(first, second, baseline, candidate)
+    before, short_before = _side(first, baseline, "baseline")
+    after, short_after = _side(second or first, candidate, "candidate")
+    lost = lost_in(first, second) + short_before + short_after
+    if before.samples and (before.headers, before.samples) == (after.headers, after.samples):
+        itself = replace(after, samples=[replace(each, pair=number) for number, each in enumerate(after.samples, 1)])
+        return Sides(itself, itself, True, lost_episodes=lost)
+    numbered = all(sample.pair is not None for side in (before, after) for sample in side.samples)
+    paired = second is None and len(first.traces) == 1 and numbered
+    settings = before.variant.settings if paired else {}
+    steps = [side.variant.steps for side in (before, after) if side.variant.origin == "replay"]
+    same_actions = len(steps) < 2 or steps[0] == steps[1]
+    sequential = "regress.budget_s" in settings
+    return Sides(before, after, paired, settings.get("regress.pairs"), sequential, lost, same_actions)
+
+
+def _side(source: StoredRuns, name: str | None, role: str) -> tuple[Side, int]:
+    """Also gives how many episodes were left out for want of actions."""
+    name = variant_name(source, name, role)
+    holding = [trace for trace in source.traces if name in trace.variants]
     variants = [trace.variants[name] for trace in holding]
     if len({(each.driver, each.driver_version, each.policy, each.task_hash) for each in variants}) > 1:
         raise InputError(f"{source.label}: its runs of {name} differ in driver, policy or task; give only like runs")
-    runs = [(trace.header, _judgeable(trace.episodes_of(name))) for trace in holding]
-    return side_of(variants[0], runs)
-
-
-def _judgeable(episodes: Sequence[Episode]) -> list[Episode]:
-    """An episode that the user cut short says nothing about the driver."""
-    return [episode for episode in episodes if episode.end and episode.end.cause != "interrupted"]
+    ended = [(trace.header, judgeable(trace.episodes_of(name))) for trace in holding]
+    runs = [(header, [each for each in own if took_every_step(each, variants[0])]) for header, own in ended]
+    return side_of(variants[0], runs), sum(len(own) for _, own in ended) - sum(len(own) for _, own in runs)
 
 
 def _refuse_faults(source: StoredRuns) -> None:
@@ -69,9 +120,11 @@ def _refuse_faults(source: StoredRuns) -> None:
 
 def cautions(trial: Sides) -> list[str]:
     sides = dict(zip(SIDES, (trial.baseline, trial.candidate), strict=True))
-    found = _unlike(trial.baseline.variant, trial.candidate.variant)
+    found = unlike(trial.baseline.variant, trial.candidate.variant)
     if len({str(sorted(header.machine.items())) for side in sides.values() for header in side.headers}) > 1:
         found.insert(0, "the runs come from different machines, so the ratio compares those as much as the drivers")
+    if trial.baseline is trial.candidate:
+        found.append(SAME_RUNS)
     if not trial.paired:
         found.append(
             "the launches were not paired, so the interval is Welch's, and leaves out any change in the machine "
@@ -83,12 +136,13 @@ def cautions(trial: Sides) -> list[str]:
             found.append(f"the {role} failed in {failed} of {len(side.samples)} launches; {left_out} not timed")
         if not trial.paired and len(side.samples) < 2:
             found.append(
-                f"the {role} has {len(side.samples)} launch(es), too few for an interval; replay with --repeat"
+                f"the {role} has {counted(len(side.samples), 'launch', 'launches')}, too few for an interval; "
+                "replay with --repeat"
             )
     return found
 
 
-def _unlike(one: Variant, other: Variant) -> list[str]:
+def unlike(one: Variant, other: Variant) -> list[str]:
     found = []
     if (one.task_hash or one.task) != (other.task_hash or other.task):
         which = f"{one.task} and {other.task}" if one.task != other.task else f"two versions of {one.task}"

@@ -1,6 +1,7 @@
 """The gate: the whole interval against the margin, and the checks that keep a hasty driver from passing."""
 
 import math
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
@@ -22,13 +23,25 @@ def _pairs_needed(trial: Sides, estimate: LogRatio, limit: float) -> int | None:
     return timed and math.ceil(timed * run / estimate.size)
 
 
+def overall(checks: Sequence[Mapping[str, object]], lost_episodes: int) -> str:
+    """The worst of the checks' verdicts. What is left of a damaged run can be slower, but cannot pass."""
+    verdicts = {check["verdict"] for check in checks} | {"inconclusive" if lost_episodes else "pass"}
+    return next(each for each in ("slower", "inconclusive", "pass") if each in verdicts)
+
+
+def is_settled(trial: Sides, margin: float) -> bool:
+    """Whether a gate should stop: it has its answer, or neither driver can do the task."""
+    estimate, others = trial.log_ratio(_device_s), reliability_checks(trial)
+    if not any(sample.device_s for side in (trial.baseline, trial.candidate) for sample in side.samples):
+        return True
+    timing = {"verdict": estimate.verdict(margin) if estimate else "inconclusive"}
+    return overall([timing, *others], 0) != "inconclusive"
+
+
 def judge(trial: Sides, margin: float) -> dict[str, Any]:
     estimate, limit = trial.log_ratio(_device_s), 1 + margin
     timed = trial.values(_device_s)
-    timing = "inconclusive"
-    if estimate:
-        low, high = estimate.interval
-        timing = "slower" if low > limit else "pass" if high <= limit else timing
+    timing = estimate.verdict(margin) if estimate else "inconclusive"
     means = [figure(fmean(values)) if values else None for values in timed]
     checks = [
         {
@@ -43,18 +56,23 @@ def judge(trial: Sides, margin: float) -> dict[str, Any]:
     ]
     # A run that was stopped may have been stopped because of how it looked.
     finished = len(trial.pairs) >= (trial.planned_pairs or 0)
-    verdicts = {check["verdict"] for check in checks} if finished else {"inconclusive"}
-    verdict = next(each for each in ("slower", "inconclusive", "pass") if each in verdicts)
+    verdict = overall(checks, trial.lost_episodes) if finished and trial.same_actions else "inconclusive"
+    trusted = finished and trial.same_actions and not trial.lost_episodes
     needs = [check["pairs_needed"] for check in checks if check["verdict"] == "inconclusive"]
     calls = call_rows(trial)
     return {
         "verdict": verdict,
+        "on": "device",
+        "change": estimate.change if estimate and trusted else "unclear",
         "ratio": estimate and figure(estimate.ratio),
         "interval": estimate and [figure(end) for end in estimate.interval],
         "margin": margin,
         "paired": trial.paired,
         "pairs": len(trial.pairs) if trial.paired else None,
         "finished": finished,
+        "sequential": trial.sequential,
+        "lost_episodes": trial.lost_episodes,
+        "same_actions": trial.same_actions,
         "pairs_needed": max(needs) if verdict == "inconclusive" and needs and all(needs) else None,
         "slower_call": next(
             (row["call"] for row in calls[:1] if row["change"] == "slower" and row["added_s"] > 0), None

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from costmodel._analysis.scoring.csv_cells import Cells
+from costmodel._analysis.scoring.csv_copies import CsvTrial, SeenTrials
 from costmodel._analysis.scoring.csv_table import CsvTable, Line, read_table
 from costmodel._analysis.scoring.trials import RULES, Entrant, Entries, Trial
 from costmodel._input.quantities import AMOUNT, SECONDS, Quantity
@@ -40,11 +41,13 @@ class _Reader:
         self._spellings: dict[tuple[str, str], str] = {}
         self._rates: dict[str, Rates | None] = {}
         self._warnings: list[str] = []
+        self._earlier = SeenTrials(self._warnings)
 
     def add(self, table: CsvTable) -> None:
         self._warnings += table.warnings
         cells = Cells(table, _NUMBERS)
         seen: dict[_Key, int] = {}
+        rows = []
         for line in table.lines:
             for column in ("driver", "task"):
                 if not line.cells[column]:
@@ -59,7 +62,9 @@ class _Reader:
                     raise COMPARED_VARIANTS.passed(table.path)
                 basis = dict.fromkeys(("time_s", "cost_usd"), "reported")
                 self._entrants[key] = Entrant(key[0], basis, wait=key[2] or None, model=key[3] or None)
-            self._entrants[key].trials.append(self._trial(self._entrants[key], task, line, cells))
+            rows.append(CsvTrial(key, number, self._trial(self._entrants[key], task, line, cells)))
+        for row in self._earlier.new_in(table.path, rows):
+            self._entrants[row.variant].trials.append(row.trial)
 
     def entries(self) -> Entries:
         varied = [part for part in range(1, len(_VARIANT)) if len({key[part] for key in self._entrants}) > 1]

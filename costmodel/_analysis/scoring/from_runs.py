@@ -9,9 +9,9 @@ from typing import Any
 
 from costmodel._analysis.run_summary import origin_of
 from costmodel._analysis.scoring.trials import Entrant, Entries, Trial
+from costmodel._trace.copies import read_each_once
 from costmodel._trace.disturbances import DISTURBANCES
 from costmodel._trace.records import Episode, Trace, Variant
-from costmodel._trace.run_file import read_run
 from costmodel._trace.totals import episode_totals
 
 _SET_UP = ("driver.", "model.", "agent.")
@@ -26,13 +26,8 @@ class _Pool:
 
 
 def read_run_files(paths: Sequence[Path]) -> Entries:
-    entries, traces = Entries(), dict[Path, Trace]()
-    for path in paths:
-        trace = read_run(path)
-        if original := next((other for other, seen in traces.items() if _same_run(seen, trace)), None):
-            entries.warnings.append(f"{path} is a copy of {original}, so it is left out")
-            continue
-        traces[path] = trace
+    entries, traces = Entries(), read_each_once(paths)
+    for path, trace in traces.items():
         entries.warnings += trace.warnings + ([] if trace.episodes else [f"{path}: no episode was recorded"])
     pools = _pools(list(traces.values()))
     variants = [variant for pool in pools for variant, _ in pool.episodes]
@@ -47,10 +42,6 @@ def read_run_files(paths: Sequence[Path]) -> Entries:
         entries.entrants.append(Entrant(_name(pool, pools), basis, pool.variant.policy, pool.variant.model, trials))
     entries.warnings += _warnings(list(traces.values()), pools, variants)
     return entries
-
-
-def _same_run(one: Trace, other: Trace) -> bool:
-    return one.header == other.header and one.episodes == other.episodes
 
 
 def _pools(traces: Sequence[Trace]) -> list[_Pool]:

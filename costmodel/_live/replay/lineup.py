@@ -1,7 +1,7 @@
 """Which driver is launched when, and what each launch runs."""
 
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 from costmodel._live.replay.plan import Plan
@@ -44,9 +44,20 @@ def _sharing_a_launch(plan: Plan, names: list[str]) -> list[list[str]]:
 def in_pairs(baseline: Plan, candidate: Plan, pairs: int, rng: random.Random) -> list[Launch]:
     """A warm-up of each, then pairs in which each goes first as often as the other, in a random order."""
     both = [baseline, candidate]
-    first = rng.randrange(2)
-    orders = rng.sample([_rotated(both, first + number) for number in range(pairs)], pairs)
-    return [
-        *(Launch(plan, list(plan.policies), warm_up=True) for plan in both),
-        *(Launch(plan, list(plan.policies), pair) for pair, order in enumerate(orders, 1) for plan in order),
-    ]
+    return [*(Launch(plan, list(plan.policies), warm_up=True) for plan in both), *_balanced(both, 1, pairs, rng)]
+
+
+def more_pairs(
+    baseline: Plan, candidate: Plan, firsts: range, rng: random.Random, enough: Callable[[], bool]
+) -> Iterator[Launch]:
+    """A balanced block of pairs from each number in `firsts`. `enough` is asked once the block before it has run."""
+    for first in firsts:
+        if enough():
+            return
+        yield from _balanced([baseline, candidate], first, firsts.step, rng)
+
+
+def _balanced(both: Sequence[Plan], first_pair: int, pairs: int, rng: random.Random) -> list[Launch]:
+    lead = rng.randrange(2)
+    orders = rng.sample([_rotated(both, lead + number) for number in range(pairs)], pairs)
+    return [Launch(plan, list(plan.policies), pair) for pair, order in enumerate(orders, first_pair) for plan in order]

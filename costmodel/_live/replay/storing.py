@@ -2,7 +2,7 @@
 
 import secrets
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,12 +32,16 @@ def run_launches(
     overwrite: bool,
     progress: Progress | None,
     partial: Callable[[Trace], object] = lambda trace: None,
+    more: Callable[[Trace], Iterable[Launch]] | None = None,
 ) -> Trace:
-    """Without `out`, the file is kept only if something fails. `partial` makes the result that an error carries."""
+    """Without `out`, the file is kept only if something fails. `partial` makes the result that an error carries.
+
+    `more` is given the trace, which grows as the run goes, and yields the launches that follow `launches`.
+    """
     tell = progress or (lambda text, lasting: None)
     path = Path(out) if out else Path(tempfile.gettempdir(), f"costmodel-run-{secrets.token_hex(4)}.jsonl")
     with RunWriter(path, overwrite) as writer:
-        running = Replay(launches, writer.add, tell)
+        running = Replay(launches, writer.add, tell, more(writer.trace) if more else None)
         try:
             run_on_worker(running.run)
         except (DriverError, KeyboardInterrupt) as error:

@@ -15,7 +15,7 @@ def regression_charts(data: Row) -> Charts:
     return {"ratio": partial(_ratio_chart, data), "calls": partial(_calls_chart, data)}
 
 
-def _interval_layers(rows: list[tuple[Row, str, dict[str, str]]]) -> list[Layer]:
+def interval_layers(rows: list[tuple[Row, str, dict[str, str]]]) -> list[Layer]:
     strokes, dots, labels = [], [], []
     for position, (row, series, tip) in enumerate(rows):
         low, high = row["interval"] or (row["ratio"], row["ratio"])
@@ -43,7 +43,7 @@ def _ratio_chart(data: Row) -> Chart | None:
         "The ratio against the margin",
         Axis(_AXIS, include=(right,)),
         Axis(names=["Device time"]),
-        [Layer("band", [Datum(left, None, limit, series=passes)]), *_interval_layers([(data, series, tip)])],
+        [Layer("band", [Datum(left, None, limit, series=passes)]), *interval_layers([(data, series, tip)])],
         {series: RED if data["checks"][0]["verdict"] == "slower" else FIRST, passes: NEUTRAL},
         "The time passes if the whole interval is in the shaded part, and is slower if all of it is beyond. "
         "The dashed line is no change. Measured.",
@@ -68,7 +68,7 @@ def _calls_chart(data: Row) -> Chart | None:
         "Each call's change",
         Axis(_AXIS, include=(0.95, 1.05)),
         Axis(names=[call["call"] for call, _, _ in rows]),
-        _interval_layers(rows),
+        interval_layers(rows),
         {"Slower": RED, "Faster": FIRST, "No clear change": NEUTRAL},
         f"The call that added most time is first. A line is its 95% interval. Measured.{cut}",
     )

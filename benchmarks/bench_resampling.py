@@ -1,0 +1,67 @@
+"""How often the gate is right, over many runs drawn from measured pairs of launches. Nothing is replayed.
+
+launches.csv holds the device times of cua-driver 0.37 against itself on the calculator. The stored runs of two releases
+add their own scatter, with the difference between the releases taken out.
+"""
+
+import csv
+import math
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from statistics import fmean, median, stdev
+
+from benchmarks.figures import Figure
+from costmodel import api
+from costmodel._analysis.regression.launches import Sample, Side
+from costmodel._analysis.regression.sequential import LEAST_PAIRS, MOST_PAIRS, PAIRS_AT_A_TIME
+from costmodel._analysis.regression.sides import Sides
+from costmodel._analysis.regression.verdict import is_settled, judge
+from costmodel._bundled import DATA
+from costmodel._trace.records import Variant
+
+_DRAWS = 1000
+_MARGIN = 0.05
+_FIXED_PAIRS = 12
+
+
+def measured() -> dict[str, list[float]]:
+    """The logarithm of each pair's ratio, by the conditions that it was measured under."""
+    pools = defaultdict(list)
+    with Path(__file__).with_name("launches.csv").open() as file:
+        for row in csv.DictReader(file):
+            pools[row["machine"]].append(math.log(float(row["candidate_s"]) / float(row["baseline_s"])))
+    for path in sorted((DATA / "runs" / "regress").glob("*.jsonl")):
+        times = api.compare(path).launches.pivot_table("device_s", "pair", "side")
+        logs = [math.log(ratio) for ratio in times["candidate"] / times["baseline"]]
+        pools["overlay on"] += [(each - fmean(logs)) * math.sqrt(len(logs) / (len(logs) - 1)) for each in logs]
+    return pools
+
+
+def gate(logs: Sequence[float], ratio: float, rng: random.Random) -> tuple[str, int]:
+    """The verdict and the pairs of one run. Either launch of a drawn pair may be the candidate's."""
+    before, after = (Side(Variant(name), [], [], {}) for name in ("baseline", "candidate"))
+    trial = Sides(before, after, paired=True, sequential=True)
+    for pair in range(1, MOST_PAIRS + 1):
+        before.samples.append(Sample(pair, pair, 0, 1, 0, 0, {}))
+        after.samples.append(Sample(pair, pair, 0, ratio * math.exp(rng.choice((-1, 1)) * rng.choice(logs)), 0, 0, {}))
+        if pair >= LEAST_PAIRS and pair % PAIRS_AT_A_TIME == 0 and is_settled(trial, _MARGIN):
+            break
+    return judge(trial, _MARGIN)["verdict"], len(before.samples)
+
+
+def run() -> Iterator[Figure]:
+    rng = random.Random(0)
+    for name, logs in measured().items():
+        runs = {ratio: [gate(logs, ratio, rng) for _ in range(_DRAWS)] for ratio in (1, 1.1, 1 + _MARGIN)}
+        same, slowed, edge = (Counter(verdict for verdict, _ in each) for each in runs.values())
+        false, caught = same["slower"] / _DRAWS, slowed["slower"] / _DRAWS
+        undecided = max(same["inconclusive"], slowed["inconclusive"]) / _DRAWS
+        pairs = median(count for _, count in runs[1] + runs[1.1])
+        yield Figure(f"{name}: scatter of a pair's ratio", f"{stdev(logs):.1%}, over {len(logs)} pairs")
+        yield Figure(f"{name}: false slower", f"{false:.1%}", "under 1%", false < 0.01)
+        yield Figure(f"{name}: 10% slowdowns caught", f"{caught:.1%}", "95%", caught >= 0.95)
+        yield Figure(f"{name}: inconclusive", f"{undecided:.1%}", "under 5%", undecided < 0.05)
+        yield Figure(f"{name}: slower, exactly at the margin", f"{edge['slower'] / _DRAWS:.1%}")
+        yield Figure(f"{name}: median pairs", f"{pairs:g}, against a fixed {_FIXED_PAIRS}")
