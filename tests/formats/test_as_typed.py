@@ -194,5 +194,5 @@ def test_a_run_file_that_went_through_another_json_tool_reads_the_same(write):
 def test_calibrating_from_a_run_with_a_part_missing_says_which(write):
     lines = [line for line in (V1 / "run.jsonl").read_text().splitlines() if '"episode":3' not in line]
     kept = [line for line in lines if "logged" not in line and '"kind":"act"' not in line]
-    with pytest.raises(api.InputError, match="lacks part of step 1 of episode 1"):
+    with pytest.raises(api.InputError, match=r"missing lines left out of every figure \(first episode 1\)"):
         api.calibrate(write("run.jsonl", "\n".join(kept)))

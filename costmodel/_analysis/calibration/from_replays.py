@@ -53,7 +53,8 @@ def fit_replayed(trace: Trace, group: Sequence[Variant]) -> Fit:
     used = timed or group
     episodes = [episode for variant in used for episode in trace.episodes_of(variant.name) if not episode.failed]
     if not episodes:
-        raise InputError(f"no episode of {', '.join(each.name for each in used)} succeeded, so there is nothing to fit")
+        problem = f"no episode of {', '.join(each.name for each in used)} succeeded, so there is nothing to fit"
+        raise InputError("\n".join([problem, *trace.warnings]))
     _check_whole(used[0], episodes)
     fitter = _Fitter(used[0], episodes, bool(timed))
     content, warnings = fitter.content(), fitter.warnings()
