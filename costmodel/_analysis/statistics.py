@@ -1,4 +1,7 @@
-"""Intervals and tests, under their textbook names."""
+"""Intervals and tests, under their textbook names.
+
+They do not use scipy.stats, which takes a second to import, and whose exact permutation tests list every arrangement.
+"""
 
 import math
 from collections.abc import Sequence

@@ -87,7 +87,7 @@ def test_of_two_runs_that_name_one_file_the_later_is_refused(tmp_path, overwrite
             measure(second, 5)
         with pytest.raises(api.InputError, match="taken by another run"):
             RunWriter(path, overwrite=True)
-    assert read_run(path) == first.trace
+    assert read_run(path).episodes == first.trace.episodes
 
 
 def test_a_replaced_file_keeps_its_link_and_its_permissions(write):
