@@ -47,7 +47,7 @@ def named(names):
         (["report", "arc-vs-cua"], "“arc” takes 35.15 s and costs $0.1047", "fitted"),
         (["profile", DATA / "runs" / "demo-browser.jsonl"], "Fastest in this run", "scripted"),
         (["score", "hunch"], "Hunch leads, with 98.1% (53 of 54", "reported"),
-        (["compare", DATA / "runs" / "regress" / "cua-0.34-to-0.37.jsonl"], "The candidate takes", "measured"),
+        (["compare", DATA / "runs" / "regress" / "cua-0.34-to-0.37.jsonl"], "takes 17% more device time", "measured"),
     ],
     ids=["report", "profile", "score", "compare"],
 )
