@@ -40,7 +40,10 @@ def fit_latency(work: Terms, seconds: Column, first_token_s: Column) -> LatencyF
     streamed = ~np.isnan(first_token_s)
     if streamed.sum() > len(seconds) / 2:
         # Reasoning that is not shown comes before the first token, so output may count there too.
-        before = _best_fit(table[streamed], first_token_s[streamed], _FIXED, range(1, 5))
+        terms = (_INPUT, _INPUT_BY_CONTEXT, _OUTPUT)
+        before = _best_fit(table[streamed], first_token_s[streamed], _FIXED, terms)
+        if before[_OUTPUT]:
+            before = _best_fit(table[streamed], first_token_s[streamed], _FIXED, (*terms, _OUTPUT_BY_CONTEXT))
         rest_s = (seconds - first_token_s)[streamed]
         each_s = before + _best_fit(table[streamed], rest_s, _OUTPUT, (_FIXED, _OUTPUT_BY_CONTEXT))
     else:
