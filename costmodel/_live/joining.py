@@ -6,7 +6,6 @@ library. Times are `time.perf_counter`'s, which all processes on a machine share
 
 import json
 import os
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,16 +18,12 @@ def send_span(kind: str, start_s: float, end_s: float, inbox: str | Path | None 
 
     For example, `send_span("wait", start_s, time.perf_counter(), outcome="ready")`. The fields are a `Span`'s.
     """
-    span = {"type": "span", "kind": kind, "start_s": start_s, "duration_s": max(end_s - start_s, 0), **fields}
-    return send({"episode": 0, "step": 0, "basis": "measured", **span}, inbox)
-
-
-def send(record: Mapping[str, object], inbox: str | Path | None = None) -> bool:
-    """Sends a span or an event, as a run file spells it."""
+    span = {"type": "span", "episode": 0, "step": 0, "kind": kind, "basis": "measured", "start_s": start_s}
     with suppress(OSError, TypeError, ValueError):
+        line = json.dumps({**span, "duration_s": max(end_s - start_s, 0), **fields}).encode() + b"\n"
         # Never created here: once the recorder has removed it, the run is over.
-        descriptor = os.open(inbox or os.environ.get(VARIABLE, ""), os.O_WRONLY | os.O_APPEND)
+        descriptor = os.open(inbox or Path(os.environ.get(VARIABLE, "")).expanduser(), os.O_WRONLY | os.O_APPEND)
         with os.fdopen(descriptor, "wb", buffering=0) as file:
-            file.write(json.dumps(record).encode() + b"\n")
+            file.write(line)
         return True
     return False

@@ -1,6 +1,7 @@
 """Which conversation a call belongs to, why its cache missed, and what lies between its calls."""
 
 import json
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -154,3 +155,58 @@ def test_a_stored_agent_recording_opens_whole():
     (variant,) = api.profile(path).to_dict()["variants"]
     assert (variant["model"], variant["first_token_s"], variant["agent_s"]) == ("claude-sonnet-5-5", 0.75, 4)
     assert variant["breakdown"]["failed_calls"] == {"count": 1, "by_outcome": {"rate_limited": 1}, "lost_s": 1.5}
+
+
+DRIVER = """
+import time
+from mcp.server import MCPServer
+server = MCPServer("web")
+@server.tool()
+def click() -> str:
+    time.sleep(0.2)
+    return "secret page"
+server.run()
+"""
+
+
+def test_a_recording_in_front_of_the_driver_joins_the_run_though_the_client_strips_its_environment(record, write):
+    driver = write("driver.py", DRIVER)
+    done = record(f"""
+        import anyio
+        from mcp import ClientSession, StdioServerParameters, stdio_client
+
+        async def main():
+            words = ["-m", "costmodel", "record", "--out", "driver.jsonl", "--", sys.executable, {str(driver)!r}]
+            async with stdio_client(StdioServerParameters(command=sys.executable, args=words)) as streams:
+                async with ClientSession(*streams) as session:
+                    await session.initialize()
+                    messages = TASK
+                    for number in range(2):
+                        post(messages).read()
+                        await session.call_tool("click")
+                        time.sleep(0.2)
+                        messages = messages + turn(number)
+                    post(messages).read()
+        anyio.run(main)
+    """)
+    assert [(span.kind, span.basis) for span in done.spans] == [("model", "measured"), ("act", "measured")] * 2 + [
+        ("model", "measured")
+    ]
+    assert all(one.end_s <= other.start_s for one, other in pairwise(done.spans))
+    (own,) = read_run(driver.with_suffix(".jsonl")).episodes.values()
+    (variant,) = api.profile(done.path).to_dict()["variants"]
+    assert variant["device_s"] == pytest.approx(sum(s.duration_s for s in own.spans if s.kind == "act"), abs=1e-4)
+
+
+def test_the_inbox_can_be_named_beforehand(record, monkeypatch, tmp_path):
+    monkeypatch.setenv("COSTMODEL_JOIN", str(tmp_path / "inbox"))
+    done = record("""
+        from costmodel._live.joining import send_span
+        del os.environ["COSTMODEL_JOIN"]
+        post().read()
+        assert send_span("act", time.perf_counter(), time.perf_counter(), "inbox")
+        print("junk", file=open("inbox", "a"), flush=True)
+    """)
+    assert [(span.tool, span.basis) for span in done.spans[1:]] == [("click", "measured")]
+    assert "1 span from other processes could not be read" in done.stderr
+    assert not (tmp_path / "inbox").exists()

@@ -27,6 +27,8 @@ def latency_inputs(rounds: Rounds, calls: Flags) -> dict[str, object]:
     samples *= mean_s / (samples.mean() or 1)
     fixed = {"samples": samples.round(4).tolist()} if np.ptp(samples) >= 1e-3 else round(mean_s, 4)
     source = f"the times of {calls.sum():,} calls, with up to {rounds.bills.prompt[calls].max():,.0f} tokens of context"
+    if not (each_s.input_by_context and each_s.output_by_context):
+        source += "; a longer context may slow it more than these could show"
     return {
         key: {"value": value, "basis": "fitted", "source": source}
         for key, value in ({"first_token_s": fixed} | kept).items()

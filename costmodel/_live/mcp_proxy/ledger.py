@@ -13,11 +13,12 @@ from costmodel._drivers.mcp_results import text_of
 from costmodel._live.mcp_proxy.messages import ToolCall
 from costmodel._live.mcp_proxy.options import Options
 from costmodel._live.meter import Meter
+from costmodel._live.model_proxy.inbox import find_inbox, join
 from costmodel._live.outputs import Warnings, claim, say
 from costmodel._live.recorder import Recorder
 from costmodel._live.settings import DEFAULT_THINK_S
 from costmodel._trace.content import ContentBlock, measure
-from costmodel._trace.records import EpisodeStart, Record, Returned, Variant
+from costmodel._trace.records import EpisodeStart, Record, Returned, Span, Variant
 from costmodel._trace.run_file import RunWriter
 from costmodel._waits.clock import RealClock
 
@@ -36,6 +37,7 @@ class CallLedger:
         self._writer: RunWriter | None = None
         self.path: Path | None = None
         self.number = 1
+        self._inbox = find_inbox()
         self.outstanding: set[ToolCall] = set()
         """The calls whose results the agent does not have yet."""
         self._zero_s: float | None = None
@@ -147,6 +149,8 @@ class CallLedger:
 
     def _write(self, record: Record) -> None:
         with self._warnings.guard("recording"):
+            if self._inbox and isinstance(record, Span) and record.basis == "measured":
+                join(self._inbox, record, self._zero_s or 0)
             if self._writer:
                 self._writer.add(record)
 

@@ -19,7 +19,8 @@ from costmodel._live.outputs import Warnings
 from costmodel._live.recorder import Recorder
 from costmodel._models.rates import Rates
 from costmodel._models.usage import Usage
-from costmodel._trace.pricing import PriceBook, counted
+from costmodel._terminal import counted
+from costmodel._trace.pricing import PriceBook
 from costmodel._trace.records import EpisodeStart, Record, Span, Variant
 from costmodel._trace.run_file import RunWriter
 from costmodel._waits.clock import RealClock

@@ -1,16 +1,17 @@
-"""The recorder's end of `joining`: the file to which other processes append their spans."""
+"""The file to which other processes append their spans, by `joining`: making it, finding it and reading it."""
 
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 import msgspec
+import psutil
 
 from costmodel._errors import InputError
-from costmodel._live.joining import VARIABLE
+from costmodel._live.joining import VARIABLE, send_span
 from costmodel._trace.records import DEVICE_KINDS, Span
 
 
@@ -51,3 +52,19 @@ def open_inbox() -> Iterator[Inbox]:
             raise InputError(f"{VARIABLE} is {path}, which cannot be used: {error.strerror}") from None
         file.seek(0, os.SEEK_END)
         yield Inbox(path, file)
+
+
+def find_inbox() -> Path | None:
+    """Many MCP clients strip the environment of a server, so the processes that started this one are asked too."""
+    found = os.environ.get(VARIABLE)
+    with suppress(psutil.Error, OSError):
+        for parent in psutil.Process().parents() if found is None else []:
+            if found := parent.environ().get(VARIABLE):
+                break
+    return Path(found).expanduser() if found else None
+
+
+def join(inbox: Path, span: Span, zero_s: float) -> None:
+    """Sends a span of another recording, which began at `zero_s` on the clock."""
+    fields = {key: each for key, each in msgspec.to_builtins(span).items() if key not in ("kind", "start_s")}
+    send_span(span.kind, zero_s + span.start_s, zero_s + span.end_s, inbox, **fields)

@@ -28,7 +28,7 @@ from costmodel._live.settings import DEFAULT_MODEL
 from costmodel._models.listing import resolve_model
 from costmodel._scenario.layers import Given, flatten, nest
 from costmodel._scenario.model_inputs import ModelInputs, resolve_billing
-from costmodel._trace.pricing import counted
+from costmodel._terminal import counted
 from costmodel._trace.run_file import RunWriter
 
 _GRACE_S = 2.0
