@@ -43,6 +43,10 @@ TaskInputs:
   other_s: Time in an episode that is neither the agent's nor the device's.
 ModelInputs:
   name: Gives rates, and cache and image rules. provider/model picks a provider.
+  speed: A speed with rates of its own, such as fast.
+  service_tier: A tier with rates of its own, such as priority, flex or batch.
+  region: Where the model runs, such as us, if that has rates of its own.
+  provider: Who serves the model, such as aws or azure.
   date: The day whose rates apply, such as 2026-05-31. By default today.
   prices: USD for a million tokens. Both input and output replace the name's rates; anything less is laid over them.
   latency_s: The whole of one call. Or give first_token_s and tokens_per_s.

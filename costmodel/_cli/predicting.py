@@ -76,13 +76,15 @@ def calibrate(
     paths: Annotated[list[str], Argument(metavar="PATH...", help="Run files, agent logs, or folders of them.")],
     out: Annotated[str, Option(metavar="SCENARIO", help="Where to write the scenario.")],
     overwrite: OverwriteOption = False,
+    what_if: Annotated[str | None, Option(metavar="CHANGE", help="Add a variant for one of profile's changes.")] = None,
+    model: Annotated[str | None, Option(metavar="M", help="The model of logged calls that name none.")] = None,
     format: FormatOption = "table",
 ) -> None:
     """Fit a scenario to runs or logs. A replay with --wait until gives the best one.
 
     Example: costmodel calibrate run.jsonl --out mine.yaml
     """
-    show(api.calibrate(*paths, out=out, overwrite=overwrite), format)
+    show(api.calibrate(*paths, out=out, overwrite=overwrite, what_if=what_if, model=model), format)
 
 
 def validate(

@@ -1,9 +1,9 @@
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from costmodel import api
-from costmodel._cli.common import FormatOption, OverwriteOption, StepsOption, say, show
+from costmodel._cli.common import FormatOption, OverwriteOption, StepsOption, progress_lines, say, show
 
 
 def profile(
@@ -11,6 +11,11 @@ def profile(
     steps: StepsOption = False,
     detail: Annotated[bool, Option("--detail", help="Break a replay down too, as logs always are.")] = False,
     compare_model: Annotated[str | None, Option(metavar="M", help="Whose prices the advice tries.")] = None,
+    model: Annotated[str | None, Option(metavar="M", help="The model of logged calls that name none.")] = None,
+    by_folder: Annotated[bool, Option("--by-folder", help="Show each folder as its own variant.")] = False,
+    budget: Annotated[
+        list[str] | None, Option(metavar="LIMIT", help="Exit 1 beyond it: mean_cost=0.20, p95_time=30s. Repeatable.")
+    ] = None,
     export: Annotated[
         str | None, Option(metavar="FILE", help="Write the spans to a .csv, a .parquet, or a .json for Perfetto.")
     ] = None,
@@ -19,13 +24,25 @@ def profile(
 ) -> None:
     """Show where the seconds and dollars went, and what to change.
 
-    Reads run files, Claude Code transcripts and stream-json, Codex rollouts, OpenTelemetry GenAI spans and
-    cua-speedrun run logs.
+    Reads run files, Claude Code transcripts and stream-json, Codex rollouts and exec --json, Gemini CLI sessions,
+    OpenTelemetry spans, ATIF trajectories, browser-use histories and cua-speedrun run logs.
 
     Example: costmodel profile ~/.claude/projects/my-project
     """
-    result = api.profile(*paths, steps=steps, detail=detail, compare_model=compare_model)
+    with progress_lines() as progress:
+        result = api.profile(
+            *paths,
+            steps=steps,
+            detail=detail,
+            compare_model=compare_model,
+            model=model,
+            by_folder=by_folder,
+            budget=budget or (),
+            progress=progress,
+        )
     if export is not None:
         result.export(export, overwrite=overwrite)
         say(f"The spans are in {export}")
     show(result, format)
+    if not result.within_budget:
+        raise Exit(1)

@@ -45,6 +45,24 @@ def read_paths(paths: Sequence[Path], model: str | None = None) -> Trace:
     return trace
 
 
+def read_by_folder(paths: Sequence[Path], model: str | None = None) -> tuple[Trace, dict[str, Path]]:
+    """Each path gives variants of its own, or each folder in it if there is one path. Also gives each one's path."""
+    warnings = []
+    if len(paths) == 1 and paths[0].is_dir():
+        inside = sorted(paths[0].iterdir())
+        if folders := [path for path in inside if any(READ_NAMES.fullmatch(each.name) for each in path.rglob("*"))]:
+            if loose := sum(bool(READ_NAMES.fullmatch(path.name)) for path in inside):
+                warnings.append(f"{paths[0]}: {inflected(loose, 'file{s} in none of its folders {is|are} left out')}")
+            paths = folders
+    names = Counter(_name([path]) for path in paths)
+    labelled = {_name([path]) if names[_name([path])] == 1 else str(path): path for path in paths}
+    traces = {label: read_paths([path], model) for label, path in labelled.items()}
+    trace = merge(traces) if traces else read_paths(paths)
+    trace.warnings += warnings
+    origins = [labelled[label] for label, each in traces.items() for _ in each.variants]
+    return trace, dict(zip(trace.variants, origins, strict=True))
+
+
 def _files_in(folder: Path, omissions: Omissions) -> list[Path]:
     def refused(error: OSError) -> None:
         omissions.add(Path(error.filename), "folder{s} cannot be read, and {is|are} left out")

@@ -10,6 +10,7 @@ from costmodel._errors import InputError
 from costmodel._input.model import plain_key
 from costmodel._input.yaml_file import current_keys, read_mapping
 from costmodel._limits import MERGED_VALUES, VARIANTS
+from costmodel._scenario.impossible import impossibilities
 from costmodel._scenario.inputs import Inputs
 from costmodel._scenario.layers import UNIT_ENDINGS, Given, Layer, flatten, nest, overlay, size_of
 from costmodel._scenario.model_inputs import Billing, resolve_billing
@@ -40,7 +41,7 @@ class ScenarioVariant:
 
     def warnings(self) -> list[str]:
         inputs, billing = self.inputs, self.billing
-        warnings = list(billing.warnings)
+        warnings = [*billing.warnings, *impossibilities(inputs, billing)]
         if billing.image_warning and any(step.screenshot for step in inputs.steps()):
             warnings.append(billing.image_warning)
         unstated = [key for key in ("model.output_tokens", "model.prefix_tokens") if key not in self.layer]

@@ -12,7 +12,8 @@ from costmodel._input.quantities import Amount, Natural, Positive, Seconds, Toke
 from costmodel._models.context import Caching
 from costmodel._models.images import ImageRule
 from costmodel._models.latency import Terms
-from costmodel._models.listing import resolve_model
+from costmodel._models.listing import Listing, resolve_model
+from costmodel._models.modifiers import modifiers_of
 from costmodel._models.rates import Rates, Tier
 from costmodel._models.vendors import FIVE_MINUTES_S, ONE_HOUR_S, CacheRule, cache_rule, image_rule, image_rules
 from costmodel._scenario.distributions import VaryingPositive, VaryingSeconds, VaryingShare, VaryingTokens
@@ -54,6 +55,10 @@ class CacheInputs(Model):
 class ModelInputs(Model):
     name: str | None = None
     date: dt.date | None = None
+    speed: str | None = None
+    service_tier: str | None = None
+    region: str | None = None
+    provider: str | None = None
     prices: Prices = Prices.model_construct()
     latency_s: VaryingSeconds | None = None
     first_token_s: VaryingSeconds | None = None
@@ -84,22 +89,28 @@ class Billing:
     warnings: tuple[str, ...]
     image_warning: str | None
     """To be said only if there are images."""
+    window_tokens: int | None = None
 
 
 def resolve_billing(model: ModelInputs, origin: str) -> Billing:
-    model_id, rates = _rates(model, origin)
+    complete = {"input", "output"} <= model.prices.given().keys()
+    listing = _listing(model, origin, complete)
+    model_id, rates = listing.model_id if listing else model.name, _rates(model, listing, origin, complete)
     caching, warnings = _caching(model.cache, model_id, rates)
-    subject = model_id or "model.prices"
+    if listing and not complete:
+        warnings += listing.warnings
+    elif chosen := [f"model.{key}" for key in ("speed", "service_tier", "region") if getattr(model, key)]:
+        warnings.append(f"only listed rates follow {' and '.join(chosen)}, so model.prices are used as they are")
     if rates is None:
         warnings.append("the cost is unknown: give model.name or model.prices")
     elif caching.enabled:
         used = caching.buckets(1, 1, 1, 1)._asdict()
-        warnings += [
-            f"{subject} has no {bucket} rate, so those tokens are billed at ${getattr(rates.billed(), bucket):g} "
-            f"a million; set model.prices.{bucket}"
-            for bucket in rates.missing()
-            if used[bucket]
-        ]
+        for bucket in filter(used.get, rates.missing()):
+            cause = f"{model_id or 'model.prices'} has no {bucket} rate"
+            if listing and getattr(listing.rates, bucket) is not None:
+                cause = f"model.prices gives input and output, which replace all of {model_id}'s rates, {bucket} too"
+            rate = getattr(rates.billed(), bucket)
+            warnings.append(f"{cause}, so those tokens are billed at ${rate:g} a million; set model.prices.{bucket}")
     images, image_warning = _images(model, model_id, origin), None
     if images is None:
         images = image_rules()["area"]
@@ -107,20 +118,28 @@ def resolve_billing(model: ModelInputs, origin: str) -> Billing:
             f"no image rule is known for {model_id or 'a model without a name'}, so an image is estimated at "
             "width × height / 750 tokens; set model.image_rule"
         )
-    return Billing(model_id, rates, caching, images, tuple(warnings), image_warning)
+    return Billing(
+        model_id, rates, caching, images, tuple(warnings), image_warning, listing.window_tokens if listing else None
+    )
 
 
-def _rates(model: ModelInputs, origin: str) -> tuple[str | None, Rates | None]:
+def _listing(model: ModelInputs, origin: str, optional: bool) -> Listing | None:
+    if not model.name:
+        return None
+    when = dt.datetime.combine(model.date, dt.time(12), dt.UTC) if model.date else None
+    try:
+        return resolve_model(
+            model.name, when, modifiers_of(model.speed, model.service_tier, model.region, model.provider)
+        )
+    except LookupError as error:
+        if optional:
+            return None
+        raise InputError(f"{origin}: {error}; correct the name, or give model.prices") from None
+
+
+def _rates(model: ModelInputs, listing: Listing | None, origin: str, complete: bool) -> Rates | None:
     """The listed rates, with any that the scenario gives laid over them."""
-    given, model_id, listed = model.prices.given(), model.name, None
-    complete = {"input", "output"} <= given.keys()
-    if model.name:
-        when = dt.datetime.combine(model.date, dt.time(12), dt.UTC) if model.date else None
-        try:
-            model_id, listed = resolve_model(model.name, when)[:2]
-        except LookupError as error:
-            if not complete:
-                raise InputError(f"{origin}: {error}; correct the name, or give model.prices") from None
+    given, listed = model.prices.given(), listing.rates if listing else None
     if complete:
         rates = Rates(**given, tiers=())
     elif listed:
@@ -129,14 +148,14 @@ def _rates(model: ModelInputs, origin: str) -> tuple[str | None, Rates | None]:
     elif given or model.prices.tiers:
         raise InputError(f"{origin}: model.prices needs both input and output; add them, or give model.name")
     else:
-        return model_id, None
+        return None
     if model.prices.tiers:
         tiers = tuple(
             Tier(tier.above_tokens, replace(rates, **tier.given(), tiers=()))
             for tier in sorted(model.prices.tiers, key=lambda tier: tier.above_tokens)
         )
         rates = replace(rates, tiers=tiers)
-    return model_id, rates
+    return rates
 
 
 def _caching(cache: CacheInputs, model_id: str | None, rates: Rates | None) -> tuple[Caching, list[str]]:
@@ -151,12 +170,12 @@ def _caching(cache: CacheInputs, model_id: str | None, rates: Rates | None) -> t
             for key, what in assumed.items()
             if getattr(rule, key) is None
         ]
-    sells_one_hour = (vendor is not None and vendor.lifetime_s == FIVE_MINUTES_S) or (
+    sells_one_hour = (vendor is not None and vendor.lifetime_s == FIVE_MINUTES_S and not vendor.free_writes) or (
         rates is not None and rates.cache_write_1h is not None
     )
     one_hour = sells_one_hour and (cache.lifetime_s or 0) > FIVE_MINUTES_S
     longest_s = ONE_HOUR_S if sells_one_hour else vendor and vendor.lifetime_s
-    if longest_s and (cache.lifetime_s or 0) > longest_s:
+    if longest_s and not (vendor and vendor.free_writes) and (cache.lifetime_s or 0) > longest_s:
         warnings.append(f"no rate is known for a cache that lasts over {longest_s:g} s, so the cost may be too low")
     return Caching(rule, cache.enabled, one_hour, cache.keep_screenshots, cache.prune_every), warnings
 

@@ -47,9 +47,8 @@ _ROLES: tuple[tuple[str, Role], ...] = (
     ),
 )
 # These tools take what to do as an argument.
-_GENERAL = re.compile(
-    r"(.*_)?(computer|computer_use)|bash|shell|(run_)?shell_command|exec_command|execute_bash|exec|write_stdin"
-)
+_SHELL = r"bash|shell|(run_)?shell_command|exec_command|execute_bash|exec|write_stdin"
+_GENERAL = re.compile(rf"(.*_)?(computer|computer_use)|{_SHELL}")
 _ARGUMENT = re.compile(
     rb'"action":\s*"(?:(screenshot|zoom)|(wait))"|'
     rb'"(?:command|cmd)":\s*"(?:([\w./-]+ snapshot(?: [^"&;|]*)?)|(sleep [\d.]+))"|("chars":\s*"")'
@@ -116,6 +115,11 @@ def _by_name(name: str) -> Role | None:
     server, _, tool = name.rpartition("__")
     words = _words(tool)
     return None if _GENERAL.fullmatch(words) else _listed(server, words) or _guess(words)
+
+
+def is_shell(name: str) -> bool:
+    """Whether the tool runs commands, and so is no driver's."""
+    return re.fullmatch(_SHELL, _words(name.rpartition("__")[2])) is not None
 
 
 def role_of(name: str, arguments: Raw | bytes = b"") -> Role:

@@ -20,6 +20,7 @@ from costmodel._views.document import (
 from costmodel._views.words import BUCKETS, seconds
 
 _CHARGES = BUCKETS | {"fees": "Search fees"}
+TRY = "To try one as a what-if:"
 _SHOWN_TOOLS = 12
 _SHOWN_LOSSES = 20
 _SHOWN_FEW = 5
@@ -82,6 +83,9 @@ def _habits(variant: Row) -> str:
                 f" ({mean_count(looks['compared'])} could be compared)" if looks["compared"] < looks["count"] else ""
             )
         lines.append(f"{mean_count(looks['count'])} look(s) at the screen; {same}.")
+    if repeats := looks["repeated_actions"]:
+        subject = "1 action was" if repeats == 1 else f"{mean_count(repeats)} actions were"
+        lines.append(f"{subject} repeated after an unchanged look, which suggests that the look was stale.")
     if checks:
         lines.append(
             f"{mean_count(checks['count'])} unchanged screen(s) were looked at again 3 s later; "
@@ -180,7 +184,9 @@ def advice_blocks(variant: Row) -> list[Block]:
         Column("Saves s", "saves_s", SECONDS),
         Column("Saves USD", "saves_usd", USD),
     ]
+    commands = [f"{row['number']}: {row['command']}" for row in rows if row.get("command")]
     return [
         Table(columns, rows, "What to change (modelled, each on its own, for one episode)"),
+        *([Note("\n".join([TRY, *commands]))] if commands else []),
         Note("\n".join(f"{row['number']} assumes: {row['assumption']}" for row in rows)),
     ]

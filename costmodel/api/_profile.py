@@ -1,5 +1,6 @@
 import gc
-from collections.abc import Iterator
+import shlex
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -13,27 +14,52 @@ from costmodel._errors import InputError
 from costmodel._files import check_writable, write_file
 from costmodel._models.listing import Listing, resolve_model
 from costmodel._trace.records import Trace
-from costmodel._views.document import Block
+from costmodel._views.breakdown import TRY
+from costmodel._views.budgets import budget_blocks
+from costmodel._views.document import Block, Note, Row
 from costmodel._views.export import encoder_for
 from costmodel._views.run import run_document
-from costmodel.api._result import Result, frame
+from costmodel.api._result import Result, frame, several
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from costmodel._analysis.profile.budgets import BudgetCheck
     from costmodel._views.charts.chart import Charts
+
+
+def _document(data: Row, detail: bool) -> list[Block]:
+    return budget_blocks(data.get("budgets", [])) + run_document(data, detail)
+
+
+def _command(advice: Row, arguments: Sequence[str] | None) -> str | None:
+    """The one that tries the advice. None for a run that is in no file."""
+    if not arguments:
+        return None
+    change = f"model={advice['model']}" if advice["model"] else advice["change"]
+    return shlex.join(["costmodel", "calibrate", *arguments, "--what-if", change, "--out", f"{advice['change']}.yaml"])
 
 
 class Profile(Result):
     """Where the seconds and dollars of some episodes went."""
 
     def __init__(
-        self, trace: Trace, steps: bool = False, detail: bool = False, other_model: Listing | None = None
+        self,
+        trace: Trace,
+        steps: bool = False,
+        detail: bool = False,
+        other_model: Listing | None = None,
+        *,
+        _sources: Mapping[str, Sequence[str]] | None = None,
+        _budgets: Sequence["BudgetCheck"] = (),
     ) -> None:
         # Imported here, so that a prediction does not pay for it.
         from costmodel._analysis.profile.profiling import profile_trace
 
         variants = with_ratios(profile_trace(trace, other_model))
+        for variant in variants:
+            for advice in variant["advice"]:
+                advice["command"] = _command(advice, (_sources or {}).get(variant["name"]))
         warnings = trace.warnings + [warning for each in trace.variants.values() for warning in each.warnings]
         warnings += [warning for episode in trace.episodes.values() for warning in episode.warnings]
         data: dict[str, Any] = {
@@ -41,9 +67,11 @@ class Profile(Result):
             **leaders(variants),
             "warnings": [*dict.fromkeys(warnings)],
         }
+        if _budgets:
+            data["budgets"] = list(_budgets)
         if steps:
             data["steps"] = step_rows(trace)
-        super().__init__(data, partial(run_document, detail=detail), "steps" if steps else "variants")
+        super().__init__(data, partial(_document, detail=detail), "steps" if steps else "variants")
         self._trace = trace
 
     @property
@@ -74,6 +102,11 @@ class Profile(Result):
         """How many episodes failed or were left unfinished."""
         return sum(episode.failed for episode in self._trace.episodes.values())
 
+    @property
+    def within_budget(self) -> bool:
+        """Whether every budget is met. True if none was given."""
+        return all(check["met"] for check in self._data.get("budgets", []))
+
     def export(self, path: StrPath, *, overwrite: bool = False) -> None:
         """Writes the spans to a `.csv`, a `.parquet`, or a `.json` file, which is a Chrome trace for Perfetto."""
         file = Path(path)
@@ -97,7 +130,9 @@ class Profile(Result):
     def _page(self) -> list[Block]:
         from costmodel._views.bases import run_inputs
 
-        return super()._page() + run_inputs(self._data["variants"])
+        # A page is made to be shared, and the commands hold local paths.
+        shown = [block for block in super()._page() if not (isinstance(block, Note) and block.text.startswith(TRY))]
+        return shown + run_inputs(self._data["variants"])
 
     def _span_rows(self) -> list[dict[str, Any]]:
         from costmodel._analysis.profile.profiling import costed_span_rows
@@ -117,7 +152,23 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def profile(*paths: StrPath, steps: bool = False, detail: bool = False, compare_model: str | None = None) -> Profile:
+def listing_of(name: str | None) -> Listing | None:
+    try:
+        return resolve_model(name) if name else None
+    except LookupError as error:
+        raise InputError(str(error)) from None
+
+
+def profile(
+    *paths: StrPath,
+    steps: bool = False,
+    detail: bool = False,
+    compare_model: str | None = None,
+    model: str | None = None,
+    by_folder: bool = False,
+    budget: str | Sequence[str] = (),
+    progress: Callable[[str, bool], None] | None = None,
+) -> Profile:
     """Breaks down run files and agent logs, and says what to change.
 
     Args:
@@ -125,12 +176,24 @@ def profile(*paths: StrPath, steps: bool = False, detail: bool = False, compare_
         steps: Also print every step. The `steps` frame is there either way.
         detail: Print a replay's breakdown too, as is always done for logs and recordings.
         compare_model: Whose current prices the advice tries. By default the same vendor's next model down.
+        model: The model of the logged calls that name none, as in `codex exec --json`.
+        by_folder: Make each path a variant of its own, or each folder in it if there is only one path.
+        budget: Limits such as `mean_cost=0.20` or `p95_time=30s`. `within_budget` says whether all are met.
+        progress: Called during a long read with a line of text, and whether that line should last.
     """
-    from costmodel._logs.reading import read_paths
+    from costmodel._analysis.profile.budgets import check_budgets, parse_budget
+    from costmodel._logs.parallel import PROGRESS
+    from costmodel._logs.reading import read_by_folder, read_paths
 
-    try:
-        other_model = resolve_model(compare_model) if compare_model else None
-    except LookupError as error:
-        raise InputError(str(error)) from None
+    budgets, other_model = [parse_budget(text) for text in several(budget)], listing_of(compare_model)
+    listing_of(model)
+    given, earlier = [Path(path) for path in paths], PROGRESS.set(progress)
     with _collector_paused():
-        return Profile(read_paths([Path(path) for path in paths]), steps, detail, other_model)
+        try:
+            trace, folders = read_by_folder(given, model) if by_folder else (read_paths(given, model), {})
+        finally:
+            PROGRESS.reset(earlier)
+        flags = ["--model", model] if model else []
+        sources = {name: [*map(str, [folders[name]] if folders else given), *flags] for name in trace.variants}
+        checks = check_budgets(trace, budgets) if budgets else []
+        return Profile(trace, steps, detail, other_model, _sources=sources, _budgets=checks)

@@ -17,7 +17,7 @@ from tests.logs.builders import SONNET, figures, image, prompt, real_logs, reply
 
 def fit(*paths):
     trace = read_paths(paths)
-    return yaml.safe_load(yaml.safe_dump(fit_logged(trace, *trace.variants)))
+    return yaml.safe_load(yaml.safe_dump(fit_logged(trace, *trace.variants)[0]))
 
 
 def predicted(scenario, actions=None):

@@ -22,8 +22,9 @@ from costmodel._models.vendors import ONE_HOUR_S
 from costmodel._scenario.distributions import few_samples
 from costmodel._scenario.loading import load_scenario
 from costmodel._simulate.predict import predict
+from costmodel._trace.pricing import counted
 from costmodel._trace.records import Trace
-from costmodel._trace.totals import totals_of
+from costmodel._trace.totals import split_time, totals_of
 
 _SAMPLES = 20
 _ENOUGH = 5
@@ -32,8 +33,8 @@ _CHECK_EPISODES = 400
 _CHECK_MARGIN = 0.1
 
 
-def fit_logged(trace: Trace, variant: str) -> dict[str, Any]:
-    """The content of a scenario file, fitted to the main agent of the episodes that did not fail."""
+def fit_logged(trace: Trace, variant: str) -> tuple[dict[str, Any], list[str]]:
+    """The content of a scenario file, fitted to the main agent of the episodes that did not fail, and cautions."""
     everything = trace.episodes_of(variant)
     episodes = [each for each in everything if not each.failed and not math.isnan(each.wall_s)]
     rounds = Rounds(trace.variants[variant], episodes)
@@ -43,10 +44,17 @@ def fit_logged(trace: Trace, variant: str) -> dict[str, Any]:
         )
     if any("actions" in each.start.unknown for each in episodes):
         raise InputError(f"{variant}: a log holds only a result; run claude with --output-format stream-json --verbose")
+    if any("agent_s" in each.start.unknown for each in episodes):
+        raise InputError(f"{variant}: a log does not tell the model's time from the tools'; use record --agent")
     fit = _Fit(rounds)
     scenario = fit.inputs()
-    notes = [f"Fitted to {len(episodes):,} of {len(everything):,} episode(s).", *fit.notes(scenario)]
-    return {"title": f"Calibrated from {variant}", "about": " ".join(notes), **scenario}
+    cautions = fit.cautions(scenario)
+    if len(episodes) < len(everything):
+        cautions.insert(
+            0, f"It leaves out {counted(len(everything) - len(episodes), 'episode')} with a failure or no time."
+        )
+    about = " ".join([f"Fitted to {counted(len(episodes), 'episode')}.", fit.meaning(), *cautions])
+    return {"title": f"Calibrated from {variant}", "about": about, **scenario}, cautions
 
 
 def _given(value: Any, source: str, basis: str = "fitted") -> dict[str, Any]:
@@ -93,12 +101,29 @@ def recurring(values: Any, episode: Any) -> float:
     return float(np.average(candidates, weights=np.exp(misfit.min() - misfit)))
 
 
+def _children_s(rounds: Rounds) -> Any:
+    """For each round of the main agent, how long child agents' models ran while its tools did."""
+    seconds = np.zeros(rounds.count)
+    for episode in np.unique(rounds.episode[~rounds.is_main]):
+        own = rounds.episode == episode
+        children = [rounds.calls[call] for call in np.flatnonzero(own & ~rounds.is_main)]
+        for call in np.flatnonzero(own & rounds.is_main & (rounds.device_s > 0)):
+            start_s = rounds.calls[call].end_s
+            before_s, by_s = (
+                split_time(children, at_s)["agent_s"] for at_s in (start_s, start_s + rounds.device_s[call])
+            )
+            seconds[call] = by_s - before_s
+    return seconds
+
+
 class _Fit:
     def __init__(self, rounds: Rounds) -> None:
         self._rounds, self._costs = rounds, Costs.of(rounds)
         self._main = rounds.is_main
         self._episodes = len(np.unique(rounds.episode[self._main]))
         self._totals = totals_of(rounds.episodes, rounds.variant.rates)
+        self._children_s = _children_s(rounds)
+        self._device_s = np.maximum(rounds.device_s - self._children_s, 0)
         self._spread = not rounds.apportioned.any()
         last = self._main & after(rounds.first, True)
         self._unanswered = last & (rounds.per_round(np.ones(len(rounds.tools))) > 0)
@@ -130,9 +155,9 @@ class _Fit:
         if len(counts) > 10 * _SAMPLES:
             counts = np.rint([part.mean() for part in np.array_split(counts, 10 * _SAMPLES)])
         actions = {"samples": [int(each) for each in counts]} if np.ptp(counts) else int(counts[0])
-        counted = "rounds of tool calls, " + ("without the look after each" if self._separate else "looks among them")
+        meaning = "rounds of tool calls, " + ("without the look after each" if self._separate else "looks among them")
         scenario: dict[str, Any] = {
-            "task": {"actions": _given(actions, counted, "measured")},
+            "task": {"actions": _given(actions, meaning, "measured")},
             "model": {},
             "driver": {"returns_state": _given(not self._separate, "whether most actions were followed by a look")},
         }
@@ -152,14 +177,12 @@ class _Fit:
         scenario["model"] |= latency_inputs(rounds, self._main) or {"latency_s": whole}
         # The first action often starts a browser or an app, so it stands for no other.
         later = self._actions & (self._ordinal(self._actions) > 1)
-        starts_slowly = later.sum() >= _ENOUGH and _mean(rounds.device_s[later]) < _mean(rounds.device_s[self._actions])
-        act_s = rounds.device_s[later if starts_slowly and self._spread else self._actions]
+        starts_slowly = later.sum() >= _ENOUGH and _mean(self._device_s[later]) < _mean(self._device_s[self._actions])
+        act_s = self._device_s[later if starts_slowly and self._spread else self._actions]
         scenario["driver"]["act_s"] = _given(_seconds(act_s, self._spread), f"{how} round of tools, with its waits")
         if self._separate:
-            scenario["driver"]["observe_s"] = _given(
-                _seconds(rounds.device_s[self._looks], self._spread), f"{how} look"
-            )
-        on_device_s = rounds.device_s[self._looks].sum() + _mean(act_s) * self._counted.sum()
+            scenario["driver"]["observe_s"] = _given(_seconds(self._device_s[self._looks], self._spread), f"{how} look")
+        on_device_s = self._device_s[self._looks].sum() + _mean(act_s) * self._counted.sum()
         left_s = (
             (self._totals["time_s"] - self._totals["human_s"]).sum() - rounds.think_s[self._main].sum() - on_device_s
         )
@@ -169,7 +192,9 @@ class _Fit:
             source = "device time that is in no step, as when the first action opens the app"
             scenario["driver"]["startup_s"] = _given(round(float(startup_s), 4), source)
         if other_s >= 0.001:
-            scenario["task"]["other_s"] = _given(round(float(other_s), 4), "time that is in no step")
+            scenario["task"]["other_s"] = _given(
+                round(float(other_s), 4), "time that is in no step, and child agents' model time"
+            )
 
     def _fit_tokens(self, scenario: dict[str, Any]) -> None:
         rounds, bills, model, driver = self._rounds, self._rounds.bills, scenario["model"], scenario["driver"]
@@ -246,20 +271,26 @@ class _Fit:
         if not name or _listed(name) != rates:
             model["prices"] = {**_prices(rates), "basis": "reported", "source": "the rates on the day of the run"}
 
-    def notes(self, scenario: dict[str, Any]) -> list[str]:
-        rounds, totals = self._rounds, self._totals
-        notes = [
-            "An action is a round of tool calls; the look after it is counted apart."
-            if self._separate
-            else "An action is any round of tool calls, even a look, so model calls are one more than actions."
-        ]
+    def meaning(self) -> str:
+        if self._separate:
+            return "An action is a round of tool calls; the look after it is counted apart."
+        return "An action is any round of tool calls, even a look, so model calls are one more than actions."
+
+    def cautions(self, scenario: dict[str, Any]) -> list[str]:
+        rounds, totals, notes = self._rounds, self._totals, []
+        if (children_s := self._children_s.sum() / self._episodes) >= 0.05:
+            notes.append(
+                f"Its task.other_s holds {children_s:,.1f} s of child agents' model time, which no input changes."
+            )
         if (human_s := totals["human_s"].mean()) >= 0.05:
             notes.append(f"It leaves out {human_s:,.1f} s of waiting for a person.")
         others = rounds.bills.usd[~self._main].sum() + Bills(rounds.side_calls, rounds.variant.rates).usd.sum()
         if (others_usd := rounds.mean_usd(others)) >= 0.00005:
             notes.append(f"It leaves out ${others_usd:,.4f} of child agents and side calls.")
+        if (fees_usd := rounds.mean_usd(rounds.bills.fees.sum())) > 0:
+            notes.append(f"It leaves out ${fees_usd:,.4f} of search fees.")
         if (resets := (restarts(rounds) & ~rounds.first & self._main).sum()) > 0:
-            notes.append(f"The context was reset {resets:,} time(s), which a scenario cannot express.")
+            notes.append(f"The context was reset {counted(resets, 'time')}, which a scenario cannot express.")
         unseen = (self._unanswered.sum() + self._opened.sum()) / self._episodes
         if unseen:
             notes.append("It adds the model calls that were not seen, before the first action and after the last.")

@@ -17,10 +17,13 @@ from costmodel._models.listing import Listing, resolve_model
 from costmodel._models.rates import Buckets
 from costmodel._models.vendors import FIVE_MINUTES_S, ONE_HOUR_S
 from costmodel._trace.summary import figure
+from costmodel._trace.tools import ACTION, is_shell
 from costmodel._waits.policies import parse_policy
 
 _WORTH_SAYING = 0.01
 """The least share of the time or of the cost."""
+# A tool is taken to sleep if it has this many calls, and the middle three fifths are this long and this close together.
+_EVEN_CALLS, _LONG_ACTION_S, _EVEN_SHARE = 5, 1.0, 0.25
 # The same vendor's next model down. The first match wins.
 _CHEAPER = (
     (r".*claude-(sonnet-5-5|haiku)", "claude-haiku-5-5"),
@@ -39,6 +42,8 @@ class _Saving(NamedTuple):
     seconds: float
     usd: float
     assumption: str
+    calls: float = 0
+    model: str | None = None
 
 
 def advise(costs: Costs, other_model: Listing | None, when: datetime | None) -> list[dict[str, Any]]:
@@ -51,7 +56,7 @@ def advise(costs: Costs, other_model: Listing | None, when: datetime | None) -> 
 
     def share(saving: _Saving) -> float:
         parts = [(rounds.mean_s(saving.seconds), machine_s), (rounds.mean_usd(saving.usd), cost_usd)]
-        return sum(part / whole for part, whole in parts if whole > 0)
+        return sum(part / whole for part, whole in parts[not _has_model_time(rounds) :] if whole > 0)
 
     changes: list[Callable[[Costs], _Saving | None]] = [
         _state_with_action,
@@ -59,6 +64,9 @@ def advise(costs: Costs, other_model: Listing | None, when: datetime | None) -> 
         _wait,
         _cache_lifetime,
         _stable_prefix,
+        _prompt_caching,
+        _driver_wait,
+        _stale_screen,
     ]
     savings = [saving for change in changes if (saving := change(costs)) and share(saving) >= _WORTH_SAYING]
     savings.sort(key=share, reverse=True)
@@ -69,13 +77,19 @@ def advise(costs: Costs, other_model: Listing | None, when: datetime | None) -> 
         {
             "change": saving.change,
             "what": saving.what,
-            "saves_s": figure(rounds.mean_s(saving.seconds)),
+            "saves_s": figure(rounds.mean_s(saving.seconds)) if _has_model_time(rounds) else None,
             "saves_usd": figure(rounds.mean_usd(saving.usd)),
+            "saves_calls": figure(saving.calls / len(rounds.episodes)),
+            "model": saving.model,
             "basis": "modelled",
             "assumption": saving.assumption,
         }
         for saving in savings
     ]
+
+
+def _has_model_time(rounds: Rounds) -> bool:
+    return not any("agent_s" in episode.start.unknown for episode in rounds.episodes)
 
 
 def _without_calls(costs: Costs, dropped: Any) -> tuple[float, float]:
@@ -111,8 +125,9 @@ def _state_with_action(costs: Costs) -> _Saving | None:
         "returns_state",
         "Return the state with the action",
         *_without_calls(costs, separate),
-        f"The {_each(rounds, separate)} call(s) that only asked for a look after an action are not made. The app is "
+        f"The calls that only asked for a look after an action ({_each(rounds, separate)}) are not made. The app is "
         "ready without that delay, and no other action returns more than it did.",
+        separate.sum(),
     )
 
 
@@ -152,10 +167,10 @@ def _wait(costs: Costs) -> _Saving | None:
         seconds += (rounds.device_s - rounds.think_s / 2)[again].sum()
         usd += _superseded_usd(costs, again)
         assumptions.append(
-            f"{_each(rounds, again)} second look(s) are not needed, and the app was ready half-way to each"
+            f"the second looks ({_each(rounds, again)}) are not needed, and the app was ready half-way to each"
         )
     if only_waits.any():
-        assumptions.append(f"{_each(rounds, only_waits)} call(s) that only asked to wait are not made")
+        assumptions.append(f"the calls that only asked to wait ({_each(rounds, only_waits)}) are not made")
     blind = rounds.tools_that("wait", "sleep") & ~rounds.per_tool(rounds.apportioned)
     if policy and parse_policy(policy).kind == "fixed":
         blind |= rounds.tools_that("wait", None)
@@ -167,7 +182,7 @@ def _wait(costs: Costs) -> _Saving | None:
         return None
     assumption = "; ".join(assumptions)
     what = "Have each action wait until the app settles"
-    return _Saving("wait", what, seconds, usd, f"{assumption[0].upper()}{assumption[1:]}.")
+    return _Saving("wait", what, seconds, usd, f"{assumption[0].upper()}{assumption[1:]}.", (again | only_waits).sum())
 
 
 def _superseded_usd(costs: Costs, again: Any) -> float:
@@ -193,6 +208,7 @@ def _wait_until_ready(costs: Costs, stale: Any) -> _Saving:
         seconds,
         usd + _superseded_usd(costs, again),
         "Each wait ends when the app's own log says that it was ready, so no look is stale. Polling takes no time.",
+        again.sum(),
     )
 
 
@@ -215,7 +231,9 @@ def _cache_lifetime(costs: Costs) -> _Saving | None:
         seconds = costs.time.reading_s(kept).sum()
         return _Saving("cache_lifetime", "Cache for one hour", seconds, longer, f"{assumption} {_pace(seconds)}")
     pauses = (
-        f"The cache expires at {_each(rounds, expiring > 0)} pause(s)" if expiring.any() else "No pause outlasts it"
+        f"The cache expires at the long pauses ({_each(rounds, expiring > 0)})"
+        if expiring.any()
+        else "No pause outlasts it"
     )
     assumption = f"{pauses}. What the first call read is still cached by other runs, and the calls take as long."
     return _Saving("cache_lifetime", "Cache for five minutes, not an hour", 0, shorter, assumption)
@@ -239,6 +257,72 @@ def _stable_prefix(costs: Costs) -> _Saving | None:
         )
     what = f"Keep {parts or 'the earlier prompt'} unchanged"
     return _Saving("stable_prefix", what, seconds, losses.usd[avoidable].sum(), f"{assumption} {_pace(seconds)}")
+
+
+def _prompt_caching(costs: Costs) -> _Saving | None:
+    """Each call would read the prompt of the call before, and write the rest."""
+    rounds = costs.rounds
+    tokens, prices, prompt = rounds.bills.tokens, rounds.bills.prices, rounds.bills.prompt
+    unused = np.bincount(rounds.episode, prompt - tokens.input)[rounds.episode] == 0
+    # Where the vendor caches unasked and the log shows its misses, the cure is a stable prefix.
+    off = unused & (prices.cache_read < prices.input) & ~(costs.losses.known & (rounds.by_rule("free_writes", 0) > 0))
+    stored = prompt * (off & (prompt >= rounds.by_rule("min_tokens", 0)))
+    kept = ~restarts(rounds) & (rounds.bills.model == before(rounds.bills.model))
+    read = np.minimum(before(stored), stored) * (kept & (costs.losses.idle_s <= rounds.by_rule("lifetime_s", np.inf)))
+    if not read.any():
+        return None
+    usd = stored * prices.input - read * prices.cache_read - (stored - read) * prices.cache_write
+    seconds = costs.time.reading_s(read).sum()
+    unseen = (
+        "" if costs.losses.known[off].all() else " The log gives no cache counts, so check that it is not on already."
+    )
+    assumption = f"Each prompt starts with the one before, unchanged.{unseen} {_pace(seconds)}"
+    return _Saving("prompt_caching", "Turn on prompt caching", seconds, usd.sum(), assumption)
+
+
+def _driver_wait(costs: Costs) -> _Saving | None:
+    """Real work varies with the app and the action. A long time that hardly varies is a timer."""
+    rounds = costs.rounds
+    if rounds.variant.origin == "replay":
+        return None  # its driver file says what the driver's own wait is
+    timed = np.array([span.outcome in (None, "done") and span.basis != "apportioned" for span in rounds.tools], bool)
+    settled_s, spare_s, found = float(dict(parse_policy("arc"))["reaction_s"]), 0.0, []
+    for code, (kind, purpose, name) in enumerate(rounds.tool_keys):
+        seconds = rounds.tool_s[timed & (rounds.tool == code)]
+        if (kind, purpose) != ACTION or len(seconds) < _EVEN_CALLS or is_shell(name or ""):
+            continue
+        low, median, high = np.percentile(seconds, [20, 50, 80])
+        if low >= _LONG_ACTION_S and high - low <= _EVEN_SHARE * median:
+            spare_s += np.clip(np.minimum(seconds, median) - settled_s, 0, None).sum()
+            found.append(f"{(name or 'an action').rpartition('__')[2]} takes {median:.1f} s")
+    if not found:
+        return None
+    return _Saving(
+        "driver_wait",
+        "Shorten the driver's own wait after each action",
+        spare_s,
+        0,
+        f"Nearly every time, {' and '.join(found)}, so the driver is probably sleeping. The app settles within "
+        f"{settled_s:g} s.",
+    )
+
+
+def _stale_screen(costs: Costs) -> _Saving | None:
+    rounds = costs.rounds
+    again = rounds.per_round(costs.looks.repeated) > 0
+    if not again.any():
+        return None
+    needless = again | (before(again) & rounds.only_looks & rounds.continues)
+    seconds, usd = _without_calls(costs, needless)
+    return _Saving(
+        "stale_screen",
+        "Wait for the screen to change before looking",
+        seconds + rounds.device_s[needless].sum(),
+        usd + costs.results.usd[rounds.per_tool(needless)].sum(),
+        f"Where an action was repeated after an unchanged look ({_each(rounds, again)} an episode), the first had "
+        "worked and the look was stale. The repeat and the look after it are not needed, and waiting takes no time.",
+        needless.sum(),
+    )
 
 
 def _dearest_model(rounds: Rounds) -> int:
@@ -268,4 +352,5 @@ def _prices_of(rounds: Rounds, other: Listing | None) -> _Saving | None:
         0,
         rounds.bills.usd[own].sum() - (np.array(tokens) * unit_prices(tokens, other.rates)).sum(),
         "Only the prices change: the same calls, tokens, cache hits, speed and success. A trial must show that.",
+        model=other.model_id,
     )

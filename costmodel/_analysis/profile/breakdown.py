@@ -176,6 +176,7 @@ def _looks(costs: Costs) -> dict[str, Any]:
         "count": figure(costs.rounds.is_look.sum() / episodes),
         "compared": figure(looks.compared.sum() / episodes),
         "unchanged": figure(looks.unchanged.sum() / episodes) if looks.compared.any() else None,
+        "repeated_actions": figure(looks.repeated.sum() / episodes) if looks.compared.any() else None,
     }
 
 

@@ -175,6 +175,8 @@ class Looks(NamedTuple):
     """A look whose content is known."""
     unchanged: Any
     """It returned what the same agent's last look with that tool had."""
+    repeated: Any
+    """An action that is the same as the one before it, after a look that showed no change."""
 
 
 def looks(rounds: Rounds, results: ResultCosts) -> Looks:
@@ -188,7 +190,18 @@ def looks(rounds: Rounds, results: ResultCosts) -> Looks:
         elif span.returned and span.returned.hash:
             compared[position], unchanged[position] = True, last.get(key) == span.returned.hash
             last[key] = span.returned.hash
-    return Looks(compared, unchanged)
+    return Looks(compared, unchanged, _repeats(rounds, unchanged))
+
+
+def _repeats(rounds: Rounds, unchanged: Any) -> Any:
+    repeated = np.zeros(len(rounds.tools), dtype=bool)
+    acts = np.flatnonzero(rounds.tools_that("act", None))
+    # For each action, the tool just before it, and the action before that.
+    for position in np.flatnonzero(unchanged[acts[1:] - 1]).tolist():
+        first, again = rounds.tools[acts[position]], rounds.tools[acts[position + 1]]
+        same = [(span.episode, span.agent, span.tool, span.arguments_hash) for span in (first, again)]
+        repeated[acts[position + 1]] = same[0] == same[1] and again.arguments_hash is not None and first.outcome is None
+    return repeated
 
 
 class Costs(NamedTuple):

@@ -1,0 +1,138 @@
+"""A piece of advice as a second variant of a calibrated scenario.
+
+Advice is worked out call by call, and a scenario describes an average agent. So the change is made to the scenario,
+and then one input for time and one for cost are sized until the scenario saves what the advice does.
+"""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from typing import Any, NamedTuple
+
+from costmodel._models.vendors import ONE_HOUR_S
+from costmodel._scenario.distributions import typical
+from costmodel._scenario.inputs import Inputs
+from costmodel._scenario.loading import ScenarioVariant, load_scenario
+from costmodel._scenario.provenance import understood
+from costmodel._simulate.predict import predict
+
+Settings = dict[str, object]
+_SIZES = ("driver.observation_tokens", "driver.first_observation_tokens", "model.prefix_tokens")
+# These change the price of the context, so their saving depends on its size, which both variants share.
+_REPRICING = ("prompt_caching", "cache_lifetime", "model")
+_CLOSE_ENOUGH = 0.002
+
+
+class Sides(NamedTuple):
+    """What each variant lays over the scenario."""
+
+    before: Settings
+    after: Settings
+
+
+def _laid_over(scenario: Mapping[str, Any], settings: Settings) -> dict[str, Any]:
+    content = deepcopy(dict(scenario))
+    for key, value in settings.items():
+        *parents, last = key.split(".")
+        node = content
+        for part in parents:
+            node = node[int(part) - 1] if isinstance(node, list) else node.setdefault(part, {})
+        node.pop(last, None)
+        node.update({} if value is None else {last: deepcopy(value)})
+    return content
+
+
+def _scaled(value: Any, factor: float, offset: float = 0) -> object:
+    """A number or samples, as a scenario spells them."""
+    if isinstance(value, Mapping):
+        return {"samples": [_scaled(each, factor, offset) for each in value["samples"]]}
+    return round(max(0.0, value * factor + offset), 5)
+
+
+def _change(variant: ScenarioVariant, advice: Mapping[str, Any]) -> Settings:
+    inputs: Inputs = variant.inputs
+    match advice["change"]:
+        case "model":
+            return {"model.name": advice["model"], "model.prices": None}
+        case "prompt_caching":
+            return {"model.cache.enabled": True, "model.prefix_cached": False, "model.cache.miss_rate": 0}
+        case "cache_lifetime" if variant.billing.caching.one_hour:
+            return {"model.cache.lifetime_s": 300}
+        case "cache_lifetime":
+            return {"model.cache.lifetime_s": ONE_HOUR_S, "model.cache.miss_rate": 0}
+        case "stable_prefix":
+            return {"model.cache.enabled": True, "model.cache.miss_rate": 0}
+        case "no_screenshots":
+            return {"driver.screenshot": False} | {
+                f"task.steps.{number}.screenshot": False for number in range(1, len(inputs.task.steps) + 1)
+            }
+        case "returns_state" if not inputs.driver.returns_state:
+            return {"driver.returns_state": True}
+        case "wait" if inputs.task.steps:
+            return {"wait": "until"}
+    if inputs.task.steps or not advice["saves_calls"]:
+        return {}
+    # Where every round of tools counts as an action, a call that is not made is an action fewer.
+    rounds = float(predict(variant).totals["model_calls"].mean()) - 1
+    factor = 1 - advice["saves_calls"] / max(rounds, advice["saves_calls"])
+    return {"task.actions": _scaled(understood(variant, "task.actions"), factor)}
+
+
+def what_if(scenario: Mapping[str, Any], advice: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The scenario without the change, and with it."""
+    base = load_scenario(scenario).variants[0]
+    made = _change(base, advice)
+    sides = Sides({}, dict(made))
+
+    def variant(settings: Settings) -> ScenarioVariant:
+        return load_scenario(_laid_over(scenario, settings)).variants[0]
+
+    def mean(settings: Settings, measure: str) -> float:
+        return float(predict(variant(settings)).totals[measure].mean())
+
+    def size(key: str, step: float, measure: str, goal: float, changed: list[Settings]) -> None:
+        """The saving is close to linear in each of these inputs, so the secant method needs few steps."""
+        start = understood(variant(changed[0]), key) or 0
+
+        def miss(offset: float) -> float:
+            for settings in changed if offset else ():
+                settings[key] = _scaled(start, 1, offset)
+            return mean(sides.before, measure) - mean(sides.after, measure) - goal
+
+        tried = [(0.0, miss(0))]
+        if not abs(tried[0][1]) > _CLOSE_ENOUGH * abs(goal) + 1e-9:
+            return
+        tried.append((step, miss(step)))
+        for _ in range(4):
+            (a, miss_a), (b, miss_b) = tried[-2:]
+            if abs(miss_b - miss_a) < 1e-12 or abs(miss_b) <= _CLOSE_ENOUGH * abs(goal):
+                break
+            offset = min(b - miss_b * (b - a) / (miss_b - miss_a), 1e6)
+            tried.append((offset, miss(offset)))
+        if best := min(tried, key=lambda each: abs(each[1]))[0]:
+            miss(best)
+        else:
+            for settings in changed:
+                del settings[key]
+
+    # A replay's steps have times and sizes of their own, which need no sizing.
+    if not base.inputs.task.steps:
+        for key in _SIZES if advice["saves_usd"] is not None else ():
+            shared = advice["change"] in _REPRICING or (advice["change"] == "stable_prefix" and _misses(base))
+            size(key, 100, "cost_usd", advice["saves_usd"], list(sides) if shared else [sides.after])
+        for key in ("driver.act_s", "driver.observe_s", "task.other_s") if advice["saves_s"] is not None else ():
+            size(key, 0.1, "time_s", advice["saves_s"], [sides.after])
+    sized = {"basis": "fitted", "source": "sized to the saving that the logged calls give"}
+    assumed = {"basis": "assumed", "source": advice["what"]}
+
+    def labelled(settings: Settings) -> Settings:
+        return {
+            key: value if value is None else {"value": value, **(assumed if key in made else sized)}
+            for key, value in settings.items()
+        }
+
+    return _laid_over(scenario, labelled(sides.before)), _laid_over(scenario, labelled(sides.after))
+
+
+def _misses(variant: ScenarioVariant) -> bool:
+    cache = variant.inputs.model.cache
+    return not cache.enabled or typical(cache.miss_rate) > 0

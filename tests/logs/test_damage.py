@@ -1,0 +1,114 @@
+"""Copied, cut and mistimed logs never change a total in silence."""
+
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from costmodel import api
+from costmodel._logs import parallel
+from tests.logs import test_codex as codex
+from tests.logs import test_otlp as otel
+from tests.logs import test_speedrun
+from tests.logs.builders import counts, ending, figures, prompt, reply, result, save, split, streamed, streamed_result
+from tests.logs.test_bill import EXEC, GEMINI, using
+
+
+def talk(stamps=range(7)):
+    at = list(stamps)
+    lines = [prompt(at[0])]
+    for n in range(3):
+        lines += [reply(at[2 * n + 1], str(n), "click", input=100 + n), result(at[2 * n + 2], str(n))]
+    return [line | {"uuid": f"u{n}", "parentUuid": f"u{n - 1}" if n else None} for n, line in enumerate(lines)]
+
+
+_TOOL_TURN = [codex.turn(0), codex.call(1, "x"), codex.count(1, (1000, 400, 50)), codex.output(2, "x"), codex.done(2)]
+_STREAM = [streamed("a", "click", input=5), streamed_result("a"), streamed("b", input=7)]
+_ROOT = otel.span("r", "", 0, 5, "invoke_agent", usage__input_tokens=2000, usage__output_tokens=20)
+LOGS = {
+    "transcript": talk(),
+    "stream": [*_STREAM, ending(4, 3, 0.000186, input=12, output=10)],
+    "rollout": [*codex.start(0, "p"), *_TOOL_TURN, *codex.second_turn(5)],
+    "exec": EXEC,
+    "spans": [otel.export(otel.chat(id, "r", n, n + 1, usage__cached_tokens=0)) for n, id in enumerate("ab")]
+    + [otel.export(_ROOT)],
+    "gemini": GEMINI,
+    "speedrun": test_speedrun.events(),
+}
+# Nothing in these refers to an earlier line or sums them, so a line that is gone leaves no sign.
+_HIDE_DELETIONS = ("gemini", "speedrun")
+
+
+def totals(path):
+    variant = figures(path, model="gpt-5.4")
+    found = [variant[key] for key in ("episodes", "model_calls", "actions", "cost_usd")]
+    return (*found, *counts(variant)), variant["time_s"], variant["warnings"]
+
+
+@pytest.mark.parametrize("name", LOGS)
+def test_a_log_joined_to_itself_or_copied_is_counted_once(tmp_path, name):
+    *clean, warnings = totals(save(tmp_path / "two/a.jsonl", LOGS[name]))
+    assert not warnings
+    copy = "\r\n".join(json.dumps(line, separators=(",", ":")) for line in LOGS[name])
+    (tmp_path / "two/other name.json").write_text(copy)
+    for path in (save(tmp_path / "joined.jsonl", LOGS[name] * 2), tmp_path / "two"):
+        *found, warnings = totals(path)
+        assert found == clean
+        assert "once" in warnings or "already read" in warnings
+
+
+@pytest.mark.parametrize("name", LOGS)
+@settings(max_examples=40, derandomize=True)
+@given(data=st.data())
+def test_deleting_cutting_or_repeating_lines_changes_no_total_without_a_warning(tmp_path_factory, name, data):
+    lines = [json.dumps(line) for line in LOGS[name]]
+    log = tmp_path_factory.getbasetemp() / "damaged.jsonl"
+    clean, clean_s, _ = totals(save(log, lines))
+    damage = data.draw(st.sampled_from(["cut", "repeat", *([] if name in _HIDE_DELETIONS else ["delete"])]))
+    at = data.draw(st.integers(0, len(lines) - 1))
+    if damage == "cut":
+        lines[at] = lines[at][: data.draw(st.integers(1, len(lines[at]) - 1))]
+    elif damage == "repeat":
+        end = data.draw(st.integers(at + 1, len(lines)))
+        lines[end:end] = lines[at:end]
+    else:
+        del lines[at]
+    try:
+        found, found_s, warnings = totals(save(log, lines))
+    except api.InputError:
+        return
+    # A line that only marks a moment, such as the end of a turn, is referred to by no other.
+    assert warnings or (found == clean and (found_s == clean_s or damage == "delete"))
+
+
+@pytest.mark.parametrize(
+    ("stamps", "time_s"),
+    [
+        ([0, 1, 2, 32_403, 32_404, 32_405, 32_406], 5),
+        ([0, 1, 2, 3e8, 4, 5, 6], 6),
+        ([0, 1, 2, 3, 4, 5, 3e8], 5),
+        ([9000, 1, 2, 3, 4, 5, 6], 5),
+        ([0, 1, 2, -900, 4, 5, 6], 6),
+        ([0, 1, 2, -3597, -3596, -3595, -3594], 5),
+    ],
+)
+def test_a_jump_of_the_clock_is_taken_out_and_named(tmp_path, stamps, time_s):
+    variant = figures(save(tmp_path / "a.jsonl", talk(stamps)))
+    assert variant["time_s"] == time_s == pytest.approx(sum(split(variant)[1:]))
+    assert "clock" in variant["warnings"]
+
+
+def test_a_person_may_be_away_for_a_day(tmp_path):
+    variant = figures(save(tmp_path / "a.jsonl", prompt(0), reply(1, "a"), prompt(86_401), reply(86_402, "b")))
+    assert (variant["human_s"], variant["warnings"]) == (86_400, "")
+
+
+def test_several_cores_give_the_same_profile_and_show_progress(tmp_path, monkeypatch):
+    for n in range(4):
+        searched = using(reply(9, f"own {n}", input=n + 1), server_tool_use={"web_search_requests": 1})
+        save(tmp_path / f"{n}.jsonl", talk() if n % 2 else [prompt(0)], searched, "cut")
+    alone, lines = figures(tmp_path), []
+    monkeypatch.setattr(parallel, "_WORTH_PROCESSES_BYTES", 0)
+    assert figures(tmp_path, progress=lambda text, lasting: lines.append(text)) == alone
+    assert len(lines) == 4
