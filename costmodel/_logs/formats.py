@@ -75,7 +75,7 @@ def recognise(path: Path) -> tuple[LogFormat | Literal["run"], bool]:
         problem = "is not UTF-8 text (save UTF-16 as UTF-8; a compressed file must end in .zst, .gz or .bz2)"
     elif b"}\r{" in head:
         problem = "ends its lines with a carriage return alone; save it with ordinary line ends"
-    elif head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"[")) or b"\n{" in head:
+    elif head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"[")) or b"\n{" in head or b"\n[" in head:
         try:
             records = list(islice(documents(path), _LINES_TRIED))
             if known := _first_known(records):

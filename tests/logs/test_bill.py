@@ -2,11 +2,13 @@
 
 import gzip
 import json
+from pathlib import Path
 
 import pyarrow
 import pytest
 
 from costmodel import api
+from costmodel._trace.run_file import read_run
 from tests.logs import test_codex as codex
 from tests.logs import test_otlp as otel
 from tests.logs import test_speedrun
@@ -62,7 +64,7 @@ def test_the_rest_of_a_usage_is_priced_or_named(log, more, cost_usd, warning):
     assert variant["cost_usd"] == pytest.approx(cost_usd)
     assert sum(row["cost_usd"] for row in variant["breakdown"]["by_bucket"]) == pytest.approx(cost_usd)
     assert warning in variant["warnings"] if warning else not variant["warnings"]
-    assert "<svg" in api.profile(log).render("html") or "vega" in api.profile(log).render("html")
+    assert str(log) not in api.profile(log).render("html")
 
 
 def test_responses_that_share_an_id_are_told_apart(log):
@@ -235,3 +237,9 @@ def test_a_browser_use_history_gives_steps_time_and_success(log):
     assert (variant["model_calls"], variant["actions"], variant["time_s"], variant["agent_s"]) == (2, 1, 10, None)
     assert variant["cost_usd"] == usd(input=400, read=500, output=7)
     assert figures(save(log, {"history": history[:1]}))["failed"] == 1
+
+
+def test_a_stored_call_keeps_its_fees_and_modifiers():
+    path = Path(__file__).parents[1] / "formats/added/span-modifiers-and-fees.jsonl"
+    call, act = read_run(path).episodes[1].spans
+    assert (call.modifiers.speed, act.arguments_hash, figures(path)["cost_usd"]) == ("fast", 7, pytest.approx(0.022))

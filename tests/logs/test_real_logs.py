@@ -26,6 +26,22 @@ def test_tokens_and_dollars_match_and_the_timeline_adds_up(path, tokens, cost_us
     assert sum(row["cost_usd"] for row in variant["breakdown"]["by_model"]) == pytest.approx(cost_usd, abs=5e-6)
 
 
+@pytest.mark.parametrize(
+    ("path", "calls", "tokens"),
+    [
+        ("codex/count-before-response.jsonl", 19, (133_698, 0, 136_832, 12_551)),
+        ("codex-exec/commands.jsonl", None, (2_381, 0, 28_288, 205)),
+        ("gemini-cli/session.jsonl", 6, (153_635, 0, 48_951, 4_293)),
+        ("otlp/openinference.json", 1, (629, 0, 0, 19)),
+        ("jaeger/nested-usage.json", 2, (1_984, 0, 1_792, 130)),
+        ("atif/openhands.json", 2, (220, 0, 0, 80)),
+    ],
+)
+def test_calls_and_tokens_of_the_other_formats(path, calls, tokens):
+    variant = figures(real_logs() / path)
+    assert (variant["model_calls"], counts(variant)) == (calls, tokens)
+
+
 def test_cache_rebuilds():
     variant = figures(real_logs() / "claude-transcript/cache-rebuilds.jsonl")
     losses, buckets = variant["breakdown"]["cache_losses"], variant["breakdown"]["by_bucket"]

@@ -22,7 +22,7 @@ _REPRICING = ("prompt_caching", "cache_lifetime", "model")
 _CLOSE_ENOUGH = 0.002
 
 
-class Sides(NamedTuple):
+class _Overlays(NamedTuple):
     """What each variant lays over the scenario."""
 
     before: Settings
@@ -81,7 +81,7 @@ def what_if(scenario: Mapping[str, Any], advice: Mapping[str, Any]) -> tuple[dic
     """The scenario without the change, and with it."""
     base = load_scenario(scenario).variants[0]
     made = _change(base, advice)
-    sides = Sides({}, dict(made))
+    sides = _Overlays({}, dict(made))
 
     def variant(settings: Settings) -> ScenarioVariant:
         return load_scenario(_laid_over(scenario, settings)).variants[0]

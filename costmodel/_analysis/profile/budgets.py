@@ -18,7 +18,7 @@ _MEASURES = {"time": "time_s", "cost": "cost_usd", "calls": "model_calls", "devi
 _BUDGET = re.compile(rf"(?:(mean|median|max|total|p\d\d?)[_ .-])?({'|'.join(_MEASURES)})(?:_s|_usd)?\s*<?=\s*\$?(.+)")
 
 
-class Budget(NamedTuple):
+class ProfileBudget(NamedTuple):
     statistic: str
     measure: str
     limit: float
@@ -34,7 +34,7 @@ class BudgetCheck(TypedDict):
     met: bool
 
 
-def parse_budget(text: str) -> Budget:
+def parse_budget(text: str) -> ProfileBudget:
     if not (match := _BUDGET.fullmatch(text.strip().lower())):
         raise InputError(
             f"--budget {text}: give mean, median, max, total or a percentile, of time, cost, calls, device or failed, "
@@ -43,7 +43,7 @@ def parse_budget(text: str) -> Budget:
     statistic, measure, limit = match.groups()
     quantity = SECONDS if _MEASURES[measure].endswith("_s") else AMOUNT
     usual = "total" if measure == "failed" else "mean"
-    return Budget(statistic or usual, measure, float(checked(f"--budget {text}", limit, quantity)))
+    return ProfileBudget(statistic or usual, measure, float(checked(f"--budget {text}", limit, quantity)))
 
 
 def _lacks_cost(episode: Episode) -> bool:
@@ -56,7 +56,7 @@ def _lacks_cost(episode: Episode) -> bool:
     return unpriced or (math.isnan(episode.wall_s) and "model_calls" not in unknown and "agent_s" not in unknown)
 
 
-def check_budgets(trace: Trace, budgets: Sequence[Budget]) -> list[BudgetCheck]:
+def check_budgets(trace: Trace, budgets: Sequence[ProfileBudget]) -> list[BudgetCheck]:
     """Over every episode of each variant, as one that failed was paid for too."""
     checks = []
     for name, variant in trace.variants.items():
