@@ -73,7 +73,7 @@ def serving() -> Iterator[str]:
     port = free_port()
     url = f"http://127.0.0.1:{port}"
     command = [_PROGRAMS / "llama-server", "--model", _WEIGHTS, "--alias", "smollm2", "--host", "127.0.0.1"]
-    command += f"--port {port} --parallel 1 --cache-ram 0 --flash-attn off --offline --no-ui --log-disable".split()
+    command += f"--port {port} --parallel 1 --cache-ram 0 --offline --no-ui --log-disable".split()
     with subprocess.Popen(command, env=environment_for(url), stdin=subprocess.DEVNULL) as server:
         try:
             wait_for(f"{url}/health", server)
