@@ -20,7 +20,6 @@ from costmodel._views.document import (
 from costmodel._views.words import BUCKETS, seconds
 
 _CHARGES = BUCKETS | {"fees": "Search fees"}
-TRY = "To try one as a what-if:"
 _SHOWN_TOOLS = 12
 _SHOWN_LOSSES = 20
 _SHOWN_FEW = 5
@@ -29,6 +28,10 @@ _DOLLARS = (Column("Tokens", "tokens", WHOLE), Column("Cost USD", "cost_usd", US
 
 def _usd(value: float | None) -> str:
     return "an unknown amount" if value is None else f"${value:,.4f}"
+
+
+def _some(count: float, noun: str) -> str:
+    return f"{mean_count(count)} {noun}{'' if count == 1 else 's'}"
 
 
 def _named(rows: Sequence[Row]) -> list[Row]:
@@ -65,11 +68,9 @@ def breakdown_blocks(variant: Row) -> list[Block]:
 def _habits(variant: Row) -> str:
     lines, looks, checks = [], variant["breakdown"]["looks"], variant["breakdown"]["late_checks"]
     if variant["calls_per_action"] is not None:
-        lines.append(
-            f"{mean_count(variant['actions'])} action(s), at {variant['calls_per_action']:.2f} model calls each."
-        )
+        lines.append(f"{_some(variant['actions'], 'action')}, at {variant['calls_per_action']:.2f} model calls each.")
     elif variant["actions"] is not None:
-        lines.append(f"{mean_count(variant['actions'])} action(s).")
+        lines.append(f"{_some(variant['actions'], 'action')}.")
     if variant["first_token_s"] is not None:
         lines.append(f"A streamed call's first token came after {variant['first_token_s']:,.2f} s, on average.")
     if failed := variant["breakdown"]["failed_calls"]:
@@ -82,13 +83,13 @@ def _habits(variant: Row) -> str:
             same += (
                 f" ({mean_count(looks['compared'])} could be compared)" if looks["compared"] < looks["count"] else ""
             )
-        lines.append(f"{mean_count(looks['count'])} look(s) at the screen; {same}.")
+        lines.append(f"{_some(looks['count'], 'look')} at the screen; {same}.")
     if repeats := looks["repeated_actions"]:
         subject = "1 action was" if repeats == 1 else f"{mean_count(repeats)} actions were"
         lines.append(f"{subject} repeated after an unchanged look, which suggests that the look was stale.")
     if checks:
         lines.append(
-            f"{mean_count(checks['count'])} unchanged screen(s) were looked at again 3 s later; "
+            f"{_some(checks['count'], 'unchanged screen')} got a second look 3 s later; "
             f"{mean_count(checks['late'])} had changed, so the reply was merely late."
         )
     return "\n".join(lines)
@@ -117,10 +118,10 @@ def _tools(rows: Sequence[Row]) -> list[Block]:
 def _reported(bill: Row | None, several: bool) -> list[Block]:
     if bill is None:
         return []
-    over = f", over {bill['episodes']:,} episode(s)" if several else ""
+    over = f", over {_some(bill['episodes'], 'episode')}" if several else ""
     text = f"The log reports {_usd(bill['reported_usd'])}, and its tokens come to {_usd(bill['recomputed_usd'])}{over}."
     causes = [
-        f"Cause of the gap{f' in {count:,} episode(s)' if several else ''}: {cause}."
+        f"Cause of the gap{' in ' + _some(count, 'episode') if several else ''}: {cause}."
         for cause, count in ((each["cause"], each["episodes"]) for each in bill["causes"])
     ]
     return [Note("\n".join([text, *causes]))]
@@ -132,7 +133,7 @@ def _losses(losses: Row | None, place: list[Column]) -> list[Block]:
     if not losses["count"]:
         return [Note("No call lost the cache.")]
     text = (
-        f"{mean_count(losses['count'])} call(s) lost some of the cache ({mean_count(losses['reads_fell'])} read "
+        f"{_some(losses['count'], 'call')} lost some of the cache ({mean_count(losses['reads_fell'])} read "
         f"less than the call before had read): {losses['tokens']:,.0f} tokens were paid for again, at "
         f"{_usd(losses['cost_usd'])} over the price of reading them."
     )
@@ -165,7 +166,7 @@ def _results(results: Row | None, place: list[Column]) -> list[Block]:
         f"{_usd(results['lifetime_usd'])} (inferred)"
     )
     if results["screenshots"]:
-        text += f", of which {mean_count(results['screenshots'])} screenshot(s) cost {_usd(results['screenshots_usd'])}"
+        text += f", of which {_some(results['screenshots'], 'screenshot')} cost {_usd(results['screenshots_usd'])}"
     rows = _named(results["costliest"][:_SHOWN_FEW])
     images = [Column("Images", "images", WHOLE)] if any(row["images"] for row in rows) else []
     columns = [*place, Column("Tool", "tool"), Column("Tokens", "tokens", WHOLE), *images]
@@ -187,6 +188,6 @@ def advice_blocks(variant: Row) -> list[Block]:
     commands = [f"{row['number']}: {row['command']}" for row in rows if row.get("command")]
     return [
         Table(columns, rows, "What to change (modelled, each on its own, for one episode)"),
-        *([Note("\n".join([TRY, *commands]))] if commands else []),
+        *([Note("\n".join(["To try one as a what-if:", *commands]), commands=True)] if commands else []),
         Note("\n".join(f"{row['number']} assumes: {row['assumption']}" for row in rows)),
     ]

@@ -48,6 +48,8 @@ class Heading:
 @dataclass(frozen=True)
 class Note:
     text: str
+    commands: bool = False
+    """Its lines are to be pasted, so they are never wrapped. They hold local paths, so a page leaves them out."""
 
 
 @dataclass(frozen=True)

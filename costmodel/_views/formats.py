@@ -17,11 +17,14 @@ _NOTE_WIDTH = 80
 
 def as_text(blocks: Sequence[Block], width: int | None = None) -> str:
     """With a width, columns of text wrap to fit it. Numbers are never cut."""
-    parts = [_text_table(block, width) if isinstance(block, Table) else _wrapped(block.text, width) for block in blocks]
+    parts = [_text_table(block, width) if isinstance(block, Table) else _wrapped(block, width) for block in blocks]
     return printable("\n\n".join(parts)) + "\n"
 
 
-def _wrapped(text: str, width: int | None) -> str:
+def _wrapped(block: Heading | Note, width: int | None) -> str:
+    text = block.text
+    if isinstance(block, Note) and block.commands:
+        return text
     limit = min(width or _NOTE_WIDTH, _NOTE_WIDTH)
     return "\n".join(
         textwrap.fill(line, limit, break_on_hyphens=False, break_long_words=False) for line in text.splitlines()

@@ -14,7 +14,6 @@ from costmodel._errors import InputError
 from costmodel._files import check_writable, write_file
 from costmodel._models.listing import Listing, resolve_model
 from costmodel._trace.records import Trace
-from costmodel._views.breakdown import TRY
 from costmodel._views.budgets import budget_blocks
 from costmodel._views.document import Block, Note, Row
 from costmodel._views.export import encoder_for
@@ -130,8 +129,7 @@ class Profile(Result):
     def _page(self) -> list[Block]:
         from costmodel._views.bases import run_inputs
 
-        # A page is made to be shared, and the commands hold local paths.
-        shown = [block for block in super()._page() if not (isinstance(block, Note) and block.text.startswith(TRY))]
+        shown = [block for block in super()._page() if not (isinstance(block, Note) and block.commands)]
         return shown + run_inputs(self._data["variants"])
 
     def _span_rows(self) -> list[dict[str, Any]]:
