@@ -58,6 +58,7 @@ def test_an_action_repeated_after_an_unchanged_look_suggests_a_stale_screen(tmp_
 def test_each_command_writes_a_scenario_with_the_advised_saving(tmp_path, make):
     log, out = make(tmp_path / "my log.jsonl"), tmp_path / "tried.yaml"
     for each in figures(log)["advice"]:
+        assert each["command"] in api.profile(log).render()
         *_, path, _, change, _, _ = shlex.split(each["command"])
         api.calibrate(path, what_if=change, out=out, overwrite=True).render()
         before, after = api.report(out).to_dict()["variants"]
