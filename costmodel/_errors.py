@@ -4,11 +4,16 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
 
+from costmodel._secrets import hide
+
 
 class CostmodelError(Exception):
     """A failure whose message is meant for the user."""
 
     exit_code = 1
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(hide(message))
 
 
 class InputError(CostmodelError, ValueError):
@@ -23,6 +28,10 @@ class DriverError(CostmodelError):
     exit_code = 4
     partial: Any = None
     """The result so far, if anything had been measured."""
+
+
+class Refused(Exception):
+    """The driver answered, and did not do what was asked. The message is its own."""
 
 
 class Interrupted(KeyboardInterrupt):

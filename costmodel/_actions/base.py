@@ -3,9 +3,10 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol, Self
 
-from pydantic import model_serializer
+from pydantic import SerializerFunctionWrapHandler, model_serializer
 
 from costmodel._actions.elements import Element, Expect, Target
 from costmodel._input.model import Model
@@ -25,7 +26,17 @@ class Browsing(Protocol):
     @property
     def page(self) -> "Page": ...
 
+    @property
+    def tabs(self) -> Sequence["Page"]: ...
+
+    async def show(self, tab: "Page") -> None: ...
+
     def locate(self, target: Target) -> "Locator": ...
+
+
+class Uses(Protocol):
+    def __call__(self, verb: str, placeholder: str) -> bool:
+        """Whether the driver's call for that action takes that value."""
 
 
 class Found(NamedTuple):
@@ -49,14 +60,24 @@ class Action(Model):
     verb: ClassVar[str]
     samples: ClassVar[Placeholders] = {}
     """The placeholders that it fills, each with a value of its type."""
+    patience_s: ClassVar[float] = 0
+    """For how long it is tried again if the driver refuses."""
 
     @property
     def targets(self) -> Sequence[Target]:
         return ()
 
-    def within(self, app_url: str | None) -> Self:
-        """The same, with whatever is relative to the app made absolute."""
+    def within(self, app_url: str | None, folder: Path) -> Self:
+        """The same, with whatever is relative to the app, or to the task's folder, made absolute."""
         return self
+
+    def problem(self, folder: Path) -> str | None:
+        """Why no driver could do it."""
+        return None
+
+    def parts(self, uses: Uses) -> Sequence["Action"]:
+        """The calls that it takes, on a driver that cannot do it in one."""
+        return (self,)
 
     @property
     def address(self) -> str | None:
@@ -76,6 +97,14 @@ class Action(Model):
     def recorded(cls, values: Placeholders, find: Finder) -> "Action | None":
         """None if the call lacks something, or names an element that no look has shown."""
 
+    def joined(self, previous: "Action | None") -> "Action | None":
+        """The reverse of `parts`: what stands for both, if this call only finished the one before."""
+        return None
+
+    def as_shown(self, after: Sequence[Element]) -> Self:
+        """A recorded action in the screen's own words, which any driver takes."""
+        return self
+
     @abstractmethod
     async def perform(self, browser: Browsing) -> None: ...
 
@@ -83,6 +112,10 @@ class Action(Model):
     def label(self) -> str:
         """For the run file, which holds nothing that was on screen or typed."""
         return " ".join([self.verb, *(target.role for target in self.targets[:1] if target.role)])
+
+    def as_written(self) -> object:
+        """For a task file."""
+        return self.model_dump(mode="json", exclude_defaults=True)
 
     def __str__(self) -> str:
         return " ".join([self.verb, *map(str, self.targets)])
@@ -110,9 +143,8 @@ class OnElement(Action, Target):
 
 
 class OneValue(Action):
-    """An action that is written as one value, as in `key: Enter`."""
+    """An action that is written as one value, as in `key: Enter`. That is its field `value`."""
 
-    value: str
     also_under: ClassVar[tuple[str, ...]] = ()
     """Lets `key: {key: Enter}` stand for the same, since other actions are written as mappings."""
 
@@ -122,9 +154,9 @@ class OneValue(Action):
             return {"value": next(iter(data.values()))}
         return data if isinstance(data, dict | cls) else {"value": data}
 
-    @model_serializer
-    def _as_written(self) -> object:
-        return self.value
+    @model_serializer(mode="wrap")
+    def _without_key(self, with_key: SerializerFunctionWrapHandler) -> object:
+        return with_key(self)["value"]
 
     def __str__(self) -> str:
-        return f"{self.verb} {self.value}"
+        return f"{self.verb} {self.as_written()}"

@@ -17,6 +17,12 @@ class Element(NamedTuple):
     value: str = ""
     ref: str | None = None
     """What the driver wants back in order to act on it."""
+    checked: bool = False
+
+    @property
+    def shown(self) -> tuple[str, ...]:
+        """All of it but the reference, which may differ on every read."""
+        return (self.role, self.name, self.value, *["checked"] * self.checked)
 
 
 class Seen(Protocol):
@@ -48,7 +54,7 @@ Text = Annotated[str, BeforeValidator(_whole)]
 OptionalText = Annotated[str | None, BeforeValidator(_whole)]
 
 
-class _Match(Model):
+class Match(Model):
     role: OptionalText = None
     name: OptionalText = None
 
@@ -64,7 +70,7 @@ class _Match(Model):
         return (self.role or "element") + ("" if self.name is None else f' "{self.name}"')
 
 
-class Target(_Match):
+class Target(Match):
     nth: Natural | None = None
     """Which of several matches, counted from 1."""
 
@@ -91,10 +97,11 @@ class Target(_Match):
         return Target(role=element.role, name=name, nth=matches.index(element) + 1 if len(matches) > 1 else None)
 
 
-class Expect(_Match):
+class Expect(Match):
     text: OptionalText = None
     value: OptionalText = None
     absent: bool = False
+    checked: bool | None = None
 
     @classmethod
     def _from_shorthand(cls, data: object) -> object:
@@ -104,12 +111,16 @@ class Expect(_Match):
     def _expects_something(self) -> Self:
         if not (self.text or self.role or self.name) and self.value is None:
             raise ValueError("give the text to expect, or an element's role, name or value")
+        if self.checked is not None and not (self.role or self.name):
+            raise ValueError("checked needs the box's role or name; add one")
         return self
 
     def holds(self, elements: Sequence[Element]) -> bool:
         found = self._among(elements)
         if self.value is not None:
             found = [each for each in found if tidy(each.value) == tidy(self.value)]
+        if self.checked is not None:
+            found = [each for each in found if each.checked == self.checked]
         shown = folded(" ".join(f"{each.name} {each.value}" for each in found))
         return (bool(found) and folded(self.text or "") in shown) != self.absent
 
@@ -118,4 +129,5 @@ class Expect(_Match):
 
     def __str__(self) -> str:
         parts = [f'{key} "{value}"' for key, value in self if isinstance(value, str)]
+        parts += [] if self.checked is None else ["checked" if self.checked else "not checked"]
         return f"{'no ' if self.absent else ''}{', '.join(parts)}"

@@ -26,6 +26,7 @@ def split_chord(chord: str) -> list[str]:
 class Key(OneValue):
     """Presses a key as the web names it, such as Enter, ArrowDown or Control+a."""
 
+    value: str
     verb: ClassVar = "key"
     also_under: ClassVar = ("key", "name")
     samples: ClassVar = {"text": "1", "keys": [], "key": "1", "modifiers": [], "chord": "1"}

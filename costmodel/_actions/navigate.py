@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import ClassVar, Self
 from urllib.parse import urljoin
 
@@ -7,11 +8,12 @@ from costmodel._actions.base import Action, Browsing, Finder, OneValue, Placehol
 class Navigate(OneValue):
     """Opens an address, which may be relative to the app's."""
 
+    value: str
     verb: ClassVar = "navigate"
     also_under: ClassVar = ("url", "page")
     samples: ClassVar = {"url": "1", "text": "1"}
 
-    def within(self, app_url: str | None) -> Self:
+    def within(self, app_url: str | None, folder: Path) -> Self:
         return type(self)(value=urljoin(app_url or "", self.value))
 
     @property

@@ -10,11 +10,13 @@ from PIL import Image
 from costmodel._actions.click import Click
 from costmodel._actions.elements import Element, Target
 from costmodel._doctor.stages import Stages, Stopped
-from costmodel._drivers.base import Aimed, Observation, Refused, Session
+from costmodel._drivers.acting import act
+from costmodel._drivers.base import Aimed, Observation, Session
 from costmodel._drivers.driver_file import DriverSpec
+from costmodel._errors import Refused
 from costmodel._live.replay.aiming import references
 from costmodel._live.replay.apps import OpenApp
-from costmodel._live.task import Step
+from costmodel._live.task import Step, Task
 
 _PROGRAM_OPENS_S = 20
 _REACTION_S = 5
@@ -26,15 +28,15 @@ class SessionTrial:
     def __init__(self, session: Session, spec: DriverSpec, app: OpenApp, stages: Stages, timeout_s: float) -> None:
         self._session, self._spec, self._app, self._stages, self._timeout_s = session, spec, app, stages, timeout_s
 
-    async def run(self, steps: Sequence[Step]) -> None:
+    async def run(self, task: Task) -> None:
         await self._observe()
         for name, read in {"tree": self._tree, "screenshot": self._screenshot, "windows": self._windows}.items():
             if self._spec.can(name):
                 self._stages.begin(name, f"check calls.{name}")
                 self._stages.passed(await read())
-        for step in steps:
+        for step in task.steps:
             self._stages.begin(step.action.verb, f"check calls.{step.action.verb} and refusals")
-            self._stages.passed(f"{step}: {await self._act(step)}")
+            self._stages.passed(f"{step}: {await self._act(step, task)}")
 
     async def _look(self, until: Callable[[Observation], object], patience_s: float = _REACTION_S) -> Observation:
         """The first observation that satisfies `until`, or else the last."""
@@ -76,12 +78,14 @@ class SessionTrial:
             raise Stopped("no window was found in its answer", "check snapshot.windows or snapshot.window_pattern")
         return f"{len(windows)} found" if windows else "no dialog or other page is open"
 
-    async def _act(self, step: Step) -> str:
-        action, expect = step.action.within(self._app.running.url), step.expect
+    async def _act(self, step: Step, task: Task) -> str:
+        action, expect = step.action.within(self._app.running.url, task.folder), step.expect
         before = await self._look(lambda seen: seen.elements and references(action, seen, alone=False) is not None)
         refs = {target: _find(target, before.elements).ref or "" for target in action.targets}
         with_state = self._spec.file.returns_state
-        reply = await self._session.act(Aimed(action, refs, before.captured, with_state))
+        reply = await act(
+            self._session, self._spec.calls_for(Aimed(action, refs, before.captured, with_state), step.answer)
+        )
         state = ", with the state" if with_state and reply.read_fresh() else ""
         if with_state and self._spec.file.state and not state and isinstance(action, Click):
             self._stages.warnings.append("a click's result had no state, so a replay would look again; check state")

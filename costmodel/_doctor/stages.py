@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from costmodel._doctor.check import Check, Status
+from costmodel._secrets import hide
 
 
 class Stopped(Exception):
@@ -26,7 +27,7 @@ class Stages:
         self._progress(f"Trying: {name}", False)
 
     def passed(self, detail: str, version: str | None = None) -> None:
-        self.checks.append(Check("step", self._name, "ok", detail, version))
+        self.checks.append(Check("step", self._name, "ok", hide(detail), version))
 
     def stopped(self, detail: str, remedy: str | None = None, status: Status = "failed") -> None:
-        self.checks.append(Check("step", self._name, status, detail, remedy=remedy or self._remedy))
+        self.checks.append(Check("step", self._name, status, hide(detail), remedy=remedy or self._remedy))

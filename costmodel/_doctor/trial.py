@@ -11,15 +11,16 @@ from costmodel._bundled import StrPath, locate
 from costmodel._doctor.check import Check
 from costmodel._doctor.session_trial import SessionTrial
 from costmodel._doctor.stages import Stages, Stopped
-from costmodel._drivers.base import Driver, Refused
+from costmodel._drivers.base import Driver
 from costmodel._drivers.driver_file import DriverSpec, load_driver
 from costmodel._drivers.launch import check_present, launch
 from costmodel._drivers.processes import Family, family
 from costmodel._drivers.program import LOG, find_program
-from costmodel._errors import DriverError, InputError
-from costmodel._live.replay.apps import start_app
+from costmodel._errors import DriverError, InputError, Refused
+from costmodel._live.replay.apps import Apps
 from costmodel._live.replay.desktop import start_desktop
 from costmodel._live.replay.plan import read_policies
+from costmodel._live.replay.unhurried import Unhurried
 from costmodel._live.settings import read_settings
 from costmodel._live.task import Task, load_task
 from costmodel._live.worker import run_on_worker
@@ -134,7 +135,8 @@ class _Trial:
             raise Stopped("there is no program to try it on", "give --task, or on Linux install galculator", "skipped")
         if not self._may_act:
             raise Stopped("from here on it would act on your own desktop or device", "add --own-desktop", "skipped")
-        with start_app(self.task, processes, self._is_private) as app:
+        apps = Apps(self.task, processes, self.stages.warnings.append)
+        async with apps.fresh(processes, self._is_private) as app:
             self.stages.passed(f"{self.task.name}: {app.running.url or self.task.app.command[0]}")
             keys = [*(["setup"] if self.spec.file.setup else []), *(["calls.navigate"] if app.running.url else [])]
             self.stages.begin("setup", f"check {' and '.join(keys)}" if keys else None)
@@ -142,6 +144,7 @@ class _Trial:
                 calls = [call.tool for call in self.spec.file.setup] + [self.spec.tool("navigate")] * bool(
                     app.running.url
                 )
+                await Unhurried(session, self.spec, self.task, app, RealClock()).set_up()
                 self.stages.passed(", ".join(calls) or "none is needed")
-                await SessionTrial(session, self.spec, app, self.stages, self.timeout_s).run(self.task.steps)
+                await SessionTrial(session, self.spec, app, self.stages, self.timeout_s).run(self.task)
                 self.stages.begin("teardown", "check teardown")

@@ -10,6 +10,7 @@ import yaml
 from costmodel._actions.elements import Element
 
 _LINE = re.compile(r'(?P<role>[\w-]+)(?: (?P<name>"(?:[^"\\]|\\.)*"|/.*/))?(?P<flags>(?: \[[^\]]*\])*)')
+_CHECKED = re.compile(r"\[(checked|selected)\]")
 _REF = re.compile(r"\[ref=(\w+)\]")
 
 
@@ -29,5 +30,8 @@ def _walk(nodes: list[Any]) -> Iterator[Element]:
         if len(children) == 1 and children[0].role == "text":
             # With a property beside it, such as a placeholder, the value moves to a line of its own.
             value = children.pop().value
-        yield Element(match["role"], json.loads(name) if name[:1] == '"' else name, value, ref[1] if ref else None)
+        if match["role"] == "combobox":
+            value = value or next((each.name or each.value for each in children if each.checked), "")
+        name, checked = json.loads(name) if name[:1] == '"' else name, _CHECKED.search(match["flags"]) is not None
+        yield Element(match["role"], name, value, ref[1] if ref else None, checked)
         yield from children

@@ -13,6 +13,9 @@ from PIL import Image
 
 from costmodel._actions.base import Action, Placeholders, Refs
 from costmodel._actions.elements import Element
+from costmodel._drivers.sent import sent_bytes
+from costmodel._errors import Refused
+from costmodel._secrets import hide
 from costmodel._trace.records import Returned, digest
 
 
@@ -25,6 +28,8 @@ class Observation:
     read_images: Callable[[], list[bytes]] = list
     read_captured: Callable[[], Placeholders] = dict
     read_whole: Callable[[list[Element]], bool] = lambda elements: True
+    structured: object = None
+    """Its structured content, which some clients send the model in place of the text."""
 
     @cached_property
     def elements(self) -> list[Element]:
@@ -42,11 +47,11 @@ class Observation:
 
     @cached_property
     def state(self) -> str:
-        return digest(msgspec.json.encode([element[:3] for element in self.elements]))
+        return digest(hide(msgspec.json.encode([element.shown for element in self.elements]).decode()).encode())
 
-    def size(self) -> Returned:
+    def size(self, client: str | None = None) -> Returned:
         images = tuple(Image.open(io.BytesIO(image)).size for image in self.read_images())
-        return Returned(len(self.text.encode(errors="replace")), images, self.state if self.elements else None)
+        return Returned(sent_bytes(self.text, self.structured, client), images, self.state if self.elements else None)
 
 
 class OwnWait(NamedTuple):
@@ -74,10 +79,6 @@ class Aimed(NamedTuple):
     """From the observation that `refs` are from."""
     with_state: bool = False
     """Whether state in the reply would be used."""
-
-
-class Refused(Exception):
-    """The driver answered, and did not do what was asked. The message is its own."""
 
 
 class Expired(Refused):

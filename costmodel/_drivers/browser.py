@@ -10,7 +10,7 @@ from playwright.async_api import Browser, async_playwright
 from costmodel._actions.navigate import Navigate
 from costmodel._drivers.base import Aimed, RunningApp
 from costmodel._drivers.browser_session import BrowserSession
-from costmodel._drivers.chromium import NO_BROWSER, QUIET_FLAGS, find_browser, is_root
+from costmodel._drivers.chromium import NO_BROWSER, find_browser, is_root
 from costmodel._drivers.driver_file import DriverSpec
 from costmodel._drivers.processes import Family, end_marked
 from costmodel._errors import DriverError
@@ -37,7 +37,7 @@ async def launch(spec: DriverSpec, family: Family, timeout_s: float, clock: Cloc
         try:
             browser = await playwright.chromium.launch(
                 executable_path=executable,
-                args=QUIET_FLAGS,
+                args=spec.browser_flags,
                 env=dict(family.env),
                 headless=options.get("headless", True),
                 chromium_sandbox=options.get("sandbox", True) and not is_root(),

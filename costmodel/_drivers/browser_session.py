@@ -13,8 +13,8 @@ from playwright.async_api import Browser, BrowserContext, Dialog, Error, Locator
 from costmodel._actions.base import Placeholders, Refs
 from costmodel._actions.elements import Element, Target
 from costmodel._drivers.aria_snapshot import parse_snapshot
-from costmodel._drivers.base import Aimed, Expired, Observation, Refused, Reply
-from costmodel._errors import DriverError
+from costmodel._drivers.base import Aimed, Expired, Observation, Reply
+from costmodel._errors import DriverError, Refused
 from costmodel._waits.clock import Clock
 
 _T = TypeVar("_T")
@@ -39,7 +39,7 @@ _NUMBER_DIALOGS = """dialogs => {
 
 
 class BrowserSession:
-    """The agent sees the newest open page, or the script dialog that blocks it."""
+    """The agent sees the page that last opened or was switched to, or the script dialog that blocks it."""
 
     _context: BrowserContext
     screenshots_void_references = False
@@ -49,6 +49,7 @@ class BrowserSession:
         self._browser, self._screenshots = browser, screenshots
         self._timeout_s, self._clock = timeout_s, clock
         self._pages: list[Page] = []
+        self._shown: list[Page] = []
         self._dialog: asyncio.Future[Dialog] = asyncio.get_running_loop().create_future()
         self._prompt_text: str | None = None
         self._last_screenshot = b""
@@ -75,6 +76,7 @@ class BrowserSession:
 
     def _on_page(self, page: Page) -> None:
         self._pages.append(page)
+        self._shown.append(page)
         page.on("framenavigated", self._on_change)
         page.on("close", self._on_change)
         page.on("crash", self._on_crash)
@@ -90,10 +92,19 @@ class BrowserSession:
 
     @property
     def page(self) -> Page:
-        for page in reversed(self._pages):
+        for page in reversed(self._shown):
             if not page.is_closed():
                 return page
         raise Error("every page has closed")
+
+    @property
+    def tabs(self) -> list[Page]:
+        return [page for page in self._pages if not page.is_closed()]
+
+    async def show(self, tab: Page) -> None:
+        self._shown.append(tab)
+        await tab.bring_to_front()
+        self._on_change()
 
     async def _guarded(self, work: Coroutine[Any, Any, _T], when: str) -> _T:
         try:
@@ -166,6 +177,9 @@ class BrowserSession:
         """The dialog's buttons have the keys that press them for references."""
         dialog, keys = self._dialog.result(), values.get("keys")
         choice = keys[-1] if isinstance(keys, list) else values.get("ref")
+        if "accept" in values:
+            choice = "Enter" if values["accept"] else "Escape"
+            self._prompt_text = str(values["text"]) if "text" in values else self._prompt_text
         if choice == "prompt":
             self._prompt_text = str(values["text"]) if "text" in values else self._prompt_text
         elif choice in ("Enter", "Escape"):

@@ -10,7 +10,7 @@ from costmodel._drivers.schema import DriverFile
 from costmodel._drivers.templates import TYPES, as_text, names_in, placeholders, words
 from costmodel._errors import suggest
 
-TASK_TEXT = ("text", "key", "modifiers", "keys", "chord", "url", "app")
+TASK_TEXT = ("text", "key", "modifiers", "keys", "chord", "url", "app", "paths", "fields", "name")
 _AT_LAUNCH = ("scratch", "browser", "browser_flags", "root")
 _IN_EPISODE = ("pid", "app", "url", "episode", "live_agent")
 _IN_ACTION = ("with_state", *(name for action in ACTIONS.values() for name in action.samples))
@@ -46,6 +46,7 @@ def _missing(file: DriverFile, replayable: bool) -> Iterator[str]:
         "calls.observe": file.calls.observe or not replayable,
         "snapshot.elements or snapshot.pattern": file.snapshot.has_elements or not file.calls.observe,
         "snapshot.windows": file.snapshot.has_windows or not file.calls.windows,
+        "calls.tabs": file.calls.tabs or not file.snapshot.tab_pattern,
         "calls.navigate": file.calls.of("navigate") or file.opens != "url",
     }
     return (f"{key} is missing; add it, or extend a driver that has it" for key, there in needed.items() if not there)
@@ -87,7 +88,7 @@ def _unknown_values(file: DriverFile) -> Iterator[str]:
         here = [*known, *(() if key.startswith("setup.") else file.capture), *(_IN_ACTION if is_action else ())]
         for part, template in call.templates.items():
             yield from unknown_in(f"{key}.{part}", template, here)
-        known += getattr(call, "capture", ())
+        known += call.capture
 
 
 def unknown_in(key: str, template: Any, known: Iterable[str]) -> Iterator[str]:

@@ -9,7 +9,6 @@ from typing import Any
 
 import anyio
 
-from costmodel._drivers.base import Refused
 from costmodel._drivers.checks import TASK_TEXT
 from costmodel._drivers.described import DescribedDriver
 from costmodel._drivers.driver_file import DriverSpec
@@ -19,7 +18,7 @@ from costmodel._drivers.processes import Family
 from costmodel._drivers.program import LOG, ending, prepare
 from costmodel._drivers.schema import Call
 from costmodel._drivers.templates import names_in, words
-from costmodel._errors import DriverError
+from costmodel._errors import DriverError, Refused
 
 
 def argv_of(call: Call, values: Mapping[str, Any]) -> list[str]:

@@ -15,13 +15,13 @@ from PIL import Image
 from costmodel._actions.elements import Element
 from costmodel._actions.navigate import Navigate
 from costmodel._drivers import mcp_results as results
-from costmodel._drivers.base import Aimed, Expired, Observation, Refused, Reply, RunningApp
+from costmodel._drivers.base import Aimed, Expired, Observation, Reply, RunningApp
 from costmodel._drivers.driver_file import DriverSpec
 from costmodel._drivers.mcp_results import AnyResult, ResultPart, ToolResult
 from costmodel._drivers.program import Program
-from costmodel._drivers.schema import Call, DriverFile, SetupCall
+from costmodel._drivers.schema import Call, DriverFile
 from costmodel._drivers.templates import fill
-from costmodel._errors import DriverError
+from costmodel._errors import DriverError, Refused
 
 _SETUP_S = 20
 
@@ -69,7 +69,7 @@ class DescribedSession:
 
     def __init__(self, driver: DescribedDriver, values: dict[str, Any]) -> None:
         self._driver, self._file, self._values = driver, driver.spec.file, values
-        self._latest = Observation("")
+        self._latest, self._first_page = Observation(""), ""
         self.screenshots_void_references = fill(self._file.screenshots_void_references, values) is True
 
     async def call(self, call: Call | None, values: Mapping[str, Any] = {}) -> AnyResult:
@@ -90,7 +90,7 @@ class DescribedSession:
             [ResultPart("text", results.text_of(result)), image], result.structured_content, result.is_error
         )
 
-    async def set_up(self, call: SetupCall) -> None:
+    async def set_up(self, call: Call) -> None:
         """Tries again while a program may still be opening its window, or a daemon its socket."""
         patient = self._values["pid"] is not None or self._file.daemon
         deadline_s = anyio.current_time() + (_SETUP_S if patient else 0)
@@ -106,6 +106,7 @@ class DescribedSession:
                 await anyio.sleep(0.1)
             else:
                 self._values |= found
+                self._first_page = str(self._values.get("page"))
                 return
 
     async def _read(self, call: Call | None) -> AnyResult:
@@ -138,7 +139,10 @@ class DescribedSession:
 
     async def act(self, aimed: Aimed) -> Reply:
         file, program = self._file, self._driver.program
-        result = await self.call(file.calls.of(aimed.action.verb), action_values(aimed, file))
+        call, values = file.calls.of(aimed.action.verb), action_values(aimed, file)
+        if file.snapshot.tab_pattern and isinstance(index := values.get("index"), int):
+            self._values["page"] = await self._tab(index)
+        result = await self.call(call, values)
 
         def read_fresh() -> Observation | None:
             fresh = results.state_of(result, file, [program.folder, program.family.scratch])
@@ -151,12 +155,23 @@ class DescribedSession:
         except Expired as refusal:
             refusal.fresh = read_fresh()
             raise
+        if call and call.capture:
+            self._values |= results.captured(call.capture, results.content_of(result))
         return Reply(
             results.text_of(result),
             read_images=lambda: self._images(result),
+            structured=result.structured_content,
             read_fresh=read_fresh,
             read_own_wait=lambda: results.own_wait_of(result, file),
         )
+
+    async def _tab(self, index: int) -> str:
+        """The browser may hold tabs from before the episode's first, which do not count."""
+        ids = self._file.snapshot.tab_ids(results.content_of(await self._read(self._file.calls.tabs)))
+        own = ids[ids.index(self._first_page) :] if self._first_page in ids else ids
+        if index >= len(own):
+            raise Refused(f"there is no tab {index + 1}")
+        return own[index]
 
     async def observe(self, fresh: Observation | None = None) -> Observation:
         wanted = self._file.options.get("screenshots") is True and self._file.calls.screenshot

@@ -9,8 +9,11 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from costmodel._actions.base import Action
 from costmodel._bundled import DATA, StrPath, locate
+from costmodel._drivers.base import Aimed
 from costmodel._drivers.checks import options_in_use, problems, unknown_in
+from costmodel._drivers.chromium import QUIET_FLAGS
 from costmodel._drivers.schema import DriverFile
 from costmodel._drivers.templates import OMITTED, PARAMETERS, as_switch, as_text, choose, is_choice, names_in, typed
 from costmodel._errors import InputError
@@ -46,6 +49,7 @@ class DriverSpec:
     """The keys that depend on an option, as written. `file` has them as its options decide."""
     parameters: Mapping[str, Container[str]] = field(default_factory=dict)
     """Those of each tool, once the server has listed them."""
+    browser_flags: tuple[str, ...] = QUIET_FLAGS
 
     @property
     def change_signal(self) -> ChangeSource:
@@ -65,6 +69,15 @@ class DriverSpec:
 
     def can(self, call: str) -> bool:
         return self.file.transport == "playwright" or self.file.calls.of(call) is not None
+
+    def uses(self, verb: str, placeholder: str) -> bool:
+        call = self.file.calls.of(verb)
+        return self.file.transport == "playwright" or (call is not None and placeholder in names_in(call.templates))
+
+    def calls_for(self, aimed: Aimed, dialog: Action | None = None) -> list[Aimed]:
+        """What a step sends to this driver, in order. Only the last call's state is of use."""
+        *first, last = [*aimed.action.parts(self.uses), *([dialog] if dialog else [])]
+        return [*(aimed._replace(action=part, with_state=False) for part in first), aimed._replace(action=last)]
 
     def tool(self, call: str) -> str:
         return described.tool if (described := self.file.calls.of(call)) else call

@@ -13,13 +13,13 @@ from mcp.types import CONNECTION_CLOSED, CallToolResult, Tool
 from pydantic import ValidationError
 
 from costmodel._actions.actions import ACTIONS
-from costmodel._drivers.base import Refused
 from costmodel._drivers.described import DescribedDriver
 from costmodel._drivers.driver_file import DriverSpec
 from costmodel._drivers.processes import Family
 from costmodel._drivers.program import LOG, Program, prepare
 from costmodel._drivers.schema import Call
-from costmodel._errors import DriverError, suggest
+from costmodel._drivers.sent import definition_bytes
+from costmodel._errors import DriverError, Refused, suggest
 
 _START_S = 30
 
@@ -85,8 +85,7 @@ class McpDriver(DescribedDriver):
         while page.next_cursor:
             page = await client.list_tools(cursor=page.next_cursor)
             self.tools += page.tools
-        dumps = (tool.model_dump_json(by_alias=True, exclude_none=True) for tool in self.tools)
-        self.tool_definition_bytes = sum(len(dump.encode()) for dump in dumps)
+        self.tool_definition_bytes = sum(definition_bytes(tool.model_dump(by_alias=True)) for tool in self.tools)
         parameters = {tool.name: set(tool.input_schema.get("properties") or ()) for tool in self.tools}
         self.spec = replace(self.spec, parameters=parameters)
         for key, call in self.spec.file.every_call.items():

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from msgspec import Struct
 
 from costmodel._actions.elements import Element
-from costmodel._drivers.base import Expired, Observation, OwnWait, Refused
+from costmodel._drivers.base import Expired, Observation, OwnWait
 from costmodel._drivers.picks import Content, Pick, at_path
 from costmodel._drivers.schema import DriverFile
 from costmodel._drivers.templates import as_text
+from costmodel._errors import Refused
 from costmodel._input.model import plain_key
 
 if TYPE_CHECKING:
@@ -94,6 +95,7 @@ def _observation(sent: str, state: Content, result: AnyResult, file: DriverFile)
         lambda: captured(file.capture, state),
         # Junk has no elements either.
         lambda elements: bool(elements) and not file.snapshot.is_partial(state),
+        result.structured_content,
     )
 
 
@@ -139,10 +141,11 @@ def own_wait_of(result: AnyResult, file: DriverFile) -> OwnWait | None:
 
 
 def elements_from(rows: Iterable[Sequence[Any]], file: DriverFile) -> list[Element]:
-    """Each row is a role in the driver's own words, a name, a value and a reference."""
+    """Each row is a role in the driver's own words, a name, a value, a reference, and perhaps whether it is checked."""
     roles = {plain_key(own): aria for own, aria in file.roles.items()}
     elements = []
     for row in rows:
-        role, name, value, ref = ("" if cell is None else str(cell) for cell in row)
-        elements.append(Element(roles.get(plain_key(role), role).lower(), name, value, ref or None))
+        role, name, value, ref, *state = ("" if cell is None else str(cell) for cell in row)
+        checked = any(each.lower() not in ("", "false", "0", "off") for each in state)
+        elements.append(Element(roles.get(plain_key(role), role).lower(), name, value, ref or None, checked))
     return elements

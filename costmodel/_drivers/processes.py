@@ -50,6 +50,12 @@ class Family:
         lines = (self.scratch / log).read_bytes()[-4000:].decode(errors="replace").strip().splitlines()[-8:]
         return "".join(["\nThe end of its output:", *(f"\n  {line[:300]}" for line in lines)]) if lines else ""
 
+    def child(self) -> "Family":
+        """A family within this one, with an environment and a scratch folder of its own."""
+        child = Family(self.env, Path(tempfile.mkdtemp(dir=self.scratch)))
+        child._children = self._children
+        return child
+
     @contextmanager
     def branch(self) -> Iterator["Family"]:
         """A family within this one, which ends sooner."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from costmodel._drivers.chromium import NO_BROWSER, QUIET_FLAGS, find_browser, is_root
+from costmodel._drivers.chromium import NO_BROWSER, find_browser, is_root
 from costmodel._drivers.driver_file import NO_TELEMETRY, DriverSpec
 from costmodel._drivers.processes import Family
 from costmodel._drivers.templates import OMITTED, as_text, fill, names_in, words
@@ -56,7 +56,7 @@ class Program:
 def prepare(spec: DriverSpec, family: Family) -> Program:
     """Also writes the file's `files` and starts its `daemon`."""
     file = spec.file
-    own = {"scratch": str(family.scratch), "root": is_root(), "browser_flags": list(QUIET_FLAGS)}
+    own = {"scratch": str(family.scratch), "root": is_root(), "browser_flags": list(spec.browser_flags)}
     if "browser" in names_in([file.launch_templates, [call.templates for call in file.every_call.values()]]):
         own["browser"] = find_browser()
     values = own | spec.values

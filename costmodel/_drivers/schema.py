@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from costmodel._actions.actions import ACTIONS
 from costmodel._actions.base import Placeholders
@@ -14,7 +14,7 @@ from costmodel._drivers.outline import Outline
 from costmodel._drivers.picks import Content, Pattern, Pick
 from costmodel._drivers.snapshot import Snapshot
 from costmodel._drivers.templates import Switch, Values, Word, Words, fill, values_in, words
-from costmodel._input.model import AnyCase, Model, plain_key, with_optional
+from costmodel._input.model import AnyCase, Model, one_or_more, plain_key, with_optional
 from costmodel._input.quantities import Natural
 from costmodel._waits.policies import AnyPolicy
 
@@ -32,6 +32,8 @@ class Call(Model):
     """Where the call leaves a screenshot."""
     image_link: Pick | None = None
     """Where its answer names the file instead."""
+    capture: dict[str, Pick] = Field(default_factory=dict)
+    """Taken from its answer, for the later calls of the episode."""
 
     @classmethod
     def _from_shorthand(cls, data: Any) -> Any:
@@ -55,11 +57,7 @@ class Call(Model):
         return values_in(self.args, arguments)
 
 
-class SetupCall(Call):
-    capture: dict[str, Pick] = Field(default_factory=dict)
-
-
-READS = ("observe", "tree", "screenshot", "windows")
+READS = ("observe", "tree", "screenshot", "windows", "tabs")
 if TYPE_CHECKING:
     _ActionCalls = Model
 else:
@@ -73,6 +71,7 @@ class Calls(_ActionCalls):
     tree: Call | None = None
     screenshot: Call | None = None
     windows: Call | None = None
+    tabs: Call | None = None
 
     def of(self, name: str) -> Call | None:
         call: Call | None = getattr(self, name, None)
@@ -98,8 +97,8 @@ class Batch(Model):
 class ReadBack(Model):
     """What only a live agent does with the driver, so that `record` can follow it."""
 
-    also: dict[str, Call] = Field(default_factory=dict)
-    launch: SetupCall | None = None
+    also: dict[str, Annotated[tuple[Call, ...], BeforeValidator(one_or_more)]] = Field(default_factory=dict)
+    launch: Call | None = None
     batch: Batch | None = None
     outline: Outline | None = None
     filters: tuple[str, ...] = ()
@@ -211,7 +210,7 @@ class DriverFile(Model):
     options: Values = Field(default_factory=dict)
     choices: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """The values that an option may take."""
-    setup: tuple[SetupCall, ...] = ()
+    setup: tuple[Call, ...] = ()
     teardown: tuple[Call, ...] = ()
     calls: Calls = Field(default_factory=Calls)
     capture: dict[str, Pick] = Field(default_factory=dict)

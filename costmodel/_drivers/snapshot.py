@@ -11,10 +11,10 @@ from pydantic import BeforeValidator
 from costmodel._actions.elements import Element
 from costmodel._drivers.aria_snapshot import parse_snapshot
 from costmodel._drivers.picks import Content, Pattern, Pick, at_path, fenced
-from costmodel._input.model import Model
+from costmodel._input.model import Model, one_or_more
 
 Row = tuple[Any, ...]
-"""A role in the driver's own words, a name, a value and a reference. Any may be None."""
+"""A role in the driver's own words, a name, a value, a reference and whether it is checked. Any may be None."""
 
 
 class Listed(Model):
@@ -25,11 +25,12 @@ class Listed(Model):
     role: str = "role"
     name: str = "name"
     value: str = "value"
+    checked: str = "checked"
     children: str | None = None
 
     def rows(self, content: Content) -> Iterator[Row]:
         for item in self._walk(at_path(content.data, self.path)):
-            yield tuple(at_path(item, path) for path in (self.role, self.name, self.value, self.ref))
+            yield tuple(at_path(item, path) for path in (self.role, self.name, self.value, self.ref, self.checked))
 
     def _walk(self, node: Any) -> Iterator[dict[str, Any]]:
         for item in node if isinstance(node, list) else [node]:
@@ -39,14 +40,10 @@ class Listed(Model):
                     yield from self._walk(at_path(item, self.children))
 
 
-def _one_or_more(given: Any) -> Any:
-    return [given] if isinstance(given, str | dict) else given or ()
-
-
 class Snapshot(Model):
     elements: Listed | None = None
-    pattern: Annotated[tuple[Pattern, ...], BeforeValidator(_one_or_more)] = ()
-    """Matched against the text, with the named groups `role`, `name`, `value` and `ref`.
+    pattern: Annotated[tuple[Pattern, ...], BeforeValidator(one_or_more)] = ()
+    """Matched against the text, with the named groups `role`, `name`, `value`, `ref` and `checked`.
 
     Of several that match at the same place, the first is taken.
     """
@@ -54,11 +51,13 @@ class Snapshot(Model):
     """Its first group is the role of the elements that follow it, where `pattern` gives none."""
     aria: bool = False
     """The text is Playwright's ARIA snapshot, or has one in a fenced block."""
-    partial: Annotated[tuple[Pick, ...], BeforeValidator(_one_or_more)] = ()
+    partial: Annotated[tuple[Pick, ...], BeforeValidator(one_or_more)] = ()
     """One of them holds in an answer that left elements out."""
     windows: Listed | None = None
     window_pattern: Pattern | None = None
     """Each match in the text is a window, told from the others by its groups."""
+    tab_pattern: Pattern | None = None
+    """Its first group is the `{page}` of each tab that an answer lists."""
 
     @property
     def has_elements(self) -> bool:
@@ -96,8 +95,12 @@ class Snapshot(Model):
                 listed.add(row)
                 yield row
 
+    def tab_ids(self, content: Content) -> list[str]:
+        found = re.finditer(self.tab_pattern, content.text, re.MULTILINE) if self.tab_pattern else ()
+        return [match[min(1, match.re.groups)] for match in found]
+
     def window_ids(self, content: Content) -> frozenset[str]:
-        listed = [row[-1] for row in self.windows.rows(content)] if self.windows else []
+        listed = [row[3] for row in self.windows.rows(content)] if self.windows else []
         matched = re.findall(self.window_pattern, content.text, re.MULTILINE) if self.window_pattern else []
         return frozenset(map(str, [*listed, *matched]))
 

@@ -1,4 +1,4 @@
-"""Filling in a driver file's templates: `{name}`, `{name:int}`, and `{if: …, then: …, else: …}`."""
+"""Filling in a driver file's templates: `{name}`, `{name:int}`, `{if: …, then: …, else: …}` and `{each: …, as: …}`."""
 
 import json
 import re
@@ -73,6 +73,10 @@ def is_choice(template: Any) -> bool:
     return isinstance(template, Mapping) and "if" in template
 
 
+def _is_repeat(template: Any) -> bool:
+    return isinstance(template, Mapping) and template.keys() == {"each", "as"}
+
+
 def choose(template: Any, values: Mapping[str, Any]) -> Any:
     while is_choice(template):
         template = template.get("then" if _holds(template["if"], values) else "else", OMITTED)
@@ -97,6 +101,8 @@ def as_text(value: Any) -> str:
 def fill(template: Any, values: Mapping[str, Any]) -> Any:
     """One pass, so braces in a task's text stay text. A lone placeholder keeps its value's type."""
     template = choose(template, values)
+    if _is_repeat(template):
+        return [fill(template["as"], {**values, **item}) for item in values.get(template["each"]) or ()]
     if isinstance(template, dict):
         filled = {key: fill(inner, values) for key, inner in template.items()}
         return {key: value for key, value in filled.items() if value is not OMITTED}
@@ -141,6 +147,9 @@ def placeholders(template: Any) -> Iterator[tuple[str, str | None]]:
         if "." not in name:
             yield name, None
         yield from placeholders([template.get(branch) for branch in _BRANCHES])
+    elif _is_repeat(template):
+        yield str(template["each"]), None
+        yield from placeholders(template["as"])
     elif isinstance(template, Mapping | list | tuple):
         for inner in template.values() if isinstance(template, Mapping) else template:
             yield from placeholders(inner)
@@ -157,7 +166,12 @@ def agreement(template: object, given: object) -> float:
 
     Minus infinity if it has another value for one of them.
     """
-    if given is None or is_choice(template) or (isinstance(template, str) and names_in(template)):
+    if (
+        given is None
+        or is_choice(template)
+        or _is_repeat(template)
+        or (isinstance(template, str) and names_in(template))
+    ):
         return 0
     if isinstance(template, dict) and isinstance(given, Mapping):
         return sum(agreement(inner, given.get(key)) for key, inner in template.items())
@@ -168,7 +182,13 @@ def agreement(template: object, given: object) -> float:
 
 def values_in(template: Any, given: Any) -> dict[str, Any]:
     """The reverse of `fill`: what someone else's call gave for each placeholder that stands alone."""
-    if isinstance(template, dict) and isinstance(given, Mapping):
+    if _is_repeat(template):
+        return (
+            {template["each"]: [values_in(template["as"], each) for each in given]} if isinstance(given, list) else {}
+        )
+    if is_choice(template):
+        pairs = [(template[branch], given) for branch in _BRANCHES if branch in template]
+    elif isinstance(template, dict) and isinstance(given, Mapping):
         pairs = [(inner, given[key]) for key, inner in template.items() if key in given]
     elif isinstance(template, list) and isinstance(given, list) and len(template) == len(given):
         pairs = list(zip(template, given, strict=True))

@@ -1,6 +1,7 @@
 """The base of every typed-in structure, and errors that give the file, field, value and remedy."""
 
 import inspect
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Self, TypeVar, get_args
 
@@ -31,6 +32,11 @@ def plain_key(key: object) -> str:
 
 AnyCase = BeforeValidator(plain_key)
 """For a field that takes one of a few words."""
+
+
+def one_or_more(given: object) -> object:
+    """For a field that takes a list, or its only item."""
+    return given if isinstance(given, list | tuple) else () if given is None else [given]
 
 
 class BadKey(ValueError):
@@ -130,6 +136,8 @@ def checked(name: str, value: object, read: Callable[[object], _T]) -> _T:
 def _explain(error: ErrorDetails) -> str:
     # People count the items of a list from 1.
     field = ".".join(str(part + 1) if isinstance(part, int) else part for part in error["loc"])
+    # An action that is written as one value has no key of its own.
+    field = re.sub(r"^((?:steps|setup)\.\d+\.(?!expect)\w+)\.value\b", r"\1", field)
     cause = error.get("ctx", {}).get("error")
     if isinstance(cause, BadKey):
         return f"{field}.{cause}" if field else str(cause)

@@ -6,7 +6,7 @@ from typing import Any
 from costmodel._drivers.driver_file import DriverSpec
 from costmodel._errors import InputError, suggest
 from costmodel._input.model import Model
-from costmodel._input.quantities import Interval, Positive, Share, TokenCount
+from costmodel._input.quantities import Interval, Positive, Seconds, Share, TokenCount
 from costmodel._live.task import Budget
 from costmodel._models.vendors import BYTES_PER_TOKEN
 from costmodel._scenario.inputs import SECOND_LOOKS, SecondLooks
@@ -34,6 +34,11 @@ class _Model(ModelInputs):
 class _Agent(Model):
     look_rate: Share = 1
     second_looks: SecondLooks = SECOND_LOOKS
+    client: str | None = None
+
+
+class _App(Model):
+    latency_s: Seconds | None = None
 
 
 class _Driver(Model):
@@ -45,6 +50,7 @@ class _Driver(Model):
 class Settings(Model):
     model: _Model
     agent: _Agent = _Agent.model_construct()
+    app: _App = _App.model_construct()
     driver: _Driver
     task: Budget = Budget.model_construct()
 

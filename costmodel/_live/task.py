@@ -1,6 +1,5 @@
 """A task file: the app to open, and the steps to take in it."""
 
-import shlex
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,18 +8,23 @@ from typing import TYPE_CHECKING, Annotated, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from costmodel._actions.actions import ACTIONS
+from costmodel._actions.back import Back
 from costmodel._actions.base import Action
+from costmodel._actions.dialog import Dialog
 from costmodel._actions.elements import Expect
+from costmodel._actions.unsupported import Unsupported
 from costmodel._bundled import StrPath, locate, typed_path
 from costmodel._errors import InputError
 from costmodel._files import read_file
-from costmodel._input.model import Model, with_optional
+from costmodel._input.model import Model, plain_key, with_optional
 from costmodel._input.quantities import Interval, Natural, Seconds
 from costmodel._input.yaml_file import read_mapping
 from costmodel._limits import PAGE_BYTES, STEPS
+from costmodel._live.app import App
 from costmodel._scenario.inputs import DEFAULT_BUDGETS
 from costmodel._trace.records import digest
 
+_VERBS = [verb for verb in ACTIONS if verb != Dialog.verb]
 if TYPE_CHECKING:
     _OneAction = Model
 else:
@@ -30,25 +34,40 @@ else:
 class Step(_OneAction):
     """One action under its verb, and what should come of it."""
 
+    unsupported: Unsupported | None = None
     expect: Expect | None = None
     label: str | None = None
     think_s: Seconds | None = None
 
+    @classmethod
+    def _from_shorthand(cls, data: object) -> object:
+        return {data: True} if isinstance(data, str) and plain_key(data) == Back.verb else data
+
     @model_validator(mode="after")
     def _has_one_action(self) -> Self:
-        given = [verb for verb in ACTIONS if getattr(self, verb) and getattr(getattr(self, verb), "value", 1) != ""]
-        if len(given) != 1:
-            if empty := [verb for verb in ACTIONS if verb in self.model_fields_set and verb not in given]:
-                raise ValueError(f"{empty[0]} is empty; indent what belongs to it, and quote null, ~ or a leading #")
-            raise ValueError(f"give exactly one of {', '.join(ACTIONS)}; start each step with a dash")
+        values = {verb: getattr(self, verb) for verb in ACTIONS if verb in self.model_fields_set}
+        empty = [verb for verb, action in values.items() if not action or getattr(action, "value", 1) == ""]
+        if empty and (len(values) - len(empty) != 1 or Dialog.verb in empty):
+            raise ValueError(f"{empty[0]} is empty; indent what belongs to it, and quote null, ~ or a leading #")
+        if len(values.keys() - {*empty, Dialog.verb}) + (self.unsupported is not None) != 1:
+            if list(values) == [Dialog.verb]:
+                raise ValueError("dialog belongs to the step that opens the dialog; remove the dash before it")
+            raise ValueError(f"give exactly one of {', '.join(_VERBS)}; start each step with a dash")
         if self.expect is None and "expect" in self.model_fields_set:
             raise ValueError("expect is empty; give the text to expect, or remove the key")
         return self
 
     @cached_property
     def action(self) -> Action:
-        action: Action = next(filter(None, (getattr(self, verb) for verb in ACTIONS)))
+        given = (getattr(self, verb) for verb in _VERBS)
+        action: Action = self.unsupported or next(each for each in given if each and getattr(each, "value", 1) != "")
         return action
+
+    @property
+    def answer(self) -> Action | None:
+        """To the script dialog that the action opens."""
+        dialog: Action | None = getattr(self, Dialog.verb)
+        return dialog
 
     @property
     def stored_label(self) -> str:
@@ -56,24 +75,6 @@ class Step(_OneAction):
 
     def __str__(self) -> str:
         return str(self.action)
-
-
-def _words(command: object) -> object:
-    return shlex.split(command) if isinstance(command, str) else command
-
-
-class App(Model):
-    page: str | None = None
-    url: str | None = None
-    command: Annotated[tuple[str, ...], BeforeValidator(_words)] = ()
-
-    @model_validator(mode="after")
-    def _is_one_kind(self) -> Self:
-        if sum(map(bool, (self.page, self.url, self.command))) != 1:
-            raise ValueError("give exactly one of page, url and command")
-        if self.url and not self.url.lower().startswith(("http://", "https://", "file://")):
-            raise ValueError(f"url is {self.url}; start it with http:// or https://")
-        return self
 
 
 class Budget(Model):
@@ -90,6 +91,7 @@ def _as_list(data: object) -> object:
 class TaskFile(Budget):
     title: str | None = None
     app: App
+    setup: tuple[Step, ...] = ()
     steps: list[Step] = Field(min_length=1)
     check: Annotated[tuple[Expect, ...], BeforeValidator(_as_list)] = ()
     """What must all hold once the agent has answered."""
@@ -104,18 +106,32 @@ class Task:
     check: tuple[Expect, ...]
     budget: Budget
     hash: str
+    setup: tuple[Step, ...]
+    app_folder: Path
+    """Where the app's commands run."""
 
 
-def load_task(source: StrPath) -> Task:
+def load_task(source: StrPath, needs_steps: bool = True) -> Task:
     path = locate("task", source)
     given = read_mapping(path)
-    if isinstance(given.get("steps"), list):
-        STEPS.check(len(given["steps"]), source)
-    file = TaskFile.parse(given, str(source))
-    folder = path.parent.absolute()
-    if file.app.page and not typed_path(file.app.page, folder).is_file():
+    for key in ("setup", "steps"):
+        if isinstance(listed := given.get(key), list):
+            STEPS.check(len(listed), source)
+    folder = app_folder = path.parent.absolute()
+    if isinstance(shared := given.get("app"), str) and shared.lower().endswith((".yaml", ".yml")):
+        app_path = typed_path(shared, folder)
+        given["app"], app_folder = App.parse(read_mapping(app_path), str(app_path)), app_path.parent
+    unwritten = not needs_steps and not given.get("steps")
+    file = TaskFile.parse(given | {"steps": [{"back": True}]} if unwritten else given, str(source))
+    if file.app.page and not typed_path(file.app.page, app_folder).is_file():
         raise InputError(f"{source}: app.page is {file.app.page}; there is no such file beside the task")
     content = file.model_dump_json(exclude={"title", *Budget.model_fields}, exclude_defaults=True)
-    page = read_file(folder / file.app.page, PAGE_BYTES) if file.app.page else b""
+    page = read_file(app_folder / file.app.page, PAGE_BYTES) if file.app.page else b""
     budget = Budget(budget_s=file.budget_s, budget_turns=file.budget_turns)
-    return Task(path.stem, folder, file.app, file.steps, file.check, budget, digest(content.encode() + page))
+    steps, hash = [] if unwritten else file.steps, digest(content.encode() + page)
+    return Task(path.stem, folder, file.app, steps, file.check, budget, hash, file.setup, app_folder)
+
+
+def task_at(url: str) -> Task:
+    """One that only opens an address."""
+    return Task(url, Path.cwd(), App.parse({"url": url}, "app"), [], (), Budget(), "", (), Path.cwd())

@@ -7,6 +7,8 @@ command:
   - --userDataDir={scratch}/profile
   # The size that the other browser drivers use, so that their screenshots cost the same.
   - --viewport=1280x720
+  # So that a task can upload a file from its own folder.
+  - --workspace=/
   - --no-usage-statistics
   - --no-performance-crux
   - --chromeArg={browser_flags}
@@ -26,7 +28,7 @@ options:
 setup:
   - tool: new_page
     args: {url: "about:blank", isolatedContext: "episode-{episode}"}
-    capture: {page: {pattern: '^(\d+): .*\[selected\]'}}
+    capture: &new_page {page: {pattern: '^(\d+): .*\[selected\]'}}
 teardown:
   - {tool: close_page, args: {pageId: "{page:int}"}}
 calls:
@@ -34,27 +36,43 @@ calls:
   observe: {tool: take_snapshot, args: {pageId: "{page:int}"}}
   screenshot: {tool: take_screenshot, args: {pageId: "{page:int}"}}
   windows: {tool: take_snapshot, args: {pageId: "{page:int}"}}
-  click: {tool: click, args: {pageId: "{page:int}", uid: "{ref}", includeSnapshot: "{with_state}"}}
-  type: {tool: fill, args: {pageId: "{page:int}", uid: "{ref}", value: "{text}", includeSnapshot: "{with_state}"}}
+  click: {tool: click, args: &on_element {pageId: "{page:int}", uid: "{ref}", includeSnapshot: "{with_state}"}}
+  double_click: {tool: click, args: {<<: *on_element, dblClick: true}}
+  type: {tool: fill, args: {<<: *on_element, value: "{text}"}}
+  select: {tool: fill, args: {<<: *on_element, value: "{text}"}}
+  upload: {tool: upload_file, args: {<<: *on_element, filePaths: "{paths}"}}
+  fill:
+    tool: fill_form
+    args:
+      pageId: "{page:int}"
+      elements: {each: fields, as: {uid: "{ref}", value: "{text}"}}
+      includeSnapshot: "{with_state}"
   key: {tool: press_key, args: {pageId: "{page:int}", key: "{chord}", includeSnapshot: "{with_state}"}}
+  drag: {tool: drag, args: {pageId: "{page:int}", from_uid: "{ref}", to_uid: "{to_ref}", includeSnapshot: "{with_state}"}}
+  # It has no tool for these two.
+  scroll: &by_script
+    tool: evaluate_script
+    args: {pageId: "{page:int}", function: "{function}", args: {if: ref, then: ["{ref}"]}}
+  right_click: *by_script
+  dialog: {tool: handle_dialog, args: {pageId: "{page:int}", action: "{answer}", promptText: {if: text, then: "{text}"}}}
+  back: {tool: navigate_page, args: {pageId: "{page:int}", type: back}}
+  tabs: {tool: list_pages}
+  tab: {tool: select_page, args: {pageId: "{page:int}", bringToFront: {if: page, then: true}}}
+  new_tab: {tool: new_page, args: {url: "{url}", isolatedContext: "episode-{episode}"}, capture: *new_page}
+record:
+  also:
+    fill: {tool: fill, args: {uid: "{ref}", value: "{text}"}}
+    type: {tool: type_text, args: {text: "{added_text}", submitKey: "{submit}"}}
 tools:
-  list_pages: observe
   list_console_messages: observe
   get_console_message: observe
   list_network_requests: observe
   get_network_request: observe
   get_css_styles: observe
   wait_for: wait
-  new_page: act
   close_page: act
-  select_page: act
   resize_page: act
-  fill_form: act
-  type_text: act
   hover: act
-  drag: act
-  handle_dialog: act
-  upload_file: act
   evaluate_script: act
   emulate: other
   lighthouse_audit: other
@@ -77,8 +95,10 @@ snapshot:
   pattern: >-
     (?x) ^\ *uid=(?: (?P<ref>\S+)\ (?!StaticText)(?P<role>[A-Za-z][\w-]*) | \S+(?:\ StaticText)? )
     (?: \ "(?P<name>(?:.|\n(?!\ *uid=))*?)" )?
-    (?: \ value="(?P<value>(?:.|\n(?!\ *uid=))*?)" | \ (?!value=)[\w-]+(?:="(?:[^"\n]|"(?!\ [\w-]|$))*")? )*
+    (?: \ value="(?P<value>(?:.|\n(?!\ *uid=))*?)" | \ (?P<checked>checked|selected)(?![\w=-])
+    | \ (?!value=)[\w-]+(?:="(?:[^"\n]|"(?!\ [\w-]|$))*")? )*
     (?= \n\ *uid= | \n\n | \n?\Z )
+  tab_pattern: '^(\d+): '
   window_pattern: '^ *uid=(\S+) (?:alert)?dialog\b'
 refusals:
   expired: '\AError: Element (with )?uid \S+ (not found|no longer exists)'

@@ -18,6 +18,8 @@ options:
   walk_ms: 0
 choices:
   delivery: [background, foreground]
+capture:
+  window: window_id
 calls:
   # Without a window_id the app's front window is read, so a dialog is seen as soon as it opens.
   observe:
@@ -45,12 +47,37 @@ calls:
   type:
     tool: set_value
     args: {pid: "{pid}", element_token: "{ref}", value: "{text}"}
-  # Xvfb has no way to deliver a key in the background.
+  select:
+    tool: set_value
+    args: {pid: "{pid}", element_token: "{ref}", value: "{text}"}
+  # Xvfb has no way to deliver these in the background. On macOS, a key in the foreground needs its window.
   key:
     tool: press_key
-    args: {pid: "{pid}", key: "{key}", modifiers: "{modifiers}", delivery_mode: foreground}
+    args:
+      pid: "{pid}"
+      window_id: {if: window, then: "{window}"}
+      key: "{key}"
+      modifiers: "{modifiers}"
+      delivery_mode: foreground
+  double_click:
+    tool: double_click
+    args: {pid: "{pid}", element_token: "{ref}", delivery_mode: foreground}
+  right_click:
+    tool: right_click
+    args: {pid: "{pid}", element_token: "{ref}", delivery_mode: foreground}
+  scroll:
+    tool: scroll
+    args:
+      pid: "{pid}"
+      window_id: {if: window, then: "{window}"}
+      element_token: {if: ref, then: "{ref}"}
+      direction: "{direction}"
+      amount: "{notches}"
+      delivery_mode: foreground
 record:
   also:
+    double_click: {tool: click, args: {element_token: "{ref}", count: 2}}
+    right_click: {tool: click, args: {element_token: "{ref}", button: right}}
     key: {tool: hotkey, args: {keys: "{keys}"}}
     type: {tool: type_text, args: {element_token: "{ref}", text: "{added_text}"}}
   launch:
@@ -95,8 +122,6 @@ tools:
   bring_to_front: act
   set_window_frame: act
   invoke_menu: act
-  double_click: act
-  right_click: act
   drag: act
   mouse_button_down: act
   mouse_drag: act
@@ -104,7 +129,6 @@ tools:
   parallel_mouse_drag: act
   type_text: act
   hotkey: act
-  scroll: act
   move_cursor: act
   clipboard_write: act
   page: act
@@ -157,7 +181,7 @@ bypasses_gui:
   - {tool: run_script, args: '(?i)kill_?app|set_?input_?files|browser_?download'}
 overlay: '^Cua\.AgentCursorOverlay'
 snapshot:
-  elements: {path: elements, ref: element_token, name: label}
+  elements: {path: elements, ref: element_token, name: label, checked: selected}
   # Static text and the window itself are only in the Markdown tree, where quotes are not escaped.
   pattern: '^ *- (?P<role>[A-Za-z][\w ]*) = "(?P<name>(?s:.*?))"(?: [(\[].*)?$'
   # A window with only static text is called degraded too, and lacks nothing.

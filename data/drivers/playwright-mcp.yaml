@@ -4,6 +4,8 @@ server_name: Playwright
 command:
   - playwright-mcp
   - --isolated
+  # So that a task can upload a file from its own folder.
+  - --allow-unrestricted-file-access
   - --executable-path={browser}
   - --config={scratch}/playwright-mcp.json
   - --output-dir={scratch}/playwright-mcp
@@ -32,23 +34,36 @@ calls:
   screenshot: {tool: browser_take_screenshot, args: {scale: css}}
   windows: {tool: browser_snapshot}
   click: {tool: browser_click, args: {target: "{ref}"}}
-  type: {tool: browser_type, args: {target: "{ref}", text: "{text}"}}
+  double_click: {tool: browser_click, args: {target: "{ref}", doubleClick: true}}
+  right_click: {tool: browser_click, args: {target: "{ref}", button: right}}
+  type: {tool: browser_type, args: {target: "{ref}", text: "{text}", submit: "{submit}"}}
+  select: {tool: browser_select_option, args: {target: "{ref}", values: ["{text}"]}}
+  fill:
+    tool: browser_fill_form
+    args: {fields: {each: fields, as: {target: "{ref}", name: "{name}", type: "{kind}", value: "{text}"}}}
   key: {tool: browser_press_key, args: {key: "{chord}"}}
+  # It has a wheel only with --caps=vision, which would add to the tool definitions.
+  scroll: {tool: browser_evaluate, args: {function: "{function}", target: {if: ref, then: "{ref}"}}}
+  drag: {tool: browser_drag, args: {startTarget: "{ref}", endTarget: "{to_ref}"}}
+  upload: {tool: browser_file_upload, args: {paths: "{paths}"}}
+  dialog: {tool: browser_handle_dialog, args: {accept: "{accept}", promptText: {if: text, then: "{text}"}}}
+  back: {tool: browser_navigate_back}
+  tabs: {tool: browser_tabs, args: {action: list}}
+  tab: {tool: browser_tabs, args: {action: select, index: "{index}"}}
+  new_tab: {tool: browser_tabs, args: {action: new, url: "{url}"}}
+record:
+  also:
+    type: {tool: browser_type, args: {target: "{ref}", text: "{added_text}", submit: "{submit}", slowly: true}}
+    scroll: {tool: browser_mouse_wheel, args: {deltaX: "{dx}", deltaY: "{dy}"}}
+  filters: [depth]
 tools:
   browser_find: observe
   browser_console_messages: observe
   browser_network_requests: observe
   browser_network_request: observe
   browser_wait_for: wait
-  browser_navigate_back: act
-  browser_fill_form: act
-  browser_select_option: act
   browser_hover: act
-  browser_drag: act
   browser_drop: act
-  browser_handle_dialog: act
-  browser_file_upload: act
-  browser_tabs: act
   browser_resize: act
   browser_evaluate: act
   browser_run_code_unsafe: act

@@ -11,12 +11,13 @@ import pytest
 from costmodel import api
 from costmodel._doctor.tool_list import mismatches
 from costmodel._drivers import mcp_driver, mcp_results
-from costmodel._drivers.base import Aimed, Expired, Refused
+from costmodel._drivers.base import Aimed, Expired
 from costmodel._drivers.cli_driver import argv_of
 from costmodel._drivers.described import action_values
 from costmodel._drivers.driver_file import NO_TELEMETRY, load_driver
 from costmodel._drivers.mcp_results import ResultPart, ToolResult
 from costmodel._drivers.processes import family
+from costmodel._errors import Refused
 from costmodel._live.task import Step
 
 HUNCH = """=== Notes — focused window (snapshot #3) ===

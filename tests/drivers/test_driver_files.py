@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from costmodel import api
 from costmodel._actions.elements import Element
 from costmodel._drivers import mcp_results as results
-from costmodel._drivers.base import Expired, Refused
+from costmodel._drivers.base import Expired
 from costmodel._drivers.driver_file import load_driver
 from costmodel._drivers.mcp_results import ResultPart, ToolResult
 from costmodel._drivers.templates import PARAMETERS, fill, values_in, words
+from costmodel._errors import Refused
 from costmodel._live.mcp_proxy.deeds import Deeds
 from costmodel._live.mcp_proxy.messages import ToolCall
 from costmodel._live.mcp_proxy.reader import Reader

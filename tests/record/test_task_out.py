@@ -8,7 +8,7 @@ import pytest
 
 from costmodel._actions.click import Click
 from costmodel._actions.elements import Element, Expect
-from costmodel._live.mcp_proxy.expects import choose_expect
+from costmodel._live.expects import choose_expect
 from costmodel._live.mcp_proxy.reader import Tree
 from costmodel._live.task import load_task
 

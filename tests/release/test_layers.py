@@ -8,6 +8,7 @@ from tests.release.markdown import ROOT
 PACKAGE = ROOT / "costmodel"
 # From the bottom up. A part may import from the lines above its own, and never from its neighbours.
 LAYERS = [
+    "_secrets",
     "__init__ _errors _terminal",
     "_limits",
     "_files",

@@ -7,16 +7,18 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from costmodel._actions.actions import ACTIONS
-from costmodel._actions.base import Action, Found
+from costmodel._actions.base import Action, Finder, Found
 from costmodel._actions.elements import Target
+from costmodel._actions.tab import Tab
 from costmodel._drivers.mcp_results import captured, content_of, elements_from
 from costmodel._drivers.picks import Content, at_path
 from costmodel._drivers.schema import Batch
+from costmodel._drivers.templates import names_in
 from costmodel._live.mcp_proxy.messages import ToolCall, dig, items, mapping
 from costmodel._live.mcp_proxy.reader import Reader
 
-_USUAL = {"button": "left", "count": 1} | dict.fromkeys(
-    ("modifier", "modifiers", "double_click", "doubleClick", "dblClick", "submit", "submitKey", "x", "y"), 0
+_USUAL = {"button": "left", "count": 1, "by": "line"} | dict.fromkeys(
+    ("modifier", "modifiers", "double_click", "doubleClick", "dblClick", "submit", "submitKey", "slowly", "x", "y"), 0
 )
 """With any other value, these arguments change what a call does, so the driver file's call must have them too."""
 
@@ -35,10 +37,20 @@ class Deeds:
         self._reader, self._file = reader, reader.spec.file
         self.launched: dict[int, list[str] | None] = {}
         """The apps that the agent started, each with its command if the call gave one."""
-        self._typed_in: set[object] = set()
+        self._typed_in: set[str] = set()
+        self._focus: object = None
+        """The reference that was last acted on, which is where typing with no target goes."""
+        self._tabs: list[str] = []
+        self._first_page: str | None = None
+        self._page: str | None = None
 
     def of(self, call: ToolCall) -> list[Deed]:
         """Asked before the call's own look is read, which may give the same references to other elements."""
+        # A look is left out, as the screen's own text could pass for a list of tabs.
+        if self._file.snapshot.tab_pattern and call.purpose != "look":
+            self._tabs = self._file.snapshot.tab_ids(content_of(call.result)) or self._tabs
+        if call.kind != "act":
+            return []
         launch, batch = self._file.record.launch, self._file.record.batch
         if batch and call.tool == batch.tool:
             return self._in_batch(call, batch)
@@ -49,7 +61,22 @@ class Deeds:
             if isinstance(pid, int):
                 self._reader.named["pid"], self.launched[pid] = pid, _command(launch.values_in(call.arguments))
                 return []
-        return [self._deed(call.tool, call.arguments)]
+        return self._with_tab(call, self._deed(call.tool, call.arguments))
+
+    def _with_tab(self, call: ToolCall, deed: Deed) -> list[Deed]:
+        """Where each call names its page, an agent changes tabs just by naming another."""
+        if not self._file.snapshot.tab_pattern:
+            return [deed]
+        verb, described = next(iter(self._reader.kinds.calls_like(call.tool, call.arguments)), ("", None))
+        opened = captured(described.capture, content_of(call.result)).get("page") if described else None
+        before, page = self._page, str(opened or self._reader.named.get("page"))
+        self._page, self._first_page = page, self._first_page or page
+        own = [] if verb == Tab.verb else [deed]
+        if opened or before in (None, page):
+            return own
+        listed = self._first_page in self._tabs and page in self._tabs
+        index = self._tabs.index(page) - self._tabs.index(self._first_page) if listed else None
+        return [Deed(call.tool, Tab.recorded({"index": index}, self._reader.find)), *own]
 
     def _in_batch(self, call: ToolCall, batch: Batch) -> list[Deed]:
         deeds = []
@@ -80,14 +107,23 @@ class Deeds:
         for verb, call in self._reader.kinds.calls_like(tool, arguments):
             if verb in ACTIONS and unusual <= call.args.keys():
                 values = call.values_in(arguments)
-                values["keys"], ref = self._file.our_keys(values), values.get("ref")
-                # A replay sets a field's whole value, which is the same as adding to it only if it was empty.
-                if "added_text" in values and str(ref) not in self._typed_in and (found := find(ref)):
-                    values["text"] = None if found.element.value else values["added_text"]
+                values["keys"] = self._file.our_keys(values)
+                if "added_text" in values:
+                    values |= self._as_whole_text(values, find, "ref" in names_in(call.args))
                 if action := ACTIONS[verb].recorded(values, find):
-                    self._typed_in.update([str(ref)] if "text" in values else [])
+                    self._focus = values.get("ref")
+                    self._typed_in.update([str(self._focus)] if "text" in values else [])
                     return Deed(tool, action, self._reader.pid)
+        self._focus = None
         return Deed(tool)
+
+    def _as_whole_text(self, values: Mapping[str, object], find: Finder, aimed: bool) -> dict[str, object]:
+        """A replay sets a field's whole value, which is the same as adding to it only if it was empty."""
+        ref = values.get("ref") if aimed else self._focus
+        found = find(ref)
+        is_field = found and (aimed or found.element.role in ("textbox", "searchbox", "combobox", "spinbutton"))
+        empty = found and is_field and not found.element.value and str(ref) not in self._typed_in
+        return {"ref": ref, "text": values["added_text"] if empty else None}
 
 
 def _command(values: Mapping[str, object]) -> list[str] | None:

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from PIL import Image, ImageChops
 
-from costmodel._drivers.base import Refused
+from costmodel._errors import Refused
 from costmodel._live.mcp_proxy.ledger import CallLedger
 from costmodel._live.mcp_proxy.messages import ToolCall
 from costmodel._live.mcp_proxy.reader import Look

@@ -50,7 +50,7 @@ class Observer:
     def _adopt(self, name: str | None) -> None:
         options = self._options
         spec = options.driver or options.bundled.get(name or "") or unknown_driver(name or "driver")
-        self.reader = Reader(spec)
+        self.reader = Reader(spec, [Path.cwd(), *options.named_folders])
         self._deeds = Deeds(self.reader)
         self._refit()
 
@@ -146,7 +146,7 @@ class Observer:
         self._note_bypass(call)
         deeds, look = [], None
         with self._warnings.guard("reading a result"):
-            deeds = self._deeds.of(call) if call.kind == "act" else []
+            deeds = self._deeds.of(call)
             look = self.reader.look(call)
         self.ledger.answered(call, at_s, look.hash if look else None, max(1, len(deeds)))
         policy = self.fit.policy

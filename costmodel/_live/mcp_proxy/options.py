@@ -1,6 +1,7 @@
 """Everything that a recording is asked to do, checked before the driver starts."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -87,6 +88,11 @@ class Options:
         """The monitor starts before the server has said who it is, so any bundled driver's overlay is exempt."""
         specs = [self.driver] if self.driver else self.bundled.values()
         return "|".join(spec.file.overlay for spec in specs if spec.file.overlay) or None
+
+    @property
+    def named_folders(self) -> list[Path]:
+        """Any that the driver's command names as where its output goes."""
+        return [Path(folder) for folder in re.findall(r"--output-dir[=\0]([^\0]+)", "\0".join(self.command))]
 
     def fit(self, spec: DriverSpec) -> Applied:
         policy, late_check, problems = self.policy, self.late_check, []

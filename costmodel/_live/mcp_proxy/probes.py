@@ -7,11 +7,12 @@ from collections.abc import Callable, Mapping
 from itertools import count
 from typing import Any, NoReturn
 
-from costmodel._drivers.base import Aimed, Observation, Refused
+from costmodel._drivers.base import Aimed, Observation
 from costmodel._drivers.driver_file import DriverSpec
 from costmodel._drivers.mcp_results import ToolResult, images_of, observation_of, windows_of
 from costmodel._drivers.schema import Call
 from costmodel._drivers.templates import names_in
+from costmodel._errors import Refused
 from costmodel._live.mcp_proxy.messages import PROTOCOL_META, RpcMessage, dig, mapping
 
 _TIMEOUT_S = 5.0

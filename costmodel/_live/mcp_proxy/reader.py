@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from costmodel._actions.base import Found
 from costmodel._actions.elements import Element, Target
-from costmodel._drivers.base import Expired, Observation, Refused
+from costmodel._drivers.base import Expired, Observation
 from costmodel._drivers.driver_file import DriverSpec
 from costmodel._drivers.mcp_results import (
     ResultPart,
@@ -24,6 +24,7 @@ from costmodel._drivers.outline import Outline, Rows
 from costmodel._drivers.picks import at_path
 from costmodel._drivers.schema import READS
 from costmodel._drivers.templates import fill, names_in
+from costmodel._errors import Refused
 from costmodel._live.mcp_proxy.messages import ToolCall, mapping, mappings_in
 from costmodel._live.mcp_proxy.tool_kinds import ToolKinds
 from costmodel._trace.content import measure
@@ -56,8 +57,9 @@ class Look(NamedTuple):
 
 
 class Reader:
-    def __init__(self, spec: DriverSpec) -> None:
-        self.spec, self._record = spec, spec.file.record
+    def __init__(self, spec: DriverSpec, folders: Sequence[Path] = (Path(),)) -> None:
+        """`folders` are where a result's link to its state may lead."""
+        self.spec, self._record, self._folders = spec, spec.file.record, folders
         self.named: dict[str, object] = {}
         """What the agent last gave for the values that our own looks need, such as a pid or the id of its page."""
         self.kinds = ToolKinds(spec.file)
@@ -117,7 +119,7 @@ class Reader:
             state = mapping(at_path(result.structured_content, batch.state))
             result = ToolResult([ResultPart("text", str(state.get(outline.text, "")) if outline else "")], state)
         elif call.kind == "act" and file.state:
-            fresh = state_of(result, file, [Path.cwd()])
+            fresh = state_of(result, file, self._folders)
             return Tree(self.pid, fresh.elements, fresh.whole) if fresh and fresh.elements else None
         elif call.outcome != "done":
             return None

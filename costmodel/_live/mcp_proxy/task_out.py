@@ -2,7 +2,6 @@
 
 import math
 import statistics
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,9 +12,11 @@ import psutil
 import yaml
 
 from costmodel._actions.base import Action
+from costmodel._actions.dialog import Dialog
 from costmodel._actions.elements import Expect
+from costmodel._actions.unsupported import Unsupported
+from costmodel._live.expects import choose_expect
 from costmodel._live.mcp_proxy.deeds import Deed
-from costmodel._live.mcp_proxy.expects import choose_expect
 from costmodel._live.mcp_proxy.messages import ToolCall
 from costmodel._live.mcp_proxy.reader import Tree
 from costmodel._live.task import Budget
@@ -35,6 +36,7 @@ class _Draft:
     after: Tree | None = None
     thinks_s: list[float] = field(default_factory=list)
     expect: Expect | None = None
+    dialog: Action | None = None
 
 
 class TaskDraft:
@@ -47,7 +49,8 @@ class TaskDraft:
         """The step that the next look shows the result of."""
         self._seen: Tree | None = None
         """The latest look, if there has been no action since."""
-        self._left_out: Counter[str] = Counter()
+        self._started = False
+        """Whether any action has been kept."""
         self._refused = 0
 
     def __len__(self) -> int:
@@ -62,40 +65,50 @@ class TaskDraft:
         self._refused += call.kind == "act" and call.outcome in ("refused", "expired") and not deeds
         for deed in deeds:
             if draft := self._take(deed, launched):
-                draft.thinks_s, thinks_s = thinks_s, []
+                draft.thinks_s, thinks_s = draft.thinks_s + thinks_s, []
         if call.kind == "observe" and self._open:
             self._open.thinks_s += thinks_s
-        if tree and (not self._steps or pid == self._pid):
+        if tree and (not self._started or pid == self._pid):
             self._seen = tree
             if self._open:
                 self._open.after = tree
 
     def _take(self, deed: Deed, launched: Launched) -> _Draft | None:
-        self._choose_expect(deed.action)
+        action = deed.action
+        if action and (last := self._open):
+            if isinstance(action, Dialog) and not last.dialog:
+                last.dialog = action
+                return last
+            if joined := action.joined(last.action):
+                last.action = joined
+                return last
+        self._close(action)
         if self._open:
             self._open.before = self._open.after = None
         before, self._seen, self._open = self._seen, None, None
-        if deed.action and deed.action.address and not self._steps:
-            self._app, self._fresh_app = {"url": deed.action.address}, True
+        if action and action.address and not self._started:
+            self._app, self._fresh_app = {"url": action.address}, True
             return None
-        if not deed.action or (self._steps and deed.pid != self._pid):
-            self._left_out[deed.tool] += 1
-            return None
-        if not self._steps and deed.pid is not None:
-            self._pid, self._fresh_app = deed.pid, deed.pid in launched
-            command = launched.get(deed.pid) or _command_line(deed.pid)
-            self._app = {"command": command} if command else self._app
-        # Once an action is missing, a replay's screen is no longer the one that the agent saw.
-        self._open = _Draft(deed.action, None if self._left_out else before)
+        if not action or isinstance(action, Dialog) or (self._started and deed.pid != self._pid):
+            action, before = Unsupported(value=deed.tool), None
+        elif not self._started:
+            self._started = True
+            if deed.pid is not None:
+                self._pid, self._fresh_app = deed.pid, deed.pid in launched
+                command = launched.get(deed.pid) or _command_line(deed.pid)
+                self._app = {"command": command} if command else self._app
+        self._open = _Draft(action, before)
         self._steps.append(self._open)
         return self._open
 
-    def _choose_expect(self, following: Action | None) -> None:
-        if (step := self._open) and step.before and step.after:
-            step.expect = choose_expect(step.action, following, step.before, step.after, self._fresh_app)
+    def _close(self, following: Action | None) -> None:
+        if (step := self._open) and step.after:
+            step.action = step.action.as_shown(step.after.elements)
+            if step.before:
+                step.expect = choose_expect(step.action, following, step.before, step.after, self._fresh_app)
 
     def as_yaml(self) -> str:
-        self._choose_expect(None)
+        self._close(None)
         steps = [_spelt(step) for step in self._steps]
         content = ({"app": self._app} if self._app else {}) | _budget(steps) | {"steps": steps}
         body = yaml.dump(content, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True, default_flow_style=None)
@@ -103,11 +116,15 @@ class TaskDraft:
 
     def warnings(self) -> list[str]:
         warnings = []
-        if self._left_out:
-            tools = ", ".join(f"{count} {tool}" for tool, count in self._left_out.most_common())
+        lost = [
+            f"{n} ({step.action.value})"
+            for n, step in enumerate(self._steps, 1)
+            if isinstance(step.action, Unsupported)
+        ]
+        if lost:
             warnings.append(
-                f"{self._left_out.total()} action(s) could not become steps ({tools}), so a replay may go another "
-                "way; a step is a plain click, typing, a key or an address, in one app, on an element seen in a look"
+                f"these steps could not be kept, and replay refuses the task until you mend or remove them: "
+                f"{', '.join(lost)}; an action is kept if it is in one app, on an element seen in a look"
             )
         if self._refused:
             warnings.append(f"{self._refused} action(s) that the driver refused are left out of the task")
@@ -130,10 +147,12 @@ def _budget(steps: Sequence[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _spelt(step: _Draft) -> dict[str, Any]:
+    dialog = {Dialog.verb: step.dialog.as_written()} if step.dialog else {}
     expect = {"expect": step.expect.model_dump(exclude_defaults=True)} if step.expect else {}
     # A replay spends `think_s` on each of a step's model calls.
     return {
-        step.action.verb: step.action.model_dump(exclude_defaults=True),
+        step.action.verb: step.action.as_written(),
+        **dialog,
         **expect,
         "think_s": round(statistics.fmean(step.thinks_s or [0]), 3),
     }

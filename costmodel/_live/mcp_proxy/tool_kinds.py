@@ -3,19 +3,21 @@
 import json
 from collections.abc import Mapping
 
-from costmodel._drivers.schema import Call, DriverFile
+from costmodel._actions.actions import ACTIONS
+from costmodel._drivers.schema import READS, Call, DriverFile
 from costmodel._drivers.templates import agreement
 from costmodel._trace.tools import ACTION, LOOK, SLEEP, Role, role_of
 
 _READ: Role = ("observe", "read")
-_CALLS = {"observe": LOOK, "tree": LOOK, "screenshot": LOOK, "windows": _READ}
+_CALLS = {"observe": LOOK, "tree": LOOK, "screenshot": LOOK, "windows": _READ, "tabs": _READ}
 _KINDS: dict[str, Role] = {"act": ACTION, "observe": _READ, "wait": SLEEP, "other": ("other", None)}
 
 
 class ToolKinds:
     def __init__(self, file: DriverFile) -> None:
         self._calls: dict[str, list[tuple[str, Call]]] = {}
-        for name, call in [*file.calls.given.items(), *file.record.also.items()]:
+        also = file.record.also.items()
+        for name, call in [*file.calls.given.items(), *((verb, call) for verb, calls in also for call in calls)]:
             self._calls.setdefault(call.tool, []).append((name, call))
         self._listed = {tool: _KINDS[kind] for tool, kind in file.tools.items()}
         self._guessed: dict[str, dict[str, None]] = {}
@@ -26,8 +28,11 @@ class ToolKinds:
     def calls_like(self, tool: str, arguments: Mapping[str, object]) -> list[tuple[str, Call]]:
         """The file's calls that this could be, by name, the likeliest first. Fixed values tell a tool's uses apart."""
         calls = self._calls.get(tool, [])
+        # Of two actions with the very same call, the one that asks more of its element is listed first.
+        order = [*READS, *ACTIONS, *(name for name, _ in calls)]
         scored = [(agreement(call.args, arguments) if len(calls) > 1 else 0, name, call) for name, call in calls]
-        return [(name, call) for score, name, call in sorted(scored, key=lambda each: -each[0]) if score >= 0]
+        scored.sort(key=lambda each: (-each[0], order.index(each[1])))
+        return [(name, call) for score, name, call in scored if score >= 0]
 
     def role(self, tool: str, arguments: Mapping[str, object], read_only: bool) -> Role:
         """A tool that is not listed is judged as one in a log is, and then by the server's `readOnlyHint`.

@@ -6,7 +6,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from costmodel._drivers.base import Refused
+from costmodel._errors import Refused
 from costmodel._live.mcp_proxy.ledger import CallLedger
 from costmodel._live.mcp_proxy.messages import ToolCall
 from costmodel._live.mcp_proxy.relay import Outlet

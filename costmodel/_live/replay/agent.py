@@ -6,7 +6,9 @@ from contextlib import suppress
 
 from costmodel._actions.base import Action
 from costmodel._actions.elements import Expect
-from costmodel._drivers.base import Aimed, Expired, Observation, Refused, Reply, Session
+from costmodel._drivers.acting import act
+from costmodel._drivers.base import Aimed, Expired, Observation, Reply, Session
+from costmodel._errors import Refused
 from costmodel._live.meter import Meter
 from costmodel._live.recorder import Recorder
 from costmodel._live.replay.aiming import StepFailed, missing_target, partial_note, references
@@ -59,7 +61,7 @@ class Agent:
             self._recorder.step = number
             on_step(number)
             self._think_s = self._plan.think_s_of(step)
-            await self._take(step, number, step.action.within(url))
+            await self._take(step, number, step.action.within(url, self._plan.task.folder))
         self._recorder.step += 1
         await self._think("answer")
         if self._timeline:
@@ -180,12 +182,13 @@ class Agent:
                 baseline = await self._policy.baseline(self._screen)
         aimed = await self._renewed(aimed)
         self._screen.expect = step.expect
-        self.calls.append(aimed)
+        calls = self._plan.driver.calls_for(aimed, step.answer)
+        self.calls += calls
         if self._timeline:
             self._timeline.begin_step(recorder.step)
         with recorder.span("act", tool=self._plan.driver.tool(aimed.action.verb)) as span:
             try:
-                reply = await self._session.act(aimed)
+                reply = await act(self._session, calls)
             except Refused as refusal:
                 recorder.stop(span)
                 span.outcome = "expired" if isinstance(refusal, Expired) else "refused"
@@ -227,7 +230,7 @@ class Agent:
             self.unconfirmed = None
 
     def _receive(self, observation: Observation) -> Returned:
-        size, billing = observation.size(), self._plan.billing
+        size, billing = observation.size(self._plan.settings.agent.client), self._plan.billing
         self._meter.receive(size)
         if size.images and billing.image_warning and not self._warned_of_images:
             self._warned_of_images = True

@@ -5,10 +5,10 @@ from costmodel._drivers.base import Observation
 
 
 class StepFailed(Exception):
-    def __init__(self, cause: str, detail: str = "") -> None:
+    def __init__(self, cause: str, detail: str = "", seen: Observation | None = None) -> None:
         """The cause is stored in the run file. The detail may quote the screen, so it is only shown."""
         super().__init__(f"{cause}: {detail}" if detail else cause)
-        self.cause = cause
+        self.cause, self.seen = cause, seen
 
 
 def references(action: Action, seen: Observation, alone: bool = True) -> Refs | None:

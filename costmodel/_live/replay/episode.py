@@ -1,7 +1,7 @@
 """One episode: a fresh app, a warm-up off the clock, the agent's run, and how it ended."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import anyio
@@ -9,15 +9,18 @@ import anyio
 from costmodel._actions.elements import Expect
 from costmodel._disturbance.checks import Checks
 from costmodel._disturbance.monitor import Monitor
-from costmodel._drivers.base import Driver, Observation, Refused, Session
+from costmodel._drivers.base import Driver, Observation, Session
 from costmodel._drivers.processes import Family
 from costmodel._drivers.program import LOG
-from costmodel._errors import DriverError
+from costmodel._errors import DriverError, Refused
 from costmodel._live.recorder import Recorder
 from costmodel._live.replay.agent import Agent, OverBudget
-from costmodel._live.replay.aiming import StepFailed, partial_note
-from costmodel._live.replay.apps import OpenApp, start_app
+from costmodel._live.replay.aiming import StepFailed
+from costmodel._live.replay.apps import Apps, OpenApp
+from costmodel._live.replay.latency import Latency
 from costmodel._live.replay.plan import Plan
+from costmodel._live.replay.unhurried import Unhurried
+from costmodel._secrets import hide
 from costmodel._signals.pixels import as_frame
 from costmodel._trace.records import EpisodeStart, Record
 from costmodel._waits.clock import Clock
@@ -25,11 +28,8 @@ from costmodel._waits.clock import Clock
 Progress = Callable[[str, bool], None]
 """Takes a line of text, and whether it is worth keeping after the next one."""
 
-_OPEN_S = 20
-_WHOLE_S = 5
-"""An app that is still starting is read in part. After this, it is taken to be too large to be read whole."""
 _SETTLE_S = 0.25
-_FINAL_CHECK_S = 3
+_CHECK_S = 3
 
 
 def _episode(start: EpisodeStart) -> str:
@@ -45,45 +45,44 @@ class EpisodeRunner:
     write: Callable[[Record], None]
     clock: Clock
     progress: Progress
+    apps: Apps
+    latency: Latency | None
     place: str = "start-up"
     """Where the run is, for a message about what stopped it."""
 
     async def run(self, start: EpisodeStart, title: str) -> None:
         self.place = f"{_episode(start)}, opening the app"
         self.progress(f"{title}: opening the app", False)
-        with start_app(self.plan.task, self.family, self.plan.desktop == "private") as app:
+        async with self.apps.fresh(self.family, self.plan.desktop == "private") as app:
             try:
                 async with self.driver.open(app.running) as session:
-                    first = await self._warm_up(session, app)
-                    ending = await self._measure(start, title, session, app, first)
+                    unhurried = Unhurried(session, self.plan.driver, self.plan.task, app, self.clock)
+                    first = await self._warm_up(session, unhurried, app)
+                    with self._slowed():
+                        ending = await self._measure(start, title, session, unhurried, app, first)
             except Refused as refusal:
                 raise self._fault(app.exit_note() or f"the driver could not open the app\n{refusal}") from None
         self.progress(f"{title}: {ending}", True)
+
+    @contextmanager
+    def _slowed(self) -> Iterator[None]:
+        if self.latency:
+            self.latency.seconds = self.plan.latency_s
+        yield
+        if self.latency:
+            self.latency.seconds = 0
 
     def _fault(self, cause: str) -> DriverError:
         has_log = self.plan.driver.file.transport != "playwright"
         return DriverError(cause + (self.family.log_tail(LOG) if has_log else ""))
 
-    async def _warm_up(self, session: Session, app: OpenApp) -> Observation:
-        """Waits for the app, pays each probe's first-use cost, and takes the first observation."""
-        plan, start_s = self.plan, self.clock.now()
-        # Through a driver file, no elements may mean junk, so a page may be blank only if the task starts elsewhere.
-        may_be_blank = app.running.url and (
-            plan.driver.file.transport == "playwright" or plan.task.steps[0].action.address
-        )
-        while True:
-            if note := app.exit_note():
-                raise DriverError(note)
-            try:
-                tree = await session.tree()
-                if may_be_blank or (tree.elements and (tree.whole or self.clock.now() > start_s + _WHOLE_S)):
-                    break
-                problem = f"the driver file's snapshot finds no element in its answer: {tree.text[:200]!r}"
-            except Refused as refusal:
-                problem = str(refusal)
-            if self.clock.now() > start_s + _OPEN_S:
-                raise self._fault(f"the driver could not read the app within {_OPEN_S} s\n{problem}")
-            await self.clock.sleep(0.1)
+    async def _warm_up(self, session: Session, unhurried: Unhurried, app: OpenApp) -> Observation:
+        """Waits for the app, sets it up, pays each probe's first-use cost, and takes the first observation."""
+        try:
+            await unhurried.await_app()
+        except Refused as refusal:
+            raise self._fault(app.exit_note() or f"the driver could not read the app in time\n{refusal}") from None
+        await unhurried.set_up()
         with suppress(Refused):
             if self.plan.driver.can("screenshot"):
                 as_frame(await session.screenshot())
@@ -95,7 +94,7 @@ class EpisodeRunner:
         return await session.observe()
 
     async def _measure(
-        self, start: EpisodeStart, title: str, session: Session, app: OpenApp, first: Observation
+        self, start: EpisodeStart, title: str, session: Session, unhurried: Unhurried, app: OpenApp, first: Observation
     ) -> str:
         steps = self.plan.task.steps
 
@@ -118,20 +117,21 @@ class EpisodeRunner:
         failure = None
         try:
             try:
-                await agent.run(first, app.running.url, on_step)
-            except StepFailed:
-                self._check_for_junk(agent.seen)
+                try:
+                    await agent.run(first, app.running.url, on_step)
+                finally:
+                    seen = self.monitor.finish() if self.monitor else None
+                await self._check_final_state(unhurried, agent.unconfirmed)
+            except StepFailed as error:
+                self._check_for_junk(error.seen or agent.seen)
                 raise
-            finally:
-                seen = self.monitor.finish() if self.monitor else None
-            await self._check_final_state(session, agent.unconfirmed)
         except StepFailed as error:
             failure = error
         except Refused as refusal:
             note = app.exit_note()
             failure = StepFailed("the app exited", note) if note else StepFailed("the driver refused", str(refusal))
         except DriverError as stop:
-            end(str(stop).splitlines()[0], False)
+            end(hide(str(stop)).splitlines()[0], False)
             raise
         except anyio.get_cancelled_exc_class():
             end("interrupted", None)
@@ -151,20 +151,9 @@ class EpisodeRunner:
             printed = f"\nIt printed: {last.text[:200]!r}{self.family.log_tail(LOG)}"
             raise DriverError(f"the driver's last look had no elements, so it was junk or the app went blank{printed}")
 
-    async def _check_final_state(self, session: Session, unseen: Expect | None) -> None:
+    async def _check_final_state(self, unhurried: Unhurried, unseen: Expect | None) -> None:
         """Off the clock. An agent that answers without looking must not pass for one that succeeded."""
         if unseen:
-            await self._confirm(session, [unseen], "the expected state never came, and the agent did not look")
+            await unhurried.confirm([unseen], "the expected state never came, and the agent did not look", _CHECK_S)
         if check := self.plan.task.check:
-            await self._confirm(session, check, "the task's check of the final state failed")
-
-    async def _confirm(self, session: Session, expects: Sequence[Expect], cause: str) -> None:
-        deadline_s = self.clock.now() + _FINAL_CHECK_S
-        while True:
-            seen = await session.tree()
-            if not (unmet := [expect for expect in expects if not expect.shown_by(seen)]):
-                return
-            if self.clock.now() > deadline_s:
-                self._check_for_junk(seen)
-                raise StepFailed(cause, f"expected {'; '.join(map(str, unmet))}{partial_note(seen)}")
-            await self.clock.sleep(0.1)
+            await unhurried.confirm(check, "the task's check of the final state failed", _CHECK_S)

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from costmodel._drivers.base import Aimed, Driver, Refused
-from costmodel._drivers.cli_driver import argv_of
+from costmodel._drivers.base import Aimed, Driver
 from costmodel._drivers.described import action_values
 from costmodel._drivers.driver_file import DriverSpec
+from costmodel._drivers.templates import names_in
 from costmodel._errors import InputError
+from costmodel._live.replay.suitability import check_task
 from costmodel._live.settings import DEFAULT_THINK_S, Settings
 from costmodel._live.task import Budget, Step, Task
 from costmodel._scenario.inputs import looks_by
@@ -39,6 +40,15 @@ class Plan:
     """Further settings for the run file to keep."""
 
     def __post_init__(self) -> None:
+        if self.latency_s and (self.task.app.command or (self.task.app.url or "").lower().startswith("file:")):
+            raise InputError(
+                f"{self.task.name}: app.latency_s delays a web app's requests, and this has none; remove it"
+            )
+        file = self.driver.file
+        if self.latency_s and file.transport != "playwright" and "browser_flags" not in names_in(file.launch_templates):
+            raise InputError(
+                f"app.latency_s needs {self.driver.name}'s file to start its browser with {{browser_flags}}"
+            )
         if self.simulate_user and (self.own_desktop or self.desktop == "own"):
             remedy = "leave out --own-desktop" if self.own_desktop else "use --monitor"
             raise InputError(
@@ -59,6 +69,11 @@ class Plan:
         """The task's own, but for what `--set` changes."""
         given = self.settings.task
         return self.task.budget.model_copy(update={key: getattr(given, key) for key in given.model_fields_set})
+
+    @property
+    def latency_s(self) -> float:
+        given = self.settings.app.latency_s
+        return self.task.app.latency_s if given is None else given
 
     def think_s_of(self, step: Step) -> float:
         return step.think_s if self.think_s is None and step.think_s is not None else self.default_think_s
@@ -105,7 +120,8 @@ class Plan:
         given = {
             "model": self.settings.model.stored(),
             "task": dict(self.budget),
-            "agent": dict(self.settings.agent),
+            "agent": {key: value for key, value in self.settings.agent if value is not None},
+            **({"app": {"latency_s": self.latency_s}} if self.latency_s else {}),
             "driver": dict(self.settings.driver) | self.driver.file.options,
         }
         own_times = self.think_s is None and any(step.think_s is not None for step in self.task.steps)
@@ -144,23 +160,7 @@ def read_policies(waits: Sequence[str], task: Task, driver: DriverSpec) -> dict[
     if not waits:
         raise InputError("give at least one wait policy")
     check_waits(waits)
-    if (driver.file.opens == "command") != bool(task.app.command):
-        has, wants = ("a program", "web pages") if task.app.command else ("a web page", "programs")
-        other = "cua-driver" if task.app.command else "browser"
-        raise InputError(f"{task.name} opens {has}, and {driver.name} drives only {wants}; try --driver {other}")
-    for number, step in enumerate(task.steps, 1):
-        action = step.action
-        if not driver.can(action.verb):
-            raise InputError(
-                f"{task.name}: step {number} is {action.verb}, and {driver.name} has no calls.{action.verb}"
-            )
-        if driver.file.transport == "cli" and (call := driver.file.calls.of(action.verb)):
-            try:
-                argv_of(
-                    call, driver.values | action_values(Aimed(action, dict.fromkeys(action.targets, "1")), driver.file)
-                )
-            except Refused as refusal:
-                raise InputError(f"{task.name}: step {number}, on {driver.name}: {refusal}") from None
+    check_task(task, driver)
     policies = {wait: parse_policy(wait) for wait in waits}
     for wait, policy in policies.items():
         if policy.watches and (needed := policy.watches.call) and not driver.can(needed):

@@ -2,18 +2,21 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from itertools import chain
 
 from costmodel._disturbance.monitor import Monitor, monitoring
 from costmodel._disturbance.sightings import Setup
-from costmodel._drivers.base import Driver
 from costmodel._drivers.launch import check_present
 from costmodel._drivers.launch import launch as launch_driver
 from costmodel._drivers.processes import Family, family
+from costmodel._live.replay.apps import Apps
 from costmodel._live.replay.desktop import start_desktop
 from costmodel._live.replay.episode import EpisodeRunner, Progress
+from costmodel._live.replay.latency import Latency, added_latency
 from costmodel._live.replay.lineup import Launch
 from costmodel._live.replay.plan import Plan
+from costmodel._secrets import hide
 from costmodel._trace.records import EpisodeStart, Record
 from costmodel._waits.clock import RealClock
 
@@ -36,7 +39,8 @@ class Replay:
     ) -> None:
         """`more` launches of the same plans are asked for one at a time, so they can depend on the results so far."""
         self._more = more
-        self._launches, self._write, self._progress = launches, write, progress
+        self._launches, self._write = launches, write
+        self._progress: Progress = lambda text, lasting: progress(hide(text), lasting)
         self._clock = RealClock()
         self._introduced: set[str] = set()
         self._launched = self._episodes = 0
@@ -57,29 +61,36 @@ class Replay:
             self._progress(f"warning: {warning}", True)
         names = ", ".join(dict.fromkeys(plan.driver.name for plan in plans))
         self._progress(f"Starting {names}{' on a private desktop' if private else ''}", True)
-        with family() as everyone:
+        slowed = any(plan.latency_s for plan in plans)
+        with family() as everyone, added_latency() if slowed else nullcontext() as latency:
+            apps = Apps(plans[0].task, everyone, lambda text: self._progress(text, True))
             for launch in chain(self._launches, self._more or ()):
                 self._running = None
                 if len(plans) > 1:
                     self._starting = f"{launch.variants[0]}, start-up"
                 with everyone.branch() as processes:
-                    await self._start(launch, processes)
+                    await self._start(launch, processes, apps, latency)
 
-    async def _start(self, launch: Launch, processes: Family) -> None:
+    async def _start(self, launch: Launch, processes: Family, apps: Apps, latency: Latency | None) -> None:
         if launch.plan.desktop == "private":
             start_desktop(processes)
         with _monitor(launch.plan, processes) as monitor:
-            timeout_s = launch.plan.settings.driver.timeout_s
-            async with launch_driver(launch.plan.driver, processes, timeout_s, self._clock) as driver:
-                await self._serve(launch, driver, processes, monitor)
+            plan, write = launch.plan, (lambda record: None) if launch.warm_up else self._write
+            spec = replace(
+                plan.driver, browser_flags=plan.driver.browser_flags + (latency.browser_flags if latency else ())
+            )
+            async with launch_driver(spec, processes, plan.settings.driver.timeout_s, self._clock) as driver:
+                runner = EpisodeRunner(
+                    plan, driver, processes, monitor, write, self._clock, self._progress, apps, latency
+                )
+                await self._serve(launch, runner)
 
-    async def _serve(self, launch: Launch, driver: Driver, processes: Family, monitor: Monitor | None) -> None:
+    async def _serve(self, launch: Launch, runner: EpisodeRunner) -> None:
         for name in launch.plan.policies:
             if name not in self._introduced:
                 self._introduced.add(name)
-                self._write(launch.plan.variant(name, driver))
-        write = (lambda record: None) if launch.warm_up else self._write
-        self._running = EpisodeRunner(launch.plan, driver, processes, monitor, write, self._clock, self._progress)
+                self._write(launch.plan.variant(name, runner.driver))
+        self._running = runner
         self._launched += not launch.warm_up
         for name in launch.variants:
             if launch.warm_up:

@@ -10,8 +10,9 @@ from contextlib import suppress
 from itertools import count
 from typing import Any, NamedTuple, TypeVar
 
-from costmodel._drivers.base import Observation, Refused, Session
+from costmodel._drivers.base import Observation, Session
 from costmodel._drivers.driver_file import DriverSpec
+from costmodel._errors import Refused
 from costmodel._live.recorder import Recorder
 from costmodel._live.screen import LiveScreen
 from costmodel._signals.pixels import Repaints, as_frame, changed_share
