@@ -35,6 +35,7 @@ setup: programs .venv/.compiled
 programs: .venv/.dev
 	@$(BIN)/python -m costmodel._install browser desktop
 	@$(BIN)/python tools/install_drivers.py
+	@$(BIN)/python tools/install_apps.py django-add
 
 lock: | $(BIN)/uv
 	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 --no-annotate \

@@ -91,14 +91,17 @@ class _Generator(GenerateJsonSchema):
         if (model := schema["cls"]) is Policy:
             return self.policy()
         if issubclass(model, OneValue):
+            value = super().model_schema(schema)["properties"]["value"]
+            if "items" in value:
+                return _either(value, value["items"])
             return _either(_TEXT, {"type": "object", "maxProperties": 1})
         found = super().model_schema(schema)
         properties: Schema = {}
         for key, value in found["properties"].items():
             properties[key] = {"description": _description(model, key), **self.value(value)}
         keys = self.section(properties, found.get("required", []) if self.whole else [])
-        # Some take one word in place of their keys. These two are good for all that do.
-        for word in ("result", "run"):
+        # Some take one word in place of their keys. These are good for all that do.
+        for word in ("result", "run", "back", "down", "accept"):
             with suppress(ValueError):
                 model.model_validate(word)
                 return _either(keys, _TEXT)
@@ -113,11 +116,16 @@ class _Generator(GenerateJsonSchema):
     def function_before_schema(self, schema: Any) -> Schema:
         inner = super().function_before_schema(schema)
         match schema["function"]["function"].__name__:
-            case "_as_list" | "_one_or_more":
+            case "_as_list" | "one_or_more":
                 return _either(inner, inner["items"])
             case "_words":
                 return _either(inner, _TEXT)
         return inner
+
+    def function_wrap_schema(self, schema: Any) -> Schema:
+        inner = super().function_wrap_schema(schema)
+        takes_env = schema["function"]["function"].__name__ == "_text_or_env"
+        return _either(inner, _keys({"env": _TEXT}, "env")) if takes_env else inner
 
     def function_plain_schema(self, schema: Any) -> Schema:
         read = schema["function"]["function"]
@@ -211,9 +219,12 @@ def schemas() -> dict[str, str]:
         own = driver["properties"][key]
         choice = _keys({"if": _TEXT, "then": {}, "else": {}}, "if")
         driver["properties"][key] = {"description": own.pop("description")} | _either(own, choice)
+    task = _generate(TaskFile, _WholeFile())
+    app = task["properties"]["app"]
+    task["properties"]["app"] = {"description": app.pop("description")} | _either(app, {"type": "string"})
     return {
         "scenario.json": _file("scenario", scenario, title=_TEXT, about=_TEXT, variants=variants),
-        "task.json": _file("task", _generate(TaskFile, _WholeFile())),
+        "task.json": _file("task", task),
         "driver.json": _file("driver", driver, extends=_TEXT),
     }
 

@@ -141,28 +141,56 @@ Budget:
   budget_turns: An episode that needs more model calls has timed out.
 TaskFile:
   title: Shown by `costmodel list`.
-  app: What to open; exactly one of page, url and command.
+  app: What to open; exactly one of page, url and command. Or the name of a YAML file that holds these keys.
+  setup: Steps that are taken before the clock starts, such as logging in.
   steps: What the scripted agent does; each has one action.
   check: One expect or a list of them, which must all hold once the agent has answered.
 App:
   page: A file beside the task. Its folder is served on loopback.
   url: An address to open.
   command: A program, started in the task's folder without a shell.
+  serve: A command that serves the url. It is started and ended for you, and may use {port}, {scratch} and {python}.
+  reset: A command that puts the app's data back before each episode, off the clock.
+  latency_s: Added to each request, as a distant server would.
+  install: Packages whose programs the commands use. They are installed once, in your cache folder.
+Packages:
+  pip: From PyPI, such as django==5.2.7.
+  npm: From npm, such as tiddlywiki@5.3.8.
 Step:
+  unsupported: The tool of a recorded call that could not be kept. Mend or remove the step before a replay.
   expect: What a look must show after this step. A look without it is stale.
   label: The step's name in tables and in the run file.
   think_s: This step's think time, unless --think is given.
-_Match:
+Match:
   role: The element's ARIA role, such as button or textbox.
   name: The element's whole name.
 Target:
   nth: Which of several matches, counted from 1.
 Type:
+  text: "What to type, or {env: NAME} to take it from an environment variable."
+  submit: True presses Enter afterwards.
+Select:
+  option: The text that the option shows.
+FormField:
   text: What to type.
+  option: The text that the option shows.
+  checked: Whether the box is to be ticked.
+Scroll:
+  direction: Which way to scroll.
+  pixels: How far to scroll.
+  nth: Which of several matches, counted from 1.
+Drag:
+  to: The target to drop it on.
+Upload:
+  file: A file beside the task, or a list of them.
+Dialog:
+  accept: False dismisses it.
+  text: The answer to a prompt.
 Expect:
   text: Text that is shown, in any letter case.
   value: The element's whole value.
   absent: True expects that there is no such thing.
+  checked: Whether the box is ticked, or the tab or option selected.
 
 DriverFile:
   title: Shown by `costmodel list`.
@@ -232,13 +260,13 @@ Calls:
   tree: Gives the elements alone, for a wait.
   screenshot: Gives a picture of the screen.
   windows: Lists the windows.
+  tabs: Lists the tabs.
 Call:
   tool: The tool's name. For a command-line driver, only what its spans are called.
   args: The tool's arguments, which may hold placeholders such as "{ref}".
   argv: The words that follow a command-line driver's command.
   image_file: Where the call leaves a screenshot.
   image_link: Where its answer names that file instead.
-SetupCall:
   capture: Values taken from its answer, for later calls.
 Pick:
   path: A dotted path in the answer's data.
@@ -261,16 +289,18 @@ Bypass:
   args: A regular expression for its arguments as compact JSON, if it has innocent uses too.
 Snapshot:
   elements: Where the answer's data lists the elements.
-  pattern: One regular expression for the text, or several, with the groups role, name, value and ref.
+  pattern: One regular expression for the text, or several, with the groups role, name, value, ref and checked.
   role_heading: A regular expression whose first group is the role of the elements that follow it.
   aria: Whether the text is Playwright's ARIA snapshot, or has one in a fenced block.
   partial: One pick or several, any of which holds in an answer that left elements out.
   windows: Where the answer's data lists the windows.
   window_pattern: A regular expression, each match of which in the text is a window.
+  tab_pattern: A regular expression whose first group is the {page} of each tab that an answer lists.
 Listed:
   path: The dotted path of the list or tree.
   ref: The path within an item to its reference.
   role: The path to its role.
   name: The path to its name.
   value: The path to its value.
+  checked: The path to whether it is ticked.
   children: The path to the items under it.

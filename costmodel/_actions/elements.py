@@ -9,6 +9,8 @@ from pydantic import BeforeValidator, ValidationInfo, model_validator
 from costmodel._input.model import Model
 from costmodel._input.quantities import Natural
 
+FIELDS = ("textbox", "spinbutton", "combobox", "searchbox")
+
 
 class Element(NamedTuple):
     role: str
@@ -18,6 +20,11 @@ class Element(NamedTuple):
     ref: str | None = None
     """What the driver wants back in order to act on it."""
     checked: bool = False
+
+    @property
+    def own_text(self) -> str:
+        """What stands in for the name of an element that has none, such as a `div` that can be clicked."""
+        return "" if self.name or self.role in FIELDS else self.value
 
     @property
     def shown(self) -> tuple[str, ...]:
@@ -85,7 +92,10 @@ class Target(Match):
         return self
 
     def matches(self, elements: Sequence[Element]) -> list[Element]:
-        found = self._among([each for each in elements if each.ref])
+        found = self._among(usable := [each for each in elements if each.ref])
+        if not found and self.role and self.name:
+            own = folded(self.role), folded(self.name)
+            found = [each for each in usable if (each.role, folded(each.own_text)) == own]
         return found if self.nth is None else found[self.nth - 1 : self.nth]
 
     @classmethod
@@ -93,6 +103,8 @@ class Target(Match):
         """What picks out that element alone."""
         # A field without a label is named after its value, which typing changes.
         name = element.name if element.name.strip() and element.name != element.value else None
+        if element.own_text and element in Target(role=element.role, name=element.own_text).matches(among):
+            name = element.own_text
         matches = Target(role=element.role, name=name).matches(among)
         return Target(role=element.role, name=name, nth=matches.index(element) + 1 if len(matches) > 1 else None)
 

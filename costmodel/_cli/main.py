@@ -14,6 +14,7 @@ from costmodel import __version__
 from costmodel._cli.common import machine_failures_reported, say
 from costmodel._cli.dashboard import dashboard
 from costmodel._cli.doctor import doctor
+from costmodel._cli.inspect import inspect
 from costmodel._cli.listing import listing
 from costmodel._cli.predicting import calibrate, published, sweep, tune, validate
 from costmodel._cli.profile import profile
@@ -27,6 +28,7 @@ from costmodel._errors import CostmodelError, DriverError
 _INTERRUPTED = 130
 _COMMANDS: dict[str, Callable[..., None]] = {
     "replay": replay,
+    "inspect": inspect,
     "record": record,
     "profile": profile,
     "regress": regress,

@@ -21,7 +21,7 @@ _PASTED_SPACES = re.compile(r"^[ -]*\u00a0[ \u00a0-]*|[:,]\u00a0", re.MULTILINE)
 """Text from a web page has no-break spaces, which YAML takes for letters."""
 
 
-def parse_yaml(content: str | bytes, origin: str) -> Any:
+def yaml_text(content: str | bytes, origin: str) -> str:
     try:
         text = Reader(content).buffer.removeprefix("\ufeff").removesuffix("\0")
     except ReaderError as error:
@@ -29,6 +29,11 @@ def parse_yaml(content: str | bytes, origin: str) -> Any:
         raise InputError(f"{origin}: not text that can be read ({cause}); save it as UTF-8") from None
     if "\u00a0" in text:
         text = _PASTED_SPACES.sub(lambda spaces: spaces[0].replace("\u00a0", " "), text)
+    return str(text)
+
+
+def parse_yaml(content: str | bytes, origin: str) -> Any:
+    text = yaml_text(content, origin)
     try:
         return load(text, origin)
     except yaml.MarkedYAMLError as error:

@@ -8,11 +8,10 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from costmodel._actions.base import Action
-from costmodel._actions.elements import Element, Expect, Seen
+from costmodel._actions.elements import FIELDS, Element, Expect, Seen
 from costmodel._actions.type import BOXES
 from costmodel._secrets import hide
 
-_FIELDS = ("textbox", "spinbutton", "combobox", "searchbox")
 _ROLES_ALIKE = ("button", "link", "heading", "dialog", "alertdialog", "status", "menuitem", "tab", "checkbox", "radio")
 """Drivers agree on the names of these. Other content is expected as text, which any of them shows."""
 _LONGEST = 80
@@ -39,15 +38,15 @@ def _candidates(
             yield Expect(role=target.role, name=target.name)
     # A number in a field depends on where the app started. A number elsewhere may be a counter that never stops.
     for each in new:
-        if each.role in _FIELDS and _lasting(each.value, numbers=fresh_app) and "password" not in each.name.lower():
+        if each.role in FIELDS and _lasting(each.value, numbers=fresh_app) and "password" not in each.name.lower():
             yield Expect(role=each.role, value=each.value)
     for each in new:
-        if each.role not in _FIELDS and _lasting(each.name, numbers=False):
+        if each.role not in FIELDS and _lasting(each.name, numbers=False):
             yield Expect(role=each.role, name=each.name) if each.role in _ROLES_ALIKE else Expect(text=each.name)
     for each in new:
         if each.role in BOXES and _lasting(each.name, numbers=True):
             yield Expect(role=each.role, name=each.name, checked=each.checked)
-        elif each.role not in _FIELDS and _lasting(each.value, numbers=False):
+        elif each.role not in FIELDS and _lasting(each.value, numbers=False):
             yield Expect(text=each.value)
     for each in gone:
         if each.role in _ROLES_ALIKE and _lasting(each.name, numbers=False):
@@ -66,7 +65,7 @@ def choose_expect(
     old, now = ({each.shown for each in seen.elements} for seen in (before, after))
     new = [each for each in after.elements if each.shown not in old]
     gone = [each for each in before.elements if each.shown not in now and after.whole]
-    texts = (text for each in new if steady and each.role not in _FIELDS for text in (each.name, each.value))
+    texts = (text for each in new if steady and each.role not in FIELDS for text in (each.name, each.value))
     counts = (Expect(text=text) for text in texts if _lasting(text, numbers=True))
     for each in chain(_candidates(action, following, new, gone, fresh_app), counts):
         if each.holds(after.elements) and not each.holds(before.elements) and hide(str(each)) == str(each):

@@ -11,6 +11,7 @@ from costmodel._errors import CostmodelError, DriverError, InputError
 from costmodel.api._calibrate import Calibration, calibrate
 from costmodel.api._dashboard import dashboard
 from costmodel.api._doctor import Checkup, doctor
+from costmodel.api._inspect import Inspection, inspect
 from costmodel.api._list import list as list
 from costmodel.api._profile import Profile, profile
 from costmodel.api._published import published
@@ -32,6 +33,7 @@ __all__ = [
     "CostmodelError",
     "DriverError",
     "InputError",
+    "Inspection",
     "Profile",
     "Recording",
     "Report",
@@ -44,6 +46,7 @@ __all__ = [
     "compare",
     "dashboard",
     "doctor",
+    "inspect",
     "profile",
     "published",
     "record",

@@ -143,5 +143,6 @@ def test_record_recognises_it_waits_on_it_and_sees_a_script_bypass_the_gui(drive
         "no_reaction",
     ]
     assert episode.named("checks")[0].detail["gui_only"] is False
-    typed, pressed = load_task(tmp_path / "task.yaml").steps
+    typed, pressed, script = load_task(tmp_path / "task.yaml").steps
+    assert "evaluate" in script.unsupported.value
     assert (typed.type.name, typed.type.text, pressed.key.value) == ("Name", "Ada", "Enter")

@@ -107,6 +107,8 @@ def serve(request):
         result = {"protocolVersion": "2025-06-18", "capabilities": {}, "serverInfo": {"name": NAME, "version": "1.2"}}
     elif request["method"] == "tools/list":
         result = {"tools": TOOLS}
+    elif "asks" in request["params"].get("arguments", {}) and "inputResponses" not in request["params"]:
+        result = request["params"]["arguments"]["asks"]
     else:
         result = call(request["params"]["name"], request["params"].get("arguments", {}))
     send({"id": request["id"], "result": result})

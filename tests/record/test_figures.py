@@ -78,7 +78,7 @@ def test_a_bundled_driver_is_known_by_its_name_and_a_file_may_hold_only_tools(ag
     client.leave()
     assert [span.kind for span in client.spans("observe", "act", "other")] == ["observe", "act", "other"]
     assert "guessed" not in client.warnings
-    definition = '{"name":"status","inputSchema":{"type":"object"},"annotations":{"readOnlyHint":true}}'
+    definition = '{"name":"status","inputSchema":{"type":"object"}}'
     assert client.spans("model")[0].tokens.cache_read == 15_000 + len(definition)
 
     client = agent("--driver", write("mine.yaml", "tools: {zoom: act}"), "--overwrite", name="cua-driver")
@@ -102,3 +102,43 @@ def test_a_screens_hash_ignores_references_and_nothing_private_is_kept(agent):
     assert "2 part(s) of results were neither text nor an image" in client.warnings
     kept = (client.folder / "run.jsonl").read_text()
     assert not any(word in kept for word in ("SECRET", "Save", "fake_server"))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "sent", "warned"),
+    [("claude-code", "ok", 35_008, False), ("other", "ok", 2, True), ("other", "", 35_008, False)],
+)
+def test_a_result_is_sized_as_the_client_would_send_it(agent, name, text, sent, warned):
+    client = agent()
+    client.request("initialize", clientInfo={"name": name})
+    client.call("reply", result={"content": [{"type": "text", "text": text}], "structuredContent": {"a": "x" * 35_000}})
+    client.leave()
+    assert client.episode.spans[0].returned.text_bytes == sent
+    assert ("more structured content than text" in client.warnings) == warned
+    assert client.variant.settings["agent.client"] == name
+
+
+def test_a_call_that_needs_input_and_its_retry_are_one_action_with_human_time(agent):
+    client = agent()
+    asking = {"resultType": "input_required", "inputRequests": {"sure": {"method": "elicitation/create"}}}
+    client.call("confirm", asks=asking)
+    time.sleep(0.4)
+    client.request("tools/call", name="confirm", arguments={"asks": asking}, inputResponses={"sure": {}})
+    client.leave()
+    (person,), (action,) = client.spans("human"), client.spans("act")
+    assert (client.spans("model"), action.outcome, person.duration_s >= 0.4) == ([], "done", True)
+    (figures,) = api.profile(client.folder / "run.jsonl").to_dict()["variants"]
+    assert figures["device_s"] == pytest.approx(action.duration_s - person.duration_s, abs=1e-4)
+
+
+def test_a_call_that_is_never_answered_swallows_no_later_model_call(agent):
+    client = agent(*sets(agent__min_think_s=0.05))
+    client.begin("hang")
+    for _ in range(9):
+        time.sleep(0.1)
+        client.call("click")
+    client.leave()
+    thinks, (lost, *_) = client.spans("model"), sorted(client.spans("act"), key=lambda span: span.start_s)
+    assert (len(thinks), lost.outcome) == (9, "failed")
+    assert lost.end_s <= min(think.start_s for think in thinks) + 1e-5
+    assert "1 call(s) got no result" in client.warnings

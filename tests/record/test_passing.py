@@ -134,11 +134,10 @@ def test_a_restart_never_overwrites_unless_asked(agent, tmp_path):
     assert client.leave().episode.spans[0].tool == "again"
 
 
-@pytest.mark.parametrize(("out", "problem"), [("/dev/full", "No space left"), ("fake.yaml/run", "cannot be written")])
-def test_the_agent_carries_on_when_the_run_cannot_be_written(agent, out, problem):
-    client = agent("--wait", "fixed:0", out=out)
+def test_the_agent_carries_on_when_the_disk_is_full(agent):
+    client = agent("--wait", "fixed:0", out="/dev/full")
     assert [client.text("click", bytes=size) for size in (1, 2, 3)] == ["x", "xx", "xxx"]
-    assert client.leave().stderr.count(problem) == 1
+    assert client.leave().stderr.count("No space left") == 1
 
 
 def test_the_agent_carries_on_after_a_bug_of_ours(agent, tmp_path):
@@ -161,6 +160,9 @@ def test_the_agent_carries_on_after_a_bug_of_ours(agent, tmp_path):
         (["--driver", "browser", "--", "true"], "not an MCP server", 2),
         (["--set", "agent.look_rate=1", "--", "true"], "not a setting of record", 2),
         (["--task-out", "run.jsonl", "--", "true"], "a file of its own", 2),
+        (["--out", ".", "--", "true"], "is a folder", 2),
+        (["--out", "/dev/null/run.jsonl", "--", "true"], "cannot be written", 2),
+        (["--task-out", ".", "--", "true"], "is a folder", 2),
         (["--out", "/dev/stdout", "--", "true"], "carries the protocol", 2),
         (["--task-out", "/dev/stdout", "--", "true"], "carries the protocol", 2),
         (["--", "no-such-driver"], "no-such-driver cannot start", 4),

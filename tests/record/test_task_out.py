@@ -34,7 +34,7 @@ def test_calls_become_steps_with_targets_think_times_and_expects(agent, tmp_path
 
     task = load_task(tmp_path / "task-2.yaml")
     assert task.app.url == "http://localhost/form"
-    typed, save, more, key = task.steps
+    typed, save, more, right_click, scroll, key = task.steps
     assert (typed.type.name, typed.type.text, typed.expect) == ("Name", AWKWARD, Expect(role="textbox", value=AWKWARD))
     before, after = (span for span in client.spans("model") if span.step == 2)
     assert typed.think_s == pytest.approx((before.duration_s + after.duration_s) / 2, abs=0.001)
@@ -42,7 +42,8 @@ def test_calls_become_steps_with_targets_think_times_and_expects(agent, tmp_path
     assert (save.click, save.expect) == (Click(role="button", name="Save"), Expect(role="status", name="Saved"))
     assert (more.click, more.expect) == (Click(role="button", name="More", nth=2), None)
     assert key.key.value == "Control+a"
-    assert "2 action(s) could not become steps (1 tap, 1 scroll)" in client.stderr
+    assert (right_click.unsupported.value, scroll.unsupported.value) == ("tap", "scroll")
+    assert "until you mend or remove them: 4 (tap), 5 (scroll)" in client.stderr
     assert "1 action(s) that the driver refused" in client.stderr
     assert (tmp_path / "task.yaml").read_text() == "precious"
 
@@ -71,9 +72,9 @@ def test_what_may_not_come_back_is_never_expected(text):
 
 def test_the_surest_change_is_expected():
     done, total, ok = Element("text", "Done"), Element("textbox", "Sum", "42", "2"), Element("button", "OK", ref="3")
-    assert expect_of(done) == Expect(role="text", name="Done")
+    assert expect_of(done) == Expect(text="Done")
     assert expect_of(done, total) == Expect(role="textbox", value="42")
-    assert expect_of(done, total, fresh_app=False) == Expect(role="text", name="Done")
+    assert expect_of(done, total, fresh_app=False) == Expect(text="Done")
     following = Click(role="button", name="OK")
     assert expect_of(done, total, ok, following=following) == Expect(role="button", name="OK")
     assert expect_of(Element("textbox", "Id", "a3f9c2e1")) is None

@@ -126,13 +126,14 @@ def reader(tmp_path, monkeypatch):
     (home / cache).mkdir(parents=True)
     (home / cache / "ms-playwright").symlink_to(Path.home() / cache / "ms-playwright")
     monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("APP_PASSWORD", "made-up")
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.chdir(tmp_path)
 
 
 def with_marks(page):
     text = "".join(block.text for block in blocks(page) if block.language != "text" and not block.not_run)
-    live = re.search(r"(costmodel |api\.)(replay|regress|doctor)\b", text)
+    live = re.search(r"(costmodel |api\.)(replay|regress|doctor|inspect)\b", text)
     return pytest.param(page, id=page.name, marks=[pytest.mark.live] if live else [])
 
 

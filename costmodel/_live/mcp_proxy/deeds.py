@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from costmodel._actions.actions import ACTIONS
 from costmodel._actions.base import Action, Finder, Found
-from costmodel._actions.elements import Target
+from costmodel._actions.elements import FIELDS, Target
 from costmodel._actions.tab import Tab
 from costmodel._drivers.mcp_results import captured, content_of, elements_from
 from costmodel._drivers.picks import Content, at_path
@@ -121,7 +121,7 @@ class Deeds:
         """A replay sets a field's whole value, which is the same as adding to it only if it was empty."""
         ref = values.get("ref") if aimed else self._focus
         found = find(ref)
-        is_field = found and (aimed or found.element.role in ("textbox", "searchbox", "combobox", "spinbutton"))
+        is_field = found and (aimed or found.element.role in FIELDS)
         empty = found and is_field and not found.element.value and str(ref) not in self._typed_in
         return {"ref": ref, "text": values["added_text"] if empty else None}
 

@@ -10,6 +10,7 @@ from PIL import Image
 
 from costmodel._disturbance.checks import Checks
 from costmodel._drivers.mcp_results import text_of
+from costmodel._drivers.sent import sends_structured, sent_bytes
 from costmodel._live.mcp_proxy.messages import ToolCall
 from costmodel._live.mcp_proxy.options import Options
 from costmodel._live.meter import Meter
@@ -24,6 +25,7 @@ from costmodel._waits.clock import RealClock
 
 _UNKNOWN = ("stale_looks", "forced_looks")
 """Only a replay knows what a look should have shown."""
+_NOTABLE_BYTES = 1000
 _AFTERMATH_S = 1.0
 """How long after the last result a disturbance is still put down to the agent. A session may stay open for hours."""
 
@@ -41,7 +43,10 @@ class CallLedger:
         self.outstanding: set[ToolCall] = set()
         """The calls whose results the agent does not have yet."""
         self._zero_s: float | None = None
-        self._idle_s = 0.0
+        self._idle_s = self._asked_s = self._metered_s = 0.0
+        self._overlapping: list[tuple[ToolCall, float]] = []
+        """Calls made while a result was awaited, each with when the call before it was."""
+        self.client = options.settings.agent.client
         self._actions = 0
         self._thinks_s: list[float] = []
         self._pauses_s: list[float] = []
@@ -59,27 +64,52 @@ class CallLedger:
         return max(1, self._actions)
 
     def asked(self, call: ToolCall) -> None:
-        self._actions += call.kind == "act"
-        call.step, overlaps = self.step, bool(self.outstanding)
-        self.outstanding.add(call)
+        self._actions += call.kind == "act" and not call.resumes
+        call.step = call.resumes.step if call.resumes else self.step
         if self._zero_s is None:
             self._zero_s = call.asked_s
             tool_bytes = self._describe().tool_definition_bytes or 0
             self._meter = Meter(self._options.settings, self._options.billing, tool_bytes)
             self._meter.unseen_call()  # the one that chose this tool
-        elif not overlaps:
-            self._think(call)
+        elif not call.resumes:
+            self._account_for_gap(call)
+        self.outstanding.add(call)
+        self._asked_s = call.asked_s
 
-    def _think(self, call: ToolCall) -> None:
-        gaps, think_s = self._options.gaps, call.asked_s - self._idle_s
+    def _account_for_gap(self, call: ToolCall) -> None:
+        """Calls that overlap come from one model call, unless the agent takes a later result and goes on."""
+        awaited = [each for each in self.outstanding if each.left_s is None]
+        if awaited and (self._idle_s < self._asked_s or call.asked_s - self._idle_s < self._options.gaps.min_think_s):
+            self._overlapping.append((call, max(self._idle_s, self._asked_s)))
+            return
+        self._think(call, self._idle_s)
+        self._leave(awaited)
+
+    def _leave(self, awaited: list[ToolCall]) -> None:
+        """The agent gave up on these without saying so. It called the model once it had, for a typical time."""
+        overlapping, self._overlapping = self._overlapping, []
+        for left in awaited:
+            left.left_s = self._idle_s
+        for call, since_s in overlapping if awaited else ():
+            if (gap_s := call.asked_s - since_s) >= self._options.gaps.min_think_s:
+                self._think(call, start_s := call.asked_s - min(gap_s, self._typical_think_s))
+                for left in awaited:
+                    left.left_s = min(left.left_s or start_s, start_s) if left.asked_s <= start_s else left.left_s
+
+    @property
+    def _typical_think_s(self) -> float:
+        return statistics.median(self._thinks_s or [DEFAULT_THINK_S])
+
+    def _think(self, call: ToolCall, since_s: float) -> None:
+        gaps, think_s = self._options.gaps, call.asked_s - since_s
         if think_s < gaps.min_think_s:
             self._counts["short gaps"] += 1
             return
         if think_s > gaps.max_think_s:
             # The model was still called, once the person had answered.
-            think_s = min(think_s, statistics.median(self._thinks_s or [DEFAULT_THINK_S]))
-            self._pauses_s.append(call.asked_s - think_s - self._idle_s)
-            self.recorder.add("human", call.step, self._idle_s, call.asked_s - think_s, basis="inferred")
+            think_s = min(think_s, self._typical_think_s)
+            self._pauses_s.append(call.asked_s - think_s - since_s)
+            self.recorder.add("human", call.step, since_s, call.asked_s - think_s, basis="inferred")
         else:
             self._thinks_s.append(think_s)
         call.think_s, start_s = think_s, call.asked_s - think_s
@@ -91,15 +121,21 @@ class CallLedger:
             basis="inferred",
             purpose={"act": "action", "observe": "look"}.get(call.kind),
             model=self._options.billing.model_id,
-            tokens=self._meter.call(self.recorder.since_start(start_s)),
+            tokens=self._meter.call(self._latest_start(start_s)),
         )
+
+    def _latest_start(self, start_s: float) -> float:
+        """The meter's clock never runs back, though a model call may be found after a later one."""
+        self._metered_s = max(self._metered_s, self.recorder.since_start(start_s))
+        return self._metered_s
 
     def answered(self, call: ToolCall, at_s: float, hash: str | None, batch: int) -> None:
         self._counts["unanswered"] += call.outcome == "failed"
+        at_s = call.left_s if call.left_s and call.outcome == "failed" else at_s
         self.recorder.add(
             call.kind,
             call.step,
-            call.sent_s,
+            (call.resumes or call).sent_s,
             max(at_s, call.sent_s),
             outcome=None if call.outcome == "done" and call.kind != "act" else call.outcome,
             purpose="look" if call.kind == "observe" and hash else call.purpose,
@@ -113,8 +149,11 @@ class CallLedger:
         self._idle_s = max(self._idle_s, at_s)
 
     def _receive(self, call: ToolCall, hash: str | None) -> Returned:
-        billing, text_bytes = self._options.billing, len(text_of(call.result).encode(errors="replace"))
-        parts = call.result.content
+        billing, parts = self._options.billing, call.result.content
+        text, structured = text_of(call.result), call.result.structured_content
+        text_bytes = sent_bytes(text, structured, self.client)
+        if structured is not None and not sends_structured(self.client) and not self._counts["structured"]:
+            self._counts["structured"] += sent_bytes("", structured, None) > 2 * text_bytes + _NOTABLE_BYTES
         sizes = measure([ContentBlock(type=part.type, data=part.data) for part in parts], is_look=False)[0].images
         self._counts["unpriced parts"] += sum(part.type != "text" for part in parts) - len(sizes)
         if sizes and billing.image_warning:
@@ -162,10 +201,12 @@ class CallLedger:
             "if the model was thinking, raise agent.max_think_s": self._pauses_s,
             f"{counts['short gaps']} call(s) came within {gaps.min_think_s:g} s of the result before, so no model "
             "call is counted or priced for them (agent.min_think_s)": counts["short gaps"],
-            f"{counts['unanswered']} call(s) got no result that could be read; their time runs until the recording "
-            "gave up on them, and their size is unknown": counts["unanswered"],
+            f"{counts['unanswered']} call(s) got no result that could be read; their time runs until the agent or "
+            "the recording gave up on them, and their size is unknown": counts["unanswered"],
             f"{counts['unpriced parts']} part(s) of results were neither text nor an image that could be read, "
             "and are not priced": counts["unpriced parts"],
+            "some results have far more structured content than text, and only the text is priced; if your agent sends "
+            "the model that content, as Claude Code and Codex do, --set agent.client=codex": counts["structured"],
             f"recording failed {self._warnings.faults} time(s), so figures may be incomplete": self._warnings.faults,
         }
         for text, applies in notes.items():

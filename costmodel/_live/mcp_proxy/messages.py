@@ -79,6 +79,10 @@ class ToolCall:
     step: int = 1
     think_s: float | None = None
     """The model call that came just before it, if one did."""
+    left_s: float | None = None
+    """When the agent went on without its result."""
+    resumes: "ToolCall | None" = None
+    """The first try, if the server asked for input and this is the retry."""
     result: ToolResult = field(default_factory=ToolResult)
     outcome: str | None = None
     """None until it ends: `done`, `expired`, `refused`, `incomplete`, `cancelled` or `failed`."""

@@ -1,13 +1,13 @@
 """Following the conversation: who the server is, and which result belongs to which call."""
 
 import asyncio
-import json
 import time
 from pathlib import Path
 from typing import Any
 
 from costmodel._disturbance.checks import Checks
 from costmodel._disturbance.monitor import Monitor
+from costmodel._drivers.sent import definition_bytes
 from costmodel._files import write_file
 from costmodel._live.mcp_proxy.deeds import Deeds
 from costmodel._live.mcp_proxy.late_check import LateCheck
@@ -33,6 +33,8 @@ class Observer:
         self._listings: set[Id] = set()
         self._questions: dict[Id, float] = {}
         """When the driver put each open question to a person."""
+        self._needing_input: dict[ToolCall, tuple[float, bool]] = {}
+        """The calls that the agent is to retry with some input: when it was told, and whether a person must answer."""
         self._tool_bytes: dict[str, int] = {}
         self._parameters: dict[str, set[str]] = {}
         self._read_only: set[str] = set()
@@ -61,7 +63,8 @@ class Observer:
             self._late = LateCheck(self.ledger, self._warnings, self.screen, spec.change_signal == "screenshots")
 
     def _variant(self) -> Variant:
-        return self._options.variant(self._spec, self._version, sum(self._tool_bytes.values()) or None)
+        tool_bytes = sum(self._tool_bytes.values()) or None
+        return self._options.variant(self._spec, self._version, tool_bytes, self.ledger.client)
 
     def _role(self, tool: str, arguments: dict[str, Any]) -> Role:
         return self.reader.kinds.role(tool, arguments, tool in self._read_only)
@@ -75,6 +78,9 @@ class Observer:
             return None
         if message.is_response and message.id in self._questions:
             self.ledger.recorder.add("human", self.ledger.step, self._questions.pop(message.id), at_s)
+        info = dig(message.params, "clientInfo") or dig(message.params, "_meta", f"{PROTOCOL_META}clientInfo")
+        if not self.ledger.client and isinstance(client := dig(info, "name"), str):
+            self.ledger.client = client.encode(errors="replace").decode()[:100]
         if message.method == "tools/list":
             self._listings.add(message.id)
         if message.method != "tools/call":
@@ -84,6 +90,8 @@ class Observer:
         arguments = mapping(dig(message.params, "arguments"))
         call = ToolCall(tool, arguments, *self._role(tool, arguments), at_s, at_s)
         self.give_up(message.id, "failed", at_s)
+        if mapping(message.params).keys() & {"inputResponses", "requestState"}:
+            self._resume(call)
         self.pending[message.id] = call
         self._probes.imitate(message)
         self.reader.note_app(arguments)
@@ -91,6 +99,15 @@ class Observer:
             self._late.asked(call)
         self.ledger.asked(call)
         return call
+
+    def _resume(self, retry: ToolCall) -> None:
+        """A call and its retries are one action, with the person's time within it."""
+        same = (each for each in self._needing_input if (each.tool, each.arguments) == (retry.tool, retry.arguments))
+        if earlier := next(same, None):
+            told_s, by_person = self._needing_input.pop(earlier)
+            retry.resumes, retry.think_s = earlier.resumes or earlier, earlier.think_s
+            if by_person:
+                self.ledger.recorder.add("human", earlier.step, told_s, retry.asked_s)
 
     def from_driver(self, message: RpcMessage, at_s: float) -> ToolCall | None:
         """Gives the call that the message answers, with its result and outcome. Follow it with `record`."""
@@ -109,6 +126,9 @@ class Observer:
             call.result = message.tool_result()
             complete = dig(message.result, "resultType") in (None, "complete") and not dig(message.result, "task")
             call.outcome = self.reader.outcome(call) if complete else "incomplete"
+            if dig(message.result, "resultType") == "input_required":
+                methods = [dig(each, "method") for each in mapping(dig(message.result, "inputRequests")).values()]
+                self._needing_input[call] = at_s, "elicitation/create" in methods
         return call
 
     def _identify(self, message: RpcMessage) -> None:
@@ -131,8 +151,8 @@ class Observer:
 
     def _note_tools(self, message: RpcMessage) -> None:
         for tool in items(dig(message.result, "tools")):
-            name, text = str(dig(tool, "name")), json.dumps(tool, separators=(",", ":"), ensure_ascii=False)
-            self._tool_bytes[name] = len(text.encode(errors="replace"))
+            name = str(dig(tool, "name"))
+            self._tool_bytes[name] = definition_bytes(mapping(tool))
             self._parameters[name] = set(mapping(dig(tool, "inputSchema", "properties")))
             if dig(tool, "annotations", "readOnlyHint") is True:
                 self._read_only.add(name)
@@ -143,6 +163,8 @@ class Observer:
 
     def record(self, call: ToolCall, at_s: float) -> None:
         self._identified = True
+        if call in self._needing_input:
+            return
         self._note_bypass(call)
         deeds, look = [], None
         with self._warnings.guard("reading a result"):
@@ -189,6 +211,8 @@ class Observer:
             say("the agent called no tool, so nothing is written")
             return
         with self._warnings.guard("recording"):
+            for call in list(self._needing_input):
+                self.record(call, self._needing_input.pop(call)[0])
             for id in list(self.pending):
                 self.give_up(id, "failed", time.perf_counter())
             if self._late:

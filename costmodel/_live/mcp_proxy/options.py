@@ -12,6 +12,7 @@ from costmodel._bundled import StrPath, bundled
 from costmodel._drivers.driver_file import DriverSpec, load_driver
 from costmodel._drivers.schema import DriverFile
 from costmodel._errors import InputError, suggest
+from costmodel._files import beside, check_writable
 from costmodel._input.model import Model
 from costmodel._input.quantities import Seconds
 from costmodel._live.settings import ASSUMED_SIZES, Settings, read_settings
@@ -113,11 +114,11 @@ class Options:
             warnings.append(f"{spec.name} has a {fit.policy.kind} wait of its own, which {self.wait} doubles")
         return warnings
 
-    def variant(self, spec: DriverSpec, version: str | None, tool_bytes: int | None) -> Variant:
+    def variant(self, spec: DriverSpec, version: str | None, tool_bytes: int | None, client: str | None) -> Variant:
         fit = self.fit(spec)
         settings = {
             "model": self.settings.model.stored(),
-            "agent": dict(self.gaps),
+            "agent": dict(self.gaps) | ({"client": client} if client else {}),
             "driver": {"tools_in_prefix": self.settings.driver.tools_in_prefix},
             **({"monitor": True} if self.monitor else {}),
         }
@@ -145,7 +146,8 @@ class Options:
 def _read_changes(changes: Mapping[str, Any], model: str | None) -> tuple[Gaps, Settings, Billing]:
     layer = flatten(changes, _ORIGIN)
     own = [f"agent.{key}" for key in Gaps.model_fields]
-    known = [*own, "driver.tools_in_prefix", *(f"model.{key}" for key in (*_MODEL_KEYS, *ASSUMED_SIZES))]
+    of_model = (f"model.{key}" for key in (*_MODEL_KEYS, *ASSUMED_SIZES))
+    known = [*own, "agent.client", "driver.tools_in_prefix", *of_model]
     for key in layer:
         if ".".join(key.split(".")[:2]) not in known:
             raise InputError(f"{_ORIGIN}: {key} is not a setting of record; {suggest(key, known)}")
@@ -176,6 +178,9 @@ def read_options(
         with suppress(OSError):
             if path != Path(os.devnull) and os.path.samestat(path.stat(), os.fstat(1)):
                 raise InputError(f"{flag} {typed} is the standard output, which carries the protocol; give a file")
+        if typed is not None:
+            # A file that is there is no obstacle, as the next free name is taken.
+            check_writable(path if switches["overwrite"] or not path.is_file() else beside(path, "trial"), True)
     policy = None if wait is None else parse_policy(wait)
     if policy and policy.needs_expect:
         raise InputError(f"--wait {wait} needs each step's expect, and a live agent has none; try --wait quiet")

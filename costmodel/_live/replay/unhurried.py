@@ -22,6 +22,10 @@ _STEADY_S, _MOST_UNSTEADY_S = 0.3, 5
 _TRIES = 3
 
 
+class SetupFailed(DriverError):
+    """An episode cannot start without its setup, so this ends the run."""
+
+
 class Unhurried:
     def __init__(self, session: Session, spec: DriverSpec, task: Task, app: OpenApp, clock: Clock) -> None:
         self._session, self._spec, self._task, self._app, self._clock = session, spec, task, app, clock
@@ -94,13 +98,12 @@ class Unhurried:
             raise StepFailed(cause, f"expected {'; '.join(map(str, unmet))}{partial_note(seen)}", seen)
 
     async def set_up(self) -> None:
-        """An episode cannot start without it, so a failure ends the run."""
         for number, step in enumerate(self._task.setup, 1):
             try:
                 await self.take(step)
                 if not (step.expect or step.action.leaves):
                     await self.steady(_STEADY_S)
             except (StepFailed, Refused) as error:
-                raise DriverError(f"setup failed at its step {number} ({step})\n{error}") from None
+                raise SetupFailed(f"setup failed at its step {number} ({step})\n{error}") from None
         if self._task.steps and (self._task.setup or self._task.app.serve):
             await self.await_targets(self._task.steps[0])

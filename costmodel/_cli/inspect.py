@@ -1,0 +1,47 @@
+from typing import Annotated, Literal
+
+from typer import Argument, Exit, Option
+
+from costmodel import api
+from costmodel._cli.common import OverwriteOption, SetOption, progress_lines, settings, show
+from costmodel._cli.replay import OwnDesktopOption
+
+
+def inspect(
+    task: Annotated[str, Argument(metavar="TASK|URL", help="A bundled name, a path, or an address.")],
+    after: Annotated[str | None, Option(metavar="N", help="Take this many of the task's steps first.")] = None,
+    driver: Annotated[
+        str | None, Option(metavar="D", help="Whose eyes to use.  [default: browser, or cua-driver for a program]")
+    ] = None,
+    screenshot: Annotated[str | None, Option(metavar="PNG", help="Save a picture of the screen.")] = None,
+    out: Annotated[
+        str | None, Option(metavar="TASK", help="Take every step slowly, and write the task with an expect for each.")
+    ] = None,
+    overwrite: OverwriteOption = False,
+    set: SetOption = None,
+    own_desktop: OwnDesktopOption = False,
+    format: Annotated[
+        Literal["table", "json", "csv"], Option("--format", case_sensitive=False, help="How to print the result.")
+    ] = "table",
+) -> None:
+    """Show what a driver sees in an app, as targets to paste into a task.
+
+    Exits 1 if a step could not be taken, and shows the screen that it failed on.
+
+    Example: costmodel inspect orders --after 2
+    """
+    with progress_lines() as progress:
+        result = api.inspect(
+            task,
+            after=after,
+            driver=driver,
+            screenshot=screenshot,
+            out=out,
+            overwrite=overwrite,
+            set=settings(set),
+            own_desktop=own_desktop,
+            progress=progress,
+        )
+    show(result, format)
+    if result.failure:
+        raise Exit(1)

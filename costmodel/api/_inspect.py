@@ -1,0 +1,125 @@
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import takewhile
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from costmodel._actions.elements import Element, Expect, Target, tidy
+from costmodel._bundled import StrPath, locate
+from costmodel._errors import InputError
+from costmodel._files import check_writable, read_file, write_file
+from costmodel._input.model import checked
+from costmodel._input.quantities import WHOLE
+from costmodel._input.yaml_file import yaml_text
+from costmodel._limits import YAML_BYTES
+from costmodel._live.task_text import in_one_line, with_expects
+from costmodel._secrets import hide
+from costmodel._views.document import Row
+from costmodel._views.inspection import inspection_document
+from costmodel.api._result import Result
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_USABLE_UNNAMED = ("button", "link", "textbox", "searchbox", "combobox", "spinbutton", "checkbox", "radio", "dialog")
+_LONGEST_NAME = 120
+
+
+class Inspection(Result):
+    """What `inspect` saw."""
+
+    @property
+    def failure(self) -> str | None:
+        """Why a step could not be taken. The screen is then the one that it failed on."""
+        failure: str | None = self._data["failure"]
+        return failure
+
+    @property
+    def elements(self) -> "pd.DataFrame":
+        """A row for each: `role`, `name`, `value`, `checked`, `options`, and a `target` or an `expect` to paste."""
+        return self.to_frame()
+
+
+def _rows(seen: Sequence[Element]) -> Iterator[Row]:
+    seen = [each._replace(name=hide(tidy(each.name)), value=hide(tidy(each.value))) for each in seen]
+    for index, each in enumerate(seen):
+        text = each.name or each.value
+        is_target = each.ref and (0 < len(text) <= _LONGEST_NAME or each.role in _USABLE_UNNAMED)
+        if is_target or (text and each.role != "option"):
+            following = seen[index + 1 :] if each.role in ("combobox", "listbox") else []
+            options = takewhile(lambda other: other.role == "option", following)
+            yield {
+                **{key: value for key, value in each._asdict().items() if key != "ref"},
+                "options": [option.name for option in options],
+                "target": in_one_line(Target.of(each, seen)) if is_target else None,
+                "expect": None if is_target else in_one_line(Expect(text=text[:_LONGEST_NAME])),
+            }
+
+
+def inspect(
+    task: StrPath,
+    *,
+    after: int | str | None = None,
+    driver: StrPath | None = None,
+    screenshot: StrPath | None = None,
+    out: StrPath | None = None,
+    overwrite: bool = False,
+    set: Mapping[str, Any] | None = None,
+    own_desktop: bool = False,
+    progress: Callable[[str, bool], None] | None = None,
+) -> Inspection:
+    """Shows what a driver sees in an app, as targets that can be pasted into a task. Task files start programs.
+
+    Args:
+        task: A bundled name, the path of a task file, which may have no steps yet, or an address.
+        after: How many of the task's steps to take first. By default none, or all of them with `out`.
+        driver: By default `browser`, or `cua-driver` for a program.
+        screenshot: Where to save a picture of the screen.
+        out: Where to write the task again, with an `expect` for each step that had none and changed something.
+        overwrite: Replace those files if they exist.
+        set: The driver's settings to change, such as `{"driver.headless": False}`.
+        own_desktop: On Linux, use the current desktop and not a private one.
+        progress: Called, from another thread, with a line of text and whether it outlasts the next line.
+    """
+    from costmodel._live.replay.inspection import Inspector
+    from costmodel._live.replay.request import Request
+    from costmodel._live.task import load_task, task_at
+    from costmodel._live.worker import run_on_worker
+
+    whole = task_at(str(task)) if "://" in str(task) else load_task(task, needs_steps=False)
+    count = len(whole.steps) * bool(out) if after is None else int(checked("--after", after, WHOLE))
+    if count > len(whole.steps) or (out and not whole.steps):
+        asked = f"--after is {count}" if count else "--out adds to a task's steps"
+        raise InputError(f"{asked}, and {task} has {len(whole.steps) or 'no'} steps")
+    for path in filter(None, (screenshot, out)):
+        check_writable(Path(path), overwrite)
+    request = Request(replace(whole, steps=whole.steps[:count]), ["none"], None, set or {}, own_desktop)
+    (plan,) = request.side_by_side([driver or ("cua-driver" if whole.app.command else "browser")], False, False)
+    inspector = Inspector(plan, progress or (lambda text, lasting: None), bool(screenshot), bool(out))
+    run_on_worker(inspector.run)
+
+    warnings = [] if inspector.seen.whole else ["the driver's look left elements out"]
+    if screenshot and inspector.picture:
+        write_file(Path(screenshot), inspector.picture, overwrite)
+    elif screenshot:
+        warnings.append(f"{plan.driver.name} gave no screenshot")
+    if out:
+        source = locate("task", task)
+        text = yaml_text(read_file(source, YAML_BYTES), str(source))
+        write_file(Path(out), with_expects(text, inspector.expects), overwrite)
+        steps = enumerate(whole.steps[: inspector.taken], 1)
+        if bare := [str(number) for number, step in steps if not step.expect and number not in inspector.expects]:
+            warnings.append(f"these steps changed nothing that lasts, so they have no expect: {', '.join(bare)}")
+        if Path(out).absolute().parent != whole.folder:
+            warnings.append(f"a file that the task names is looked for beside it, and {out} is in another folder")
+    data = {
+        "driver": plan.driver.name,
+        "after": inspector.taken,
+        "elements": list(_rows(inspector.seen.elements)),
+        "expects": [{"step": step, "expect": in_one_line(each)} for step, each in inspector.expects.items() if out],
+        "screenshot": str(screenshot) if screenshot and inspector.picture else None,
+        "out": str(out) if out else None,
+        "failure": inspector.failure,
+        "warnings": warnings,
+    }
+    return Inspection(data, inspection_document, "elements")

@@ -1,0 +1,1 @@
+"""The Django app whose admin the `django-*` tasks use."""

@@ -1,0 +1,24 @@
+"""Keys that were added to version 1 stay readable. The samples of run files are read where those keys are tested."""
+
+from pathlib import Path
+
+from costmodel._live.task import load_task
+
+ADDED = Path(__file__).parent / "added"
+
+
+def test_a_served_task_opens_whole(monkeypatch):
+    monkeypatch.setenv("APP_PASSWORD", "made-up")
+    task = load_task(ADDED / "served-task.yaml")
+    assert (task.app.latency_s, task.app.reset, task.app.install.pip) == (
+        0.3,
+        ("python", "reset.py"),
+        ("django==5.2.7",),
+    )
+    assert (task.setup[0].action.text, task.setup[0].action.submit) == ("made-up", True)
+    verbs = "select fill double_click right_click scroll drag upload click click new_tab tab back unsupported"
+    assert [step.action.verb for step in task.steps] == verbs.split()
+    assert [step.answer.values({}) for step in task.steps if step.answer] == [
+        {"accept": True, "answer": "accept"},
+        {"accept": True, "answer": "accept", "text": "Ada"},
+    ]
