@@ -86,6 +86,7 @@ AppInputs:
   changed_share: The share of pixels that a change repaints.
   churn_every_s: The period of a change that never stops, such as a clock.
   churn_share: The share of pixels that it repaints.
+  stretch: Multiplies the times of every reaction, recorded ones too.
 StepInputs:
   label: The step's name.
   recorded: Whole reactions, as calibrate writes them. Each episode draws one.

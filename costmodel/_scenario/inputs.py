@@ -67,6 +67,7 @@ class AppInputs(Model):
     changed_share: VaryingShare = 1
     churn_every_s: Interval | None = None
     churn_share: Share = 0
+    stretch: VaryingPositive = 1
 
 
 class StepInputs(AppInputs):
@@ -84,7 +85,7 @@ class StepInputs(AppInputs):
 
     @model_validator(mode="after")
     def _has_one_reaction(self) -> Self:
-        if self.recorded and (clash := sorted(self.model_fields_set & AppInputs.model_fields.keys())):
+        if self.recorded and (clash := sorted(self.model_fields_set & AppInputs.model_fields.keys() - {"stretch"})):
             raise ValueError(
                 f"{clash[0]} cannot change a recorded reaction; set this step's ready_s too, to replace it"
             )
@@ -175,6 +176,11 @@ class Inputs(Model):
         if not is_clear:
             raise ValueError("give either model.latency_s, or both model.first_token_s and model.tokens_per_s")
         return self
+
+    @property
+    def has_reactions(self) -> bool:
+        """Whether it says anything of how long the app takes, without which no wait can be judged."""
+        return any(step.recorded or (step.reacts and step.ready_s != 0) for step in self.steps())
 
     def steps(self) -> list[StepInputs]:
         """The task's steps, each filled in from `app` and `driver`. They repeat if there are more actions."""

@@ -56,7 +56,8 @@ class ScenarioVariant:
             for key, given in self.layer.items()
             if given.value is None and given.source != _SET and key.endswith(_NEVER_MEANT_EMPTY)
         ]
-        if any(step.recorded for step in inputs.task.steps) and any(key.startswith("app.") for key in self.layer):
+        of_app = [key for key in self.layer if key.startswith("app.") and not key.startswith("app.stretch")]
+        if of_app and any(step.recorded for step in inputs.task.steps):
             warnings.append("the keys of app do not change recorded reactions; set app.ready_s too, to replace those")
         if inputs.wait.doubles(inputs.driver.own_wait):
             warnings.append(
@@ -67,6 +68,12 @@ class ScenarioVariant:
     def changed(self, settings: Mapping[str, Any], name: str | None = None) -> "ScenarioVariant":
         above = flatten(settings, self.origin, Given(None, "assumed", _SET))
         return ScenarioVariant(name or self.name, self.origin, overlay(self.layer, above))
+
+    def holding(self, inputs: Inputs) -> "ScenarioVariant":
+        """To be simulated and nothing else. Unlike `changed`, it reads nothing again, so a search can try hundreds."""
+        other = ScenarioVariant(self.name, self.origin, self.layer)
+        vars(other).update(inputs=inputs, billing=self.billing)
+        return other
 
 
 @dataclass(frozen=True)

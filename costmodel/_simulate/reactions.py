@@ -12,8 +12,11 @@ from costmodel._waits.reaction import Reaction
 
 
 def draw_reaction(step: StepInputs, draws: Draws, act_s: Any, key: tuple[object, ...]) -> Reaction:
-    if step.recorded:
-        return _one_of(step.recorded, draws, key)
+    reaction = _one_of(step.recorded, draws, key) if step.recorded else _as_described(step, draws, act_s, key)
+    return reaction if step.stretch == 1 else reaction.stretched(draws.value(step.stretch, "stretch", *key))
+
+
+def _as_described(step: StepInputs, draws: Draws, act_s: Any, key: tuple[object, ...]) -> Reaction:
     churn: dict[str, Any] = {}
     if step.churn_every_s:
         # The churn was there before the action, so its first tick can fall inside the act.

@@ -38,6 +38,7 @@ _LABELS = {
     "app.opens_window": "App opens a window",
     "app.changed_share": "Share of the screen that changes",
     "app.churn_every_s": "Background change every",
+    "app.stretch": "How many times slower the app is",
     "app.churn_share": "Share of the screen that churns",
     "driver.act_s": "Time to act",
     "driver.startup_s": "Time to start the driver",

@@ -18,6 +18,9 @@ from costmodel._views.document import (
 
 MOST_POINTS_SHOWN = 100
 _MOST_INPUTS_SHOWN = 6
+_MEASURE = """costmodel replay TASK --wait until --repeat 3 --out run.jsonl
+costmodel calibrate run.jsonl --out fitted.yaml
+costmodel tune fitted.yaml"""
 _GOALS = {"time": "the least time", "cost": "the least cost", "mix": "the least cost with time at ${:g} an hour"}
 
 
@@ -37,39 +40,51 @@ def _score_columns(rows: Sequence[Row]) -> list[Column]:
     ]
 
 
+def _choice(row: Row) -> str:
+    return f"{row['policy']}{', in place of its own' * row['replaces_own_wait']}"
+
+
+def _advice(best: Row, goal: str) -> str:
+    if best["policy"] is None:
+        return "no wait can be recommended, as the scenario does not say how long the app takes to react"
+    if not best["success_rate"]:
+        return "no wait succeeds"
+    replacing = " in place of the driver's own wait (--set driver.own_wait=none)" * best["replaces_own_wait"]
+    return f"for {goal}, use --wait {best['policy']}{replacing}"
+
+
 def tune_answer(data: Row) -> list[str]:
     goal = _GOALS[data["objective"]].format(data["usd_per_hour"])
-    return [
-        f"{variant['name']}: for {goal}, use --wait {variant['best']['policy']}"
-        if variant["best"]["success_rate"]
-        else f"{variant['name']}: no wait succeeds"
-        for variant in data["variants"]
-    ]
+    return [f"{variant['name']}: {_advice(variant['best'], goal)}" for variant in data["variants"]]
 
 
 def tune_document(data: Row) -> list[Block]:
     blocks: list[Block] = []
     for variant, advice in zip(data["variants"], tune_answer(data), strict=True):
-        now = variant["current"] | {"policy": f"{variant['current']['policy']} (as it is now)"}
-        rows = [*variant["policies"], now]
+        blocks.append(Heading(advice))
+        if not variant["policies"]:
+            continue
+        rows, frontier = ([row | {"policy": _choice(row)} for row in variant[key]] for key in ("policies", "frontier"))
+        rows.append(variant["current"] | {"policy": f"{variant['current']['policy']} (as it is now)"})
         columns = [Column("Wait", "policy"), *_score_columns(rows)]
+        blocks.append(Table(columns, rows, f"The best of each kind, from {variant['tried']} tried"))
+        if len(frontier) > 1:
+            blocks.append(Table(columns, frontier, "The frontier: each is slower than the last, and cheaper"))
+        elif frontier:
+            blocks.append(Note("There is no trade to make between time and cost."))
+    if not all(variant["policies"] for variant in data["variants"]):
         blocks += [
-            Heading(advice),
-            Table(columns, rows, f"The best of each kind, from {variant['tried']} tried"),
+            Note("Give app.ready_s, or measure the reactions on a task of yours:"),
+            Note(_MEASURE, commands=True),
         ]
-        if len(variant["frontier"]) > 1:
-            blocks.append(
-                Table(columns, variant["frontier"], "The frontier: each is slower than the last, and cheaper")
-            )
-        elif variant["frontier"]:
-            blocks.append(
-                Note(f"There is no trade to make: {variant['frontier'][0]['policy']} is fastest and cheapest.")
-            )
-    note = (
-        "Every figure is modelled, on draws that the search did not see; ± is one standard error. The best wait "
-        "ends just after the scenario's reactions, so replay it before relying on it."
-    )
-    return [*blocks, Note(note)]
+    if any(variant["policies"] for variant in data["variants"]):
+        note = (
+            f"Waits are ranked with each reaction up to {data['margin']:.0%} slower than the scenario says, so that "
+            "the best has a margin. The figures are modelled at the scenario's own speed, on draws that the search "
+            "did not see; ± is one standard error. Replay the wait before relying on it."
+        )
+        blocks.append(Note(note))
+    return blocks
 
 
 def _break_even(found: Row, named: Callable[[str], str]) -> str:

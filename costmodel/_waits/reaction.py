@@ -36,6 +36,16 @@ class Reaction:
             churn_from_s=self.churn_from_s - seconds,
         )
 
+    def stretched(self, factor: Any) -> "Reaction":
+        """The same reaction, in an app that takes that many times as long."""
+        return replace(
+            self,
+            ready_s=self.ready_s * factor,
+            changes_s=tuple(at * factor for at in self.changes_s),
+            repaints=tuple((at * factor, share) for at, share in self.repaints),
+            window_s=self.window_s * factor,
+        )
+
     def next_change_s(self, after_s: Any) -> Any:
         soonest = self._next_tick_s(after_s)
         for at in self.changes_s:

@@ -8,10 +8,10 @@ from costmodel._input.quantities import AMOUNT, WHOLE
 from costmodel._scenario.loading import ScenarioVariant, load_scenario
 from costmodel._simulate import tune as tuning
 from costmodel._simulate.predict import DEFAULT_EPISODES, EPISODES, check_size
+from costmodel._simulate.scores import score
 from costmodel._trace.summary import figure
 from costmodel._views.document import Block, Heading, Row
 from costmodel._views.search import tune_answer, tune_document
-from costmodel._waits.base import Policy
 from costmodel._waits.policies import POLICIES
 from costmodel.api._result import Result, frame, several
 
@@ -31,8 +31,8 @@ class Tuning(Result):
         self._variants = variants
 
     @property
-    def best(self) -> dict[str, str]:
-        """For each variant, the best policy as `--wait` takes it."""
+    def best(self) -> dict[str, str | None]:
+        """For each variant, the best policy as `--wait` takes it. None if the scenario has no app reactions."""
         return {variant["name"]: variant["best"]["policy"] for variant in self._data["variants"]}
 
     @property
@@ -60,7 +60,8 @@ class Tuning(Result):
         return [{"variant": variant["name"], **row} for variant in self._data["variants"] for row in variant[key]]
 
     def _rows(self) -> Sequence[Row]:
-        return self._listed("policies")
+        variants = self._data["variants"]
+        return [{"variant": each["name"], **row} for each in variants for row in each["policies"] or [each["best"]]]
 
 
 def tune(
@@ -101,9 +102,9 @@ def tune(
         if objective != "time" and variant.billing.rates is None:
             raise InputError(f"{variant.origin}: tuning for {objective} needs model.name or model.prices")
     goal = tuning.objective(objective, hourly)
-    variants = [_described(variant, tuning.tune(variant, kinds, goal, count, seed)) for variant in loaded.variants]
+    variants = [_tuned(variant, kinds, goal, count, seed) for variant in loaded.variants]
     for tuned in variants:
-        if not tuned["best"]["success_rate"]:
+        if tuned["best"]["success_rate"] == 0:
             warnings.append(f"{tuned['name']}: no episode succeeds under any wait, so none is best")
         if tuned["best"]["blind_actions"]:
             warnings.append(f"{tuned['name']}: the best wait leaves blind actions, and their harm is not priced")
@@ -111,21 +112,29 @@ def tune(
         "variants": variants,
         "objective": objective,
         "usd_per_hour": hourly if objective == "mix" else None,
+        "margin": tuning.MARGIN,
         "seed": seed,
         "warnings": warnings,
     }
     return Tuning(data, loaded.variants)
 
 
-def _described(variant: ScenarioVariant, tuned: tuning.Tuned) -> dict[str, Any]:
-    def row(policy: Policy) -> dict[str, Any]:
-        return {"policy": policy.briefly(), **{key: figure(value) for key, value in tuned.scores[policy].items()}}
+def _tuned(variant: ScenarioVariant, kinds: Sequence[str], goal: tuning.Goal, count: int, seed: int) -> dict[str, Any]:
+    now = tuning.Choice(variant.inputs.wait)
+    if variant.inputs.has_reactions:
+        tuned = tuning.tune(variant, kinds, goal, count, seed)
+    else:
+        tuned = tuning.Tuned([], [], {now: score(variant, count, seed)}, 0)
+
+    def row(choice: tuning.Choice) -> dict[str, Any]:
+        figures = {key: figure(value) for key, value in tuned.scores[choice].items()}
+        return {"policy": choice.wait.briefly(), **figures, "replaces_own_wait": choice.replaces_own_wait}
 
     return {
         "name": variant.name,
-        "best": row(tuned.best),
-        "current": row(variant.inputs.wait),
-        "policies": [row(policy) for policy in tuned.best_of_each],
-        "frontier": [row(policy) for policy in tuned.frontier],
+        "best": row(tuned.best_of_each[0]) if tuned.best_of_each else dict.fromkeys(row(now)),
+        "current": row(now),
+        "policies": [row(choice) for choice in tuned.best_of_each],
+        "frontier": [row(choice) for choice in tuned.frontier],
         "tried": tuned.tried,
     }

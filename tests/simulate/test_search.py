@@ -84,10 +84,48 @@ def test_a_bad_grid_is_refused_at_once(vary, message):
 
 
 def test_tune_finds_the_sleep_that_calculus_gives():
-    # A step takes w + L·P(ready > w). With ready uniform up to 1.3 s and L = 2, the least is at w = 1.3.
+    # A step takes w + L·P(ready > w), which is least where the density of ready is 1 / L. With ready uniform up to
+    # 1.3 s, times a margin uniform from 1 to 1.1, that density is ln(1.43 / w) / 0.13, so w = 1.34 for L = 2.
     result = api.tune(RACE, set={"app.ready_s": {"uniform": [0, 1.3]}}, policy="fixed")
     assert result.best == {"scenario": "fixed:1.3"}
     assert result.policies["time_s"].item() == pytest.approx(22 + 13)
+
+
+@pytest.mark.parametrize("ready_s", [0.076, 0.8, 1.5])
+def test_the_best_wait_still_holds_if_the_app_slows_a_little(ready_s):
+    best = api.tune(RACE, set={"app.ready_s": ready_s}, policy="fixed").best["scenario"]
+    slower = api.report(RACE, set={"app.ready_s": ready_s, "app.stretch": 1.05}, wait=best).variants
+    assert slower["stale_looks"].item() == 0
+    assert float(best.removeprefix("fixed:")) <= 1.2 * ready_s
+
+
+def test_without_reactions_nothing_is_recommended():
+    result, usual = api.tune(RACE), api.tune(RACE, set={"app.ready_s": 1}, policy="none")
+    assert result.best == {"scenario": None}
+    assert "use --wait" not in result.render()
+    assert "replay TASK --wait until" in result.render()
+    (found,), (keys,) = result.to_dict()["variants"], usual.to_dict()["variants"]
+    assert (found.keys(), found["best"].keys()) == (keys.keys(), keys["best"].keys())
+    assert all(result.render(format) for format in ("csv", "html"))
+
+
+def test_a_drivers_own_sleep_can_be_replaced():
+    # Eleven calls of 2 s, and ten waits of 0.1 s with a margin in place of 0.8 s.
+    result = api.tune(RACE, set={"app.ready_s": 0.1, "driver.own_wait": "fixed:0.8"}, policy=["none", "fixed"])
+    (tuned,) = result.to_dict()["variants"]
+    assert (tuned["best"]["time_s"], tuned["current"]["time_s"]) == pytest.approx((22 + 1.1, 22 + 8))
+    assert "use --wait fixed:0.11 in place of the driver's own wait" in result.render()
+
+
+@pytest.mark.parametrize("objective", ["time", "cost", "mix"])
+def test_one_winner_is_named(objective):
+    (tuned,) = api.tune("late-sheet", objective=objective, policy=["fixed", "quiet"], episodes=500).to_dict()[
+        "variants"
+    ][:1]
+    assert tuned["best"] == tuned["policies"][0]
+    assert tuned["best"] in {"time": tuned["frontier"][:1], "cost": tuned["frontier"][-1:]}.get(
+        objective, tuned["frontier"]
+    )
 
 
 def test_time_cost_and_a_mix_pick_different_ends_of_the_frontier():
@@ -98,9 +136,9 @@ def test_time_cost_and_a_mix_pick_different_ends_of_the_frontier():
         return api.tune(RACE, set=changes, policy=["none", "fixed"], objective=objective, **options)
 
     assert best("time").best == best("mix", usd_per_hour=100).best == {"scenario": "none"}
-    assert best("cost").best == best("mix", usd_per_hour=0.01).best == {"scenario": "fixed:3"}
+    assert best("cost").best == best("mix", usd_per_hour=0.01).best == {"scenario": "fixed:3.3"}
     frontier = best("time").frontier
-    assert (frontier["policy"].iloc[0], frontier["policy"].iloc[-1]) == ("none", "fixed:3")
+    assert (frontier["policy"].iloc[0], frontier["policy"].iloc[-1]) == ("none", "fixed:3.3")
     assert (np.diff(frontier["time_s"]) > 0).all()
     assert (np.diff(frontier["cost_usd"]) < 0).all()
 

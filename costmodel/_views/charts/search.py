@@ -131,7 +131,7 @@ def policies_chart(variants: Sequence[Row]) -> Chart | None:
     names: list[str] = []
     boxes, labels, every = [], [], []
     for variant in variants:
-        for scores in [*variant["policies"], variant["current"]]:
+        for scores in [*variant["policies"], variant["current"]] if variant["policies"] else ():
             now = scores is variant["current"]
             policy = f"{scores['policy']} (now)" if now else scores["policy"]
             row, time_s = len(names), scores[_KEYS["time"]]
