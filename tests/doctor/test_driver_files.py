@@ -156,7 +156,8 @@ SNAPSHOTS = {
 def test_a_snapshot_gives_each_element_once_and_in_order(name):
     content, elements = SNAPSHOTS[name]
     mcp_results.check_read(answer(content), file_of(name))
-    assert mcp_results.observation_of(answer(content), file_of(name)).elements == elements
+    found = mcp_results.observation_of(answer(content), file_of(name)).elements
+    assert [(each.role, each.name, each.value, each.ref) for each in found] == elements
 
 
 @pytest.mark.parametrize(

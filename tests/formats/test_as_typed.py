@@ -170,7 +170,7 @@ def test_usage_under_other_names_is_unknown_and_not_zero(tmp_path):
 def test_a_request_of_an_unknown_kind_is_warned_of(tmp_path):
     events = test_speedrun.events()
     events[2]["event"] = "peek"
-    assert "1 request(s) of an unknown kind" in figures(save(tmp_path / "runlog.jsonl", events))["warnings"]
+    assert "1 request of an unknown kind" in figures(save(tmp_path / "runlog.jsonl", events))["warnings"]
 
 
 @pytest.mark.parametrize(

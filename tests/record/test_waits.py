@@ -60,7 +60,7 @@ def test_probes_on_an_unknown_server_are_not_made_and_the_run_claims_no_policy(a
     assert (client.variant.policy, client.spans("wait"), tools_seen(client)) == (None, [], ["click"])
     for problem in ("--wait arc cannot be applied", "--late-check cannot be applied", "--task-out can make no steps"):
         assert problem in client.stderr
-    assert not (client.folder / "task.yaml").exists()
+    assert "unsupported: click" in (client.folder / "task.yaml").read_text()
 
 
 def test_a_probe_that_the_named_driver_lacks_is_bad_input(agent):

@@ -114,7 +114,7 @@ def test_a_drivers_own_sleep_can_be_replaced():
     result = api.tune(RACE, set={"app.ready_s": 0.1, "driver.own_wait": "fixed:0.8"}, policy=["none", "fixed"])
     (tuned,) = result.to_dict()["variants"]
     assert (tuned["best"]["time_s"], tuned["current"]["time_s"]) == pytest.approx((22 + 1.1, 22 + 8))
-    assert "use --wait fixed:0.11 in place of the driver's own wait" in result.render()
+    assert "use --wait fixed:0.11 in place of the driver's own wait" in " ".join(result.render().split())
 
 
 @pytest.mark.parametrize("objective", ["time", "cost", "mix"])
@@ -136,9 +136,12 @@ def test_time_cost_and_a_mix_pick_different_ends_of_the_frontier():
         return api.tune(RACE, set=changes, policy=["none", "fixed"], objective=objective, **options)
 
     assert best("time").best == best("mix", usd_per_hour=100).best == {"scenario": "none"}
-    assert best("cost").best == best("mix", usd_per_hour=0.01).best == {"scenario": "fixed:3.3"}
+    cheapest = best("cost").best["scenario"]
+    assert best("mix", usd_per_hour=0.01).best == {"scenario": cheapest}
+    # 3 s and its margin of 10%, found to within the search's finest step of 5%.
+    assert 3.3 <= float(cheapest.removeprefix("fixed:")) <= 3.3 * 1.05
     frontier = best("time").frontier
-    assert (frontier["policy"].iloc[0], frontier["policy"].iloc[-1]) == ("none", "fixed:3.3")
+    assert (frontier["policy"].iloc[0], frontier["policy"].iloc[-1]) == ("none", cheapest)
     assert (np.diff(frontier["time_s"]) > 0).all()
     assert (np.diff(frontier["cost_usd"]) < 0).all()
 
