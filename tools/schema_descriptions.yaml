@@ -20,7 +20,7 @@ distribution:
 wait:
   kind: A wait policy or a preset.
   seconds: How long `fixed` sleeps.
-  quiet_s: How long `quiet` needs nothing to change.
+  quiet_s: How long nothing may change, or be pending.
   reaction_s: How long `quiet` waits for the first change.
   cap_s: The longest that the wait may take.
   every_s: The time between polls.
@@ -105,6 +105,7 @@ Recorded:
   churn_from_s: When changes that never stopped began.
   churn_every_s: Their period.
   churn_share: The share of pixels that each repainted.
+  busy_s: For each signal of a web page, pairs of the start and end of a busy spell.
 DriverInputs:
   startup_s: Device time that an episode pays once, as when its first action opens the app.
   act_s: One action, without own_wait.
@@ -127,6 +128,7 @@ ProbeInputs:
   tree_s: To read the element tree.
   frame_s: To take a screenshot.
   windows_s: To list the windows.
+  script_s: To ask a script in the page.
 AgentInputs:
   look_rate: The share of batches that are followed by a separate look.
   second_looks: The episode fails if the screen is still stale after this many.
@@ -262,6 +264,8 @@ Calls:
   screenshot: Gives a picture of the screen.
   windows: Lists the windows.
   tabs: Lists the tabs.
+  evaluate: Calls the JavaScript "{function}" in the page, for a wait.
+  init_script: Has "{function}" called in every new page, before the page's own scripts.
 Call:
   tool: The tool's name. For a command-line driver, only what its spans are called.
   args: The tool's arguments, which may hold placeholders such as "{ref}".
@@ -285,6 +289,7 @@ Refusals:
   expired: Matches the answer to an action on a reference that is no longer good.
   refused: Matches the answer to an action that was not done.
   unreadable: Matches the answer to a read that failed.
+  blocked: Matches the answer to evaluate while a dialog blocks the page.
 Bypass:
   tool: The tool's name.
   args: A regular expression for its arguments as compact JSON, if it has innocent uses too.

@@ -92,6 +92,8 @@ class RunningApp(NamedTuple):
     url: str | None = None
     pid: int | None = None
     name: str | None = None
+    script: str | None = None
+    """A JavaScript function to run in each of its pages, before their own scripts."""
 
 
 class Session(Protocol):
@@ -115,6 +117,11 @@ class Session(Protocol):
     async def screenshot(self) -> bytes: ...
 
     async def windows(self) -> frozenset[str]: ...
+
+    async def evaluate(self, function: str) -> str | None:
+        """As `Eyes.evaluate`."""
+
+    async def run_in_new_pages(self, function: str) -> None: ...
 
 
 class Driver(Protocol):

@@ -69,6 +69,8 @@ class BrowserDriver:
         session = BrowserSession(self._browser, self._screenshots, self._timeout_s, self._clock)
         try:
             await session.start()
+            if app.script:
+                await session.run_in_new_pages(app.script)
             await session.act(Aimed(Navigate(value=app.url or "")))
             yield session
         finally:

@@ -220,6 +220,12 @@ class BrowserSession:
             raise Refused("a script dialog hides the page")
         return self._last_screenshot
 
+    async def evaluate(self, function: str) -> str | None:
+        return await self._read(lambda: self.page.evaluate(function), "in a wait's script")
+
+    async def run_in_new_pages(self, function: str) -> None:
+        await self._guarded(self._context.add_init_script(f"({function})()"), "in a wait's script")
+
     async def windows(self) -> frozenset[str]:
         async def visible_dialogs() -> list[str]:
             dialogs = self.page.get_by_role("dialog").or_(self.page.get_by_role("alertdialog"))

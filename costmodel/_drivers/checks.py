@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import Any
 
 from costmodel._actions.actions import ACTIONS
-from costmodel._drivers.schema import DriverFile
+from costmodel._drivers.schema import SCRIPTS, DriverFile
 from costmodel._drivers.templates import TYPES, as_text, names_in, placeholders, words
 from costmodel._errors import suggest
 
@@ -86,6 +86,7 @@ def _unknown_values(file: DriverFile) -> Iterator[str]:
     for key, call in file.every_call.items():
         is_action = key.removeprefix("calls.") in ACTIONS
         here = [*known, *(() if key.startswith("setup.") else file.capture), *(_IN_ACTION if is_action else ())]
+        here += ["function"] * (key.removeprefix("calls.") in SCRIPTS)
         for part, template in call.templates.items():
             yield from unknown_in(f"{key}.{part}", template, here)
         known += call.capture

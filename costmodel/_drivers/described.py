@@ -55,6 +55,8 @@ class DescribedDriver(ABC):
         session = DescribedSession(self, self.program.values | given | self.spec.values)
         for call in self.spec.file.setup:
             await session.set_up(call)
+        if app.script:
+            await session.run_in_new_pages(app.script)
         if app.url:
             await session.act(Aimed(Navigate(value=app.url)))
         yield session
@@ -193,6 +195,14 @@ class DescribedSession:
         if not images:
             raise Refused("it returned no screenshot")
         return images[0]
+
+    async def evaluate(self, function: str) -> str | None:
+        return results.script_answer(await self.call(self._file.calls.evaluate, {"function": function}), self._file)
+
+    async def run_in_new_pages(self, function: str) -> None:
+        if call := self._file.calls.init_script:
+            with suppress(Refused):
+                await self.call(call, {"function": function})
 
     async def windows(self) -> frozenset[str]:
         return results.windows_of(await self._read(self._file.calls.windows), self._file)

@@ -73,6 +73,12 @@ def check_read(result: AnyResult, file: DriverFile) -> None:
         raise Refused(text_of(result))
 
 
+def script_answer(result: AnyResult, file: DriverFile) -> str | None:
+    """None if a dialog blocks the page. An error counts too, since a driver file may have the script throw its answer."""
+    content, blocked = content_of(result), file.refusals.blocked
+    return None if blocked and blocked.holds(content) else content.text
+
+
 def captured(picks: Mapping[str, Pick], content: Content) -> dict[str, Any]:
     found = {name: pick.find(content) for name, pick in picks.items()}
     return {name: value for name, value in found.items() if value is not None}

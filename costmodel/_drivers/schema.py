@@ -58,6 +58,8 @@ class Call(Model):
 
 
 READS = ("observe", "tree", "screenshot", "windows", "tabs")
+SCRIPTS = ("evaluate", "init_script")
+"""The calls that only a wait makes. An agent's use of the same tool is something else."""
 if TYPE_CHECKING:
     _ActionCalls = Model
 else:
@@ -72,6 +74,8 @@ class Calls(_ActionCalls):
     screenshot: Call | None = None
     windows: Call | None = None
     tabs: Call | None = None
+    evaluate: Call | None = None
+    init_script: Call | None = None
 
     def of(self, name: str) -> Call | None:
         call: Call | None = getattr(self, name, None)
@@ -145,6 +149,8 @@ class Refusals(Model):
     refused: Refusal | None = None
     unreadable: Refusal | None = None
     """The only one that applies to a read."""
+    blocked: Refusal | None = None
+    """The answer to `evaluate` while a dialog blocks the page."""
 
 
 class ReportedWait(Model):
@@ -234,6 +240,7 @@ class DriverFile(Model):
         return {
             **{f"setup.{number}": call for number, call in enumerate(self.setup, 1)},
             **{f"calls.{name}": call for name, call in self.calls.given.items()},
+            **{f"calls.{name}": call for name in SCRIPTS if (call := self.calls.of(name))},
             **{f"teardown.{number}": call for number, call in enumerate(self.teardown, 1)},
         }
 

@@ -23,6 +23,7 @@ class LiveScreen:
         self._tree_reads = 0
         self.voided = False
         """Whether a probe has voided every reference and given no new ones."""
+        self.warnings: list[str] = []
 
     def looked(self) -> None:
         self.newer_tree, self.voided, self._tree_reads = None, False, 0
@@ -57,6 +58,15 @@ class LiveScreen:
 
     async def windows(self) -> frozenset[str]:
         return await self._session.windows()
+
+    async def evaluate(self, function: str) -> str | None:
+        return await self._session.evaluate(function)
+
+    async def run_in_new_pages(self, function: str) -> None:
+        await self._session.run_in_new_pages(function)
+
+    def warn(self, text: str) -> None:
+        self.warnings.append(text)
 
     async def expected(self) -> bool | None:
         return self.expect.shown_by(await self.tree()) if self.expect else None

@@ -4,7 +4,7 @@ import re
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import PlainValidator, model_validator
+from pydantic import Field, FiniteFloat, PlainValidator, model_validator
 
 from costmodel._input.model import AnyCase, Model, plain_key
 from costmodel._input.quantities import Interval, Quantity, Seconds, Share, Whole
@@ -20,8 +20,9 @@ from costmodel._scenario.distributions import (
     varying,
 )
 from costmodel._scenario.model_inputs import CONTEXT_KEYS, ModelInputs
+from costmodel._waits.base import Policy
 from costmodel._waits.none import NoWait
-from costmodel._waits.policies import AnyPolicy
+from costmodel._waits.policies import AnyPolicy, page_signals
 
 _ACTIONS = Quantity("give a number of actions, 0 or more", {"k": "1000"}, most=ACTIONS.most, grouped=True)
 _BATCH = Quantity("give the actions in a batch, 1 or more", least=1, most=ACTIONS.most)
@@ -55,6 +56,7 @@ class Recorded(Model):
     churn_from_s: Seconds | None = None
     churn_every_s: Interval = 1
     churn_share: Share = 0
+    busy_s: dict[str, tuple[tuple[FiniteFloat, FiniteFloat], ...]] = Field(default_factory=dict)
 
 
 class AppInputs(Model):
@@ -129,6 +131,7 @@ class ProbeInputs(Model):
     tree_s: VaryingSeconds = 0
     frame_s: VaryingSeconds = 0
     windows_s: VaryingSeconds = 0
+    script_s: VaryingSeconds = 0
 
 
 class DriverInputs(Model):
@@ -181,6 +184,10 @@ class Inputs(Model):
     def has_reactions(self) -> bool:
         """Whether it says anything of how long the app takes, without which no wait can be judged."""
         return any(step.recorded or (step.reacts and step.ready_s != 0) for step in self.steps())
+    def lacks_signal_of(self, policy: Policy | type[Policy]) -> bool:
+        """Whether it watches the page, and some step has no recording of what it would see there."""
+        recorded = [{name for each in step.recorded for name in each.busy_s} for step in self.task.steps] or [set()]
+        return any(signal.name not in names for signal in page_signals([policy]) for names in recorded)
 
     def steps(self) -> list[StepInputs]:
         """The task's steps, each filled in from `app` and `driver`. They repeat if there are more actions."""

@@ -59,6 +59,12 @@ class ScenarioVariant:
         of_app = [key for key in self.layer if key.startswith("app.") and not key.startswith("app.stretch")]
         if of_app and any(step.recorded for step in inputs.task.steps):
             warnings.append("the keys of app do not change recorded reactions; set app.ready_s too, to replace those")
+        if inputs.lacks_signal_of(wait := inputs.wait):
+            taken = f"is predicted as {wait.fallback.kind}" if wait.fallback else "takes the page to be idle"
+            warnings.append(
+                f"{wait.kind} {taken} here, for want of a recording of the page's {wait.watches and wait.watches.name}; "
+                "for a web app, replay it with --wait until and calibrate on that"
+            )
         if inputs.wait.doubles(inputs.driver.own_wait):
             warnings.append(
                 f"{self.name}: the driver has a {inputs.wait.kind} wait of its own, which this wait doubles"

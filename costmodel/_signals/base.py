@@ -21,6 +21,12 @@ class Eyes(Protocol):
 
     async def windows(self) -> frozenset[str]: ...
 
+    async def evaluate(self, function: str) -> str | None:
+        """Calls a JavaScript function in the page. Gives the driver's answer, or None if a script dialog is open."""
+
+    async def run_in_new_pages(self, function: str) -> None:
+        """From now on, before a page's own scripts. A driver that cannot does nothing."""
+
 
 class Signal(ABC, Generic[Reading]):
     """One thing about an app that a wait can poll, such as its windows. An instance lasts for one app."""

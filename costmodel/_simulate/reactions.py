@@ -44,6 +44,10 @@ def _one_of(recorded: Sequence[Recorded], draws: Draws, key: tuple[object, ...])
     def pick(values: Sequence[float | None], never: float = np.inf) -> Any:
         return np.array([never if value is None else value for value in values])[choice]
 
+    def spells(name: str) -> tuple[tuple[Any, Any], ...]:
+        nths = zip_longest(*(sorted(each.busy_s.get(name, ())) for each in recorded), fillvalue=(np.inf, np.inf))
+        return tuple((pick([start for start, _ in nth]), pick([end for _, end in nth])) for nth in nths)
+
     repaints = zip_longest(*(each.repaints for each in recorded), fillvalue=(np.inf, 0.0))
     return Reaction(
         ready_s=pick([each.ready_s for each in recorded], -np.inf),
@@ -53,4 +57,5 @@ def _one_of(recorded: Sequence[Recorded], draws: Draws, key: tuple[object, ...])
         churn_from_s=pick([each.churn_from_s for each in recorded]),
         churn_every_s=pick([each.churn_every_s for each in recorded]),
         churn_share=pick([each.churn_share for each in recorded]),
+        busy_s={name: spells(name) for name in {name for each in recorded for name in each.busy_s}},
     )

@@ -55,6 +55,7 @@ _LABELS = {
     "driver.probes.tree_s": "Time to check the tree",
     "driver.probes.frame_s": "Time to check the pixels",
     "driver.probes.windows_s": "Time to check the windows",
+    "driver.probes.script_s": "Time to ask the page",
     "agent.look_rate": "Look rate",
     "agent.second_looks": "Most second looks",
     "agent.batch_size": "Actions in a batch",

@@ -29,6 +29,9 @@ class Screen(Protocol):
     async def survey(self) -> None:
         """Notes the pixels and windows in the timeline of changes."""
 
+    def warn(self, text: str) -> None:
+        """The text is kept in the run file, so it quotes nothing from the screen."""
+
 
 class Waited(NamedTuple):
     duration_s: Any
@@ -42,6 +45,8 @@ class Policy(Model):
     presets: ClassVar[dict[str, dict[str, float]]] = {}
     has_baseline: ClassVar[bool] = False
     watches: ClassVar[type[Signal[object]] | None] = None
+    fallback: ClassVar["Policy | None"] = None
+    """Takes its place where that signal cannot be had."""
     waits: ClassVar[bool] = True
     """If not, the state that comes with an action is as fresh as a look would be."""
     needs_expect: ClassVar[bool] = False
@@ -66,6 +71,13 @@ class Policy(Model):
     def doubles(self, own: "Policy | None") -> bool:
         """Whether a driver with that wait of its own would do the same twice."""
         return own is not None and self.waits and own.kind == self.kind
+
+    def fallback_note(self, driver: str) -> str:
+        assert self.fallback
+        return (
+            f"{driver} cannot run a script in a web page, so {self.kind} gives way to {self.fallback.briefly()}, "
+            f"which {self.fallback.describe()}"
+        )
 
     async def baseline(self, screen: Screen) -> Any:
         """What to compare with. Taken before the act, if the policy `has_baseline`."""

@@ -1,12 +1,13 @@
 """All the policies, and reading one from its spelling: `arc`, `fixed:2`, `quiet:cap_s=1,quiet_s=200ms`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
 
 from pydantic import PlainValidator
 
 from costmodel._errors import InputError, suggest
 from costmodel._input.model import plain_key, plain_keys
+from costmodel._signals.in_page import PageSignal
 from costmodel._waits.base import Policy
 from costmodel._waits.fixed import Fixed
 from costmodel._waits.none import NoWait
@@ -18,6 +19,12 @@ from costmodel._waits.window_poll import WindowPoll
 _ALL: tuple[type[Policy], ...] = (NoWait, Fixed, Quiet, WindowPoll, StableFrames, Until)
 POLICIES = {policy.model_fields["kind"].default: policy for policy in _ALL}
 PRESETS = {name: kind for kind, policy in POLICIES.items() for name in policy.presets}
+
+
+def page_signals(policies: Iterable[Policy | type[Policy]] = _ALL) -> list[type[PageSignal]]:
+    """The signals of theirs that a script in the page keeps."""
+    watched = dict.fromkeys(policy.watches for policy in policies)
+    return [signal for signal in watched if signal and issubclass(signal, PageSignal)]
 
 
 def _named(typed: object) -> dict[str, Any]:

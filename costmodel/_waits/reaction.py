@@ -1,6 +1,7 @@
 """What an app does after an action, for many episodes at once. Times count from the start of the wait."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,8 @@ class Reaction:
     """The first of the changes that then never stop."""
     churn_every_s: Any = 1.0
     churn_share: Any = 0.0
+    busy_s: Mapping[str, tuple[tuple[Any, Any], ...]] = field(default_factory=dict)
+    """For each signal of the page that was recorded, the start and end of each busy spell, in order."""
 
     def later_by(self, seconds: Any) -> "Reaction":
         """The same reaction, as seen by a wait that starts that much later."""
@@ -34,6 +37,10 @@ class Reaction:
             repaints=tuple((at - seconds, share) for at, share in self.repaints),
             window_s=self.window_s - seconds,
             churn_from_s=self.churn_from_s - seconds,
+            busy_s={
+                name: tuple((start - seconds, end - seconds) for start, end in spells)
+                for name, spells in self.busy_s.items()
+            },
         )
 
     def stretched(self, factor: Any) -> "Reaction":
@@ -76,3 +83,4 @@ class ProbeTimes:
     windows_s: Any = 0.0
     ready_tree_extra_s: Any = 0.0
     """How much longer it takes to read the expected state than the old one."""
+    script_s: Any = 0.0

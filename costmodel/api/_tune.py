@@ -80,7 +80,8 @@ def tune(
         scenario: A bundled name, a path, or the content of a scenario file.
         objective: What to make least, for each success: time, cost, or a mix.
         usd_per_hour: What an hour is worth in a mix.
-        policy: The kinds to search. By default all but `until`, which a live agent cannot use.
+        policy: The kinds to search. By default all but `until`, which a live agent cannot use, and those
+            that watch a web page, unless the scenario has a recording of one.
         set: Inputs to change in every variant.
         episodes: How many fresh episodes score each finalist. By default 10,000.
         seed: `report` with this seed gives the same figures.
@@ -91,11 +92,15 @@ def tune(
     for kind in kinds:
         if kind not in POLICIES:
             raise InputError(f"policy is {kind}; {suggest(kind, POLICIES)}")
-    kinds = list(dict.fromkeys(kinds)) or [kind for kind, policy in POLICIES.items() if not policy.needs_expect]
     hourly = checked("usd_per_hour", usd_per_hour, AMOUNT)
     count = int(checked("episodes", DEFAULT_EPISODES if episodes is None else episodes, EPISODES))
     seed = int(checked("seed", seed, WHOLE))
     loaded = load_scenario(scenario, set)
+    kinds = list(dict.fromkeys(kinds)) or [
+        kind
+        for kind, each in POLICIES.items()
+        if not (each.needs_expect or any(variant.inputs.lacks_signal_of(each) for variant in loaded.variants))
+    ]
     warnings = loaded.warnings()
     for variant in loaded.variants:
         check_size(variant, tuning.episodes_simulated(count))

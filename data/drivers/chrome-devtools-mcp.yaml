@@ -59,6 +59,11 @@ calls:
   tabs: {tool: list_pages}
   tab: {tool: select_page, args: {pageId: "{page:int}", bringToFront: {if: page, then: true}}}
   new_tab: {tool: new_page, args: {url: "{url}", isolatedContext: "episode-{episode}"}, capture: *new_page}
+  # A script that returns is followed by 0.1 s of the driver's own wait, and one that throws is not.
+  # Without the empty dialogAction, a dialog that opened during the call would be accepted.
+  evaluate:
+    tool: evaluate_script
+    args: {pageId: "{page:int}", function: "() => { throw new Error(({function})()); }", dialogAction: ""}
 record:
   also:
     fill: {tool: fill, args: {uid: "{ref}", value: "{text}"}}
@@ -103,6 +108,7 @@ snapshot:
 refusals:
   expired: '\AError: Element (with )?uid \S+ (not found|no longer exists)'
   refused: '\AUnable to navigate'
+  blocked: 'A dialog is open|interrupted by a dialog|^# Open dialog'
 roles:
   "": text
   RootWebArea: document

@@ -51,6 +51,11 @@ calls:
   tabs: {tool: browser_tabs, args: {action: list}}
   tab: {tool: browser_tabs, args: {action: select, index: "{index}"}}
   new_tab: {tool: browser_tabs, args: {action: new, url: "{url}"}}
+  # A script that returns is followed by the driver's own wait, and one that throws is not.
+  evaluate: {tool: browser_evaluate, args: {function: "() => { throw new Error(({function})()); }"}}
+  init_script:
+    tool: browser_run_code_unsafe
+    args: {code: "async page => { await page.context().addInitScript({function}); throw new Error('added'); }"}
 record:
   also:
     type: {tool: browser_type, args: {target: "{ref}", text: "{added_text}", submit: "{submit}", slowly: true}}
@@ -82,3 +87,4 @@ snapshot:
   window_pattern: '^- ([1-9]\d*): (?:\(current\) )?\[|^ *- ''?(?:alert)?dialog\b.*\[ref=(\w+)\]'
 refusals:
   expired: '\A### Error\nError: Ref \S+ not found'
+  blocked: '^### Modal state$|does not handle the modal state'

@@ -5,6 +5,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from costmodel._signals.in_page import Busy, PageSignal
+from costmodel._waits.policies import page_signals
 from costmodel._waits.reaction import ProbeTimes, Reaction
 
 PIXELS = 64 * 64
@@ -30,9 +32,11 @@ class FakeApp:
     window_s: float | None = None
     churn: tuple[float, float, int] | None = None
     probes: ProbeTimes = field(default_factory=ProbeTimes)
+    busy: list[tuple[float, float]] = field(default_factory=list)
 
     def __post_init__(self):
-        self.clock = FakeClock()
+        self.clock, self.warnings = FakeClock(), []
+        self.warn = self.warnings.append
 
     async def _look(self, seconds):
         await self.clock.sleep(seconds / 2)
@@ -44,7 +48,14 @@ class FakeApp:
         return 0 if not self.churn or at < self.churn[0] else int((at - self.churn[0]) // self.churn[1]) + 1
 
     def signal(self, kind):
+        if issubclass(kind, PageSignal):
+            return SimpleNamespace(read=self.page, begin=self.page)
         return SimpleNamespace(read=getattr(self, kind.name))
+
+    async def page(self):
+        at = await self._look(self.probes.script_s)
+        spells = [(start - at, end - at) for start, end in self.busy if start <= at]
+        return Busy(0, spells, ["request /private"] if spells and spells[-1][1] > 0 else [])
 
     async def change(self):
         at = await self._look(self.probes.change_s)
@@ -96,4 +107,5 @@ class FakeApp:
             churn_from_s=from_s,
             churn_every_s=every_s,
             churn_share=pixels / PIXELS,
+            busy_s={signal.name: tuple(self.busy) for signal in page_signals()},
         )

@@ -162,7 +162,7 @@ class _Fitter:
         watched = [event.detail for episode in self._episodes for event in episode.named("watched")]
         usual = {
             key: median(times)
-            for key in ("tree_s", "screenshot_s", "decode_s", "windows_s")
+            for key in ("tree_s", "screenshot_s", "decode_s", "windows_s", "script_s")
             if (times := [detail[key] for detail in watched if key in detail])
         }
         polled = {"screenshots": "screenshot_s", "tree": "tree_s"}.get(self._settings["change_signal"], "")
@@ -171,6 +171,7 @@ class _Fitter:
             "tree_s": usual.get("tree_s", 0),
             "frame_s": usual.get("screenshot_s", 0) + usual.get("decode_s", 0),
             "windows_s": usual.get("windows_s", 0),
+            **({"script_s": usual["script_s"]} if "script_s" in usual else {}),
         }
         return driver | ({"probes": {key: round(value, 4) for key, value in probes.items()}} if usual else {})
 

@@ -67,6 +67,13 @@ def _churn(times_s: list[float], watched_s: float) -> tuple[float, float] | None
     return (times_s[first], max(period_s, 0.001)) if len(times_s) - first >= _CHURN_TICKS else None
 
 
+def _spells(busy: Event, act_end_s: float) -> list[list[float]]:
+    """Of those that were over when the act returned, only the last can bear on a wait."""
+    spells = [[round(at_s - act_end_s, 3) for at_s in spell] for spell in busy.detail["spells_s"]]
+    over = sum(end_s < 0 for _, end_s in spells)
+    return [[min(max(start_s, 0.0), end_s), end_s] for start_s, end_s in spells[max(over - 1, 0) :]]
+
+
 def recorded_reaction(events: Sequence[Event], act_end_s: float, change_signal: str) -> dict[str, Any]:
     """In a scenario's terms. What happened before the act returned is put at 0: no more is known of it."""
     step = _StepChanges(events)
@@ -86,5 +93,9 @@ def recorded_reaction(events: Sequence[Event], act_end_s: float, change_signal: 
         changes_s = [at_s for at_s in changes_s if at_s < from_s]
         repaints = [(at_s, part) for at_s, part in repaints if at_s < from_s or part > 3 * share + 0.005]
         reaction |= {"churn_from_s": from_s, "churn_every_s": round(period_s, 3), "churn_share": round(share, 4)}
-    lists = {"changes_s": changes_s, "repaints": [list(repaint) for repaint in repaints if repaint[1]]}
+    lists = {
+        "changes_s": changes_s,
+        "repaints": [list(repaint) for repaint in repaints if repaint[1]],
+        "busy_s": {event.detail["of"]: _spells(event, act_end_s) for event in events if event.name == "busy"},
+    }
     return reaction | {key: values for key, values in lists.items() if values}

@@ -97,6 +97,8 @@ class Options:
 
     def fit(self, spec: DriverSpec) -> Applied:
         policy, late_check, problems = self.policy, self.late_check, []
+        if policy and policy.fallback and policy.watches and _lacks(spec, policy.watches):
+            policy = policy.fallback
         if policy and policy.watches and (lack := _lacks(spec, policy.watches)):
             policy = None
             problems.append(f"--wait {self.wait} cannot be applied: it {lack}. fixed:SECONDS works with any server")
@@ -110,6 +112,8 @@ class Options:
     def warnings(self, spec: DriverSpec) -> list[str]:
         fit = self.fit(spec)
         warnings = [*self.billing.warnings, *fit.problems]
+        if self.policy and fit.policy and fit.policy is not self.policy:
+            warnings.append(self.policy.fallback_note(spec.name))
         if fit.policy and fit.policy.doubles(spec.file.own_wait):
             warnings.append(f"{spec.name} has a {fit.policy.kind} wait of its own, which {self.wait} doubles")
         return warnings

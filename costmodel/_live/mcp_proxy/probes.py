@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from costmodel._drivers.base import Aimed, Observation
 from costmodel._drivers.driver_file import DriverSpec
-from costmodel._drivers.mcp_results import ToolResult, images_of, observation_of, windows_of
+from costmodel._drivers.mcp_results import ToolResult, images_of, observation_of, script_answer, windows_of
 from costmodel._drivers.schema import Call
 from costmodel._drivers.templates import names_in
 from costmodel._errors import Refused
@@ -52,8 +52,6 @@ class Probes:
             raise Refused(f"{tool} gave no answer within {_TIMEOUT_S:g} s") from None
         finally:
             del self._waiting[id]
-        if result.is_error:
-            raise Refused(f"{tool} gave an error")
         return result
 
 
@@ -67,11 +65,24 @@ class ProbeSession:
         """`named` is how the agent last named its app or page."""
         self._probes, self._file, self._values = probes, spec.file, {**spec.values, **named, "live_agent": True}
 
-    async def _read(self, call: Call | None) -> ToolResult:
+    async def _call(self, call: Call | None, **values: str) -> ToolResult:
         assert call, "a recording checks beforehand that the driver has each call that it needs"
-        if names_in(call.args) - self._values.keys():
+        if names_in(call.args) - self._values.keys() - values.keys():
             raise Refused("the agent had not named an app to look at")
-        return await self._probes.call(call.tool, call.arguments(self._values))
+        return await self._probes.call(call.tool, call.arguments(self._values | values))
+
+    async def _read(self, call: Call | None) -> ToolResult:
+        result = await self._call(call)
+        if call and result.is_error:
+            raise Refused(f"{call.tool} gave an error")
+        return result
+
+    async def evaluate(self, function: str) -> str | None:
+        return script_answer(await self._call(self._file.calls.evaluate, function=function), self._file)
+
+    async def run_in_new_pages(self, function: str) -> None:
+        if call := self._file.calls.init_script:
+            await self._call(call, function=function)
 
     async def act(self, aimed: Aimed) -> NoReturn:
         raise Refused("only the agent acts")

@@ -11,13 +11,14 @@ from costmodel._live.mcp_proxy.ledger import CallLedger
 from costmodel._live.mcp_proxy.messages import ToolCall
 from costmodel._live.mcp_proxy.relay import Outlet
 from costmodel._live.outputs import Warnings
-from costmodel._waits.base import Policy, Screen
+from costmodel._live.screen import LiveScreen
+from costmodel._waits.base import Policy
 from costmodel._waits.clock import RealClock
 
 
 class _Armed(NamedTuple):
     policy: Policy
-    screen: Screen
+    screen: LiveScreen
     baseline: Any = None
 
 
@@ -36,7 +37,7 @@ class Waiter:
     def busy(self) -> bool:
         return bool(self._armed or self._queue or self._running)
 
-    def arm(self, call: ToolCall, policy: Policy, screen: Screen) -> None:
+    def arm(self, call: ToolCall, policy: Policy, screen: LiveScreen) -> None:
         self._armed[call] = _Armed(policy, screen)
 
     def send(self, line: bytes, calls: Sequence[ToolCall]) -> None:
@@ -79,6 +80,8 @@ class Waiter:
 
         def then(outcome: str | None) -> None:
             self._to_agent.post(line)
+            for warning in armed.screen.warnings:
+                self._ledger.note(warning)
             self._ledger.delivered(call, time.perf_counter())
 
         self._run(call, armed.policy, lambda: armed.policy.wait(armed.screen, self._clock, armed.baseline), then, at_s)

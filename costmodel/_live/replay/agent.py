@@ -82,6 +82,8 @@ class Agent:
         self._awaited, self.unconfirmed = step.expect, step.expect or self.unconfirmed
         with self._recorder.span("wait", tool=self._policy.kind) as span:
             span.outcome = await self._policy.wait(self._screen, self._clock, baseline)
+        while self._screen.warnings:
+            self._recorder.event("warning", span.end_s, text=f"step {number}: {self._screen.warnings.pop()}")
         if not returns_state:
             if looks_by(number, agent.look_rate) == looks_by(number - 1, agent.look_rate):
                 return
@@ -166,7 +168,7 @@ class Agent:
             if audit and self.unconfirmed:
                 self._confirm(await self._screen.tree())
             if self._timeline:
-                await self._timeline.watch(start_s + self._think_s)
+                await self._timeline.watch(start_s + self._think_s, purpose in ("action", "answer"))
             left_s = start_s + self._think_s - recorder.now_s()
             await self._clock.sleep(left_s)
         if self._timeline and -left_s > max(_NOTABLE_S, 0.1 * self._think_s):

@@ -19,11 +19,14 @@ from costmodel._live.replay.aiming import StepFailed
 from costmodel._live.replay.apps import Apps, OpenApp
 from costmodel._live.replay.latency import Latency
 from costmodel._live.replay.plan import Plan
+from costmodel._live.replay.timeline import recorded_signals
 from costmodel._live.replay.unhurried import Unhurried
 from costmodel._secrets import hide
+from costmodel._signals.in_page import installer
 from costmodel._signals.pixels import as_frame
 from costmodel._trace.records import EpisodeStart, Record
 from costmodel._waits.clock import Clock
+from costmodel._waits.policies import page_signals
 
 Progress = Callable[[str, bool], None]
 """Takes a line of text, and whether it is worth keeping after the next one."""
@@ -55,7 +58,7 @@ class EpisodeRunner:
         self.progress(f"{title}: opening the app", False)
         async with self.apps.fresh(self.family, self.plan.desktop == "private") as app:
             try:
-                async with self.driver.open(app.running) as session:
+                async with self.driver.open(app.running._replace(script=self._script(start))) as session:
                     unhurried = Unhurried(session, self.plan.driver, self.plan.task, app, self.clock)
                     first = await self._warm_up(session, unhurried, app)
                     with self._slowed():
@@ -63,6 +66,12 @@ class EpisodeRunner:
             except Refused as refusal:
                 raise self._fault(app.exit_note() or f"the driver could not open the app\n{refusal}") from None
         self.progress(f"{title}: {ending}", True)
+
+    def _script(self, start: EpisodeStart) -> str | None:
+        """Only what this episode's wait needs, so that no other wait pays for it."""
+        policy = self.plan.wait_of(start.variant)
+        signals = recorded_signals(self.plan.driver) if policy.needs_expect else page_signals([policy])
+        return installer(signals) if signals else None
 
     @contextmanager
     def _slowed(self) -> Iterator[None]:
@@ -112,7 +121,7 @@ class EpisodeRunner:
         if self.monitor:
             self.monitor.begin()
         recorder = Recorder(self.write, self.clock, start)
-        policy, tool_bytes = self.plan.policies[start.variant], self.driver.tool_definition_bytes or 0
+        policy, tool_bytes = self.plan.wait_of(start.variant), self.driver.tool_definition_bytes or 0
         agent = Agent(self.plan, policy, session, recorder, self.clock, tool_bytes)
         failure = None
         try:

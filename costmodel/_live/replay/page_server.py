@@ -10,7 +10,8 @@ from typing import Any
 from urllib.parse import quote
 
 # The log is sent once, when the episode is over: a request made during a step would change how long some
-# drivers wait. Until then it is in sessionStorage, which outlives a navigation.
+# drivers wait, and so would one that stayed open, unless it is an event stream.
+# Until then the log is in sessionStorage, which outlives a navigation.
 _SCRIPT = b"""window.costmodel = {
   acted() {
     const acted = Date.now() / 1000;
@@ -20,8 +21,10 @@ _SCRIPT = b"""window.costmodel = {
     };
   },
 };
-fetch("/costmodel/over").then(
-  () => fetch("/costmodel/log", {method: "POST", body: sessionStorage.costmodel ?? ""}), () => {});
+new EventSource("/costmodel/over").onmessage = event => {
+  event.target.close();
+  fetch("/costmodel/log", {method: "POST", body: sessionStorage.costmodel ?? ""});
+};
 """
 _COLLECT_S = 1.0
 
@@ -53,7 +56,7 @@ class _Handler(SimpleHTTPRequestHandler):
         elif self.path == "/costmodel/over":
             self.server.listening.set()
             self.server.over.wait()
-            self._reply(b"")
+            self._reply(b"data: over\n\n", "text/event-stream")
         else:
             super().do_GET()
 
@@ -66,9 +69,9 @@ class _Handler(SimpleHTTPRequestHandler):
         self._reply(b"")
         self.server.collected.set()
 
-    def _reply(self, body: bytes) -> None:
+    def _reply(self, body: bytes, content_type: str = "text/javascript") -> None:
         self.send_response(200)
-        self.send_header("Content-Type", "text/javascript")
+        self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(body)))
         self.send_header("Cache-Control", "no-store")
         self.end_headers()

@@ -75,6 +75,10 @@ class Plan:
         given = self.settings.app.latency_s
         return self.task.app.latency_s if given is None else given
 
+    def wait_of(self, variant: str) -> Policy:
+        policy = self.policies[variant]
+        return policy.fallback if policy.fallback and _lacking_call(policy, self.driver) else policy
+
     def think_s_of(self, step: Step) -> float:
         return step.think_s if self.think_s is None and step.think_s is not None else self.default_think_s
 
@@ -103,8 +107,10 @@ class Plan:
         return found
 
     def variant(self, name: str, driver: Driver) -> Variant:
-        policy = self.policies[name]
+        policy = self.wait_of(name)
         warnings = [*self.warnings, *self.billing.warnings, *self.budget_warnings()]
+        if policy is not self.policies[name]:
+            warnings.append(self.policies[name].fallback_note(self.driver.name))
         if policy.doubles(self.driver.file.own_wait):
             warnings.append(f"{self.driver.name} has a {policy.kind} wait of its own, which {name} doubles")
         if self.settings.driver.tools_in_prefix and driver.tool_definition_bytes is None:
@@ -155,6 +161,11 @@ class Plan:
         return DEFAULT_THINK_S if self.think_s is None else self.think_s
 
 
+def _lacking_call(policy: Policy, driver: DriverSpec) -> str | None:
+    call = policy.watches.call if policy.watches else None
+    return call if call and not driver.can(call) else None
+
+
 def read_policies(waits: Sequence[str], task: Task, driver: DriverSpec) -> dict[str, Policy]:
     """Also checks that this driver can take this task under them."""
     if not waits:
@@ -163,6 +174,6 @@ def read_policies(waits: Sequence[str], task: Task, driver: DriverSpec) -> dict[
     check_task(task, driver)
     policies = {wait: parse_policy(wait) for wait in waits}
     for wait, policy in policies.items():
-        if policy.watches and (needed := policy.watches.call) and not driver.can(needed):
+        if needed := _lacking_call(policy, driver) and _lacking_call(policy.fallback or policy, driver):
             raise InputError(f"--wait {wait} needs calls.{needed}, which the driver {driver.name} does not have")
     return policies

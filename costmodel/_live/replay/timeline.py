@@ -1,4 +1,5 @@
 """The screen of an `until` run, which notes every change of the tree, the pixels and the windows.
+In a web page it also notes when each of the page's own signals was busy.
 
 A change is only known to lie between two looks, so its event has both: `after_s` and `at_s`.
 """
@@ -15,14 +16,21 @@ from costmodel._drivers.driver_file import DriverSpec
 from costmodel._errors import Refused
 from costmodel._live.recorder import Recorder
 from costmodel._live.screen import LiveScreen
+from costmodel._signals.in_page import PageSignal, read_together
 from costmodel._signals.pixels import Repaints, as_frame, changed_share
 from costmodel._waits.clock import Clock
+from costmodel._waits.policies import page_signals
 
 _T = TypeVar("_T")
 _REST_S = 0.02
 _LEAST_PROBE_S = 0.08
 _TREE_EVERY_S = 0.25
 """Once the app is ready the tree is read seldom: it is the slowest probe, and would blur the others."""
+
+
+def recorded_signals(spec: DriverSpec) -> list[type[PageSignal]]:
+    """All that the driver can read, so that any wait can be predicted."""
+    return page_signals() if spec.can("evaluate") else []
 
 
 class _Look(NamedTuple):
@@ -41,6 +49,7 @@ class Timeline(LiveScreen):
         self._recent_s: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=15))
         self._events_noted = len(session.change_times_s)
         self._unready_at_s: float | None = None
+        self._page_signals = recorded_signals(spec)
 
     def begin_step(self, step: int) -> None:
         """Called just before an act. Later changes are put down to it."""
@@ -116,7 +125,21 @@ class Timeline(LiveScreen):
         for note in self._surveys().values():
             await note()
 
-    async def watch(self, until_s: float) -> None:
+    async def _note_busy(self) -> None:
+        """Also tells the page that the next action begins."""
+        _, readings = await self._probe("script", lambda: read_together(self, self._page_signals, begin=True))
+        for signal, busy in zip(self._page_signals, readings, strict=True) if self._step else ():
+            read_s = self._recorder.of_date(busy.date_s)
+            spells_s = [[round(max(read_s + at_s, 0), 4) for at_s in spell] for spell in busy.busy_s]
+            self._recorder.event("busy", self._recorder.now_s(), self._step, of=signal.name, spells_s=spells_s)
+
+    async def watch(self, until_s: float, ends_step: bool) -> None:
+        await self._keep_looking(until_s - min(self._recent_s["script"], default=0))
+        if ends_step and self._page_signals:
+            with suppress(Refused):
+                await self._note_busy()
+
+    async def _keep_looking(self, until_s: float) -> None:
         """Keeps looking while the agent thinks, and starts no probe that might outlast the think.
 
         The first round is the exception: without it a very short think would leave a step unwatched.
