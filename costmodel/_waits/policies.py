@@ -10,13 +10,14 @@ from costmodel._input.model import plain_key, plain_keys
 from costmodel._signals.in_page import PageSignal
 from costmodel._waits.base import Policy
 from costmodel._waits.fixed import Fixed
+from costmodel._waits.network_idle import NetworkIdle
 from costmodel._waits.none import NoWait
 from costmodel._waits.quiet import Quiet
 from costmodel._waits.stable_frames import StableFrames
 from costmodel._waits.until import Until
 from costmodel._waits.window_poll import WindowPoll
 
-_ALL: tuple[type[Policy], ...] = (NoWait, Fixed, Quiet, WindowPoll, StableFrames, Until)
+_ALL: tuple[type[Policy], ...] = (NoWait, Fixed, Quiet, WindowPoll, StableFrames, NetworkIdle, Until)
 POLICIES = {policy.model_fields["kind"].default: policy for policy in _ALL}
 PRESETS = {name: kind for kind, policy in POLICIES.items() for name in policy.presets}
 

@@ -25,6 +25,7 @@ ANY_POLICY = {
     "quiet": policy("quiet", quiet_s=ms(0, 500), reaction_s=ms(0, 1500), cap_s=ms(0, 3000), every_s=ms(5, 300)),
     "window-poll": policy("window-poll", every_s=ms(5, 400), cap_s=ms(0, 2000)),
     "stable-frames": policy("stable-frames", sleep_s=ms(0, 900), every_s=ms(20, 500), cap_s=ms(0, 3500)),
+    "network-idle": policy("network-idle", quiet_s=ms(0, 900), every_s=ms(5, 300), cap_s=ms(0, 3000)),
     "until": policy("until", every_s=ms(5, 300), cap_s=ms(0, 3000)),
 }
 ANY_APP = st.builds(
@@ -85,6 +86,9 @@ def test_many_episodes_at_once_are_predicted_as_each_would_be_alone(name):
         ("osworld", FakeApp(), 2, "elapsed"),
         ("none", FakeApp(), 0, "elapsed"),
         ("until", FakeApp(ready_s=1.49), 1.5, "ready"),
+        ("network-idle", FakeApp(), 0.5, "ready"),
+        ("network-idle", FakeApp(busy=[(-0.1, 0.3), (0.7, 0.9), (1.5, 2)]), 1.4, "ready"),
+        ("network-idle", FakeApp(busy=[(-1, 60)]), 5, "timed_out"),
         ("until", FakeApp(), 0, "elapsed"),
         ("until:cap_s=1", FakeApp(ready_s=5), 1, "timed_out"),
     ],
