@@ -13,11 +13,12 @@ from costmodel._waits.fixed import Fixed
 from costmodel._waits.network_idle import NetworkIdle
 from costmodel._waits.none import NoWait
 from costmodel._waits.quiet import Quiet
+from costmodel._waits.settle import Settle
 from costmodel._waits.stable_frames import StableFrames
 from costmodel._waits.until import Until
 from costmodel._waits.window_poll import WindowPoll
 
-_ALL: tuple[type[Policy], ...] = (NoWait, Fixed, Quiet, WindowPoll, StableFrames, NetworkIdle, Until)
+_ALL: tuple[type[Policy], ...] = (NoWait, Fixed, Quiet, WindowPoll, StableFrames, NetworkIdle, Settle, Until)
 POLICIES = {policy.model_fields["kind"].default: policy for policy in _ALL}
 PRESETS = {name: kind for kind, policy in POLICIES.items() for name in policy.presets}
 

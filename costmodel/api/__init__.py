@@ -21,6 +21,7 @@ from costmodel.api._replay import replay
 from costmodel.api._report import Report, report
 from costmodel.api._result import Result
 from costmodel.api._score import Scoreboard, score
+from costmodel.api._settled import Settled, settled
 from costmodel.api._sweep import Sweep, sweep
 from costmodel.api._tune import Tuning, tune
 from costmodel.api._validate import Validation, validate
@@ -39,6 +40,7 @@ __all__ = [
     "Report",
     "Result",
     "Scoreboard",
+    "Settled",
     "Sweep",
     "Tuning",
     "Validation",
@@ -54,6 +56,7 @@ __all__ = [
     "replay",
     "report",
     "score",
+    "settled",
     "sweep",
     "tune",
     "validate",

@@ -26,6 +26,7 @@ ANY_POLICY = {
     "window-poll": policy("window-poll", every_s=ms(5, 400), cap_s=ms(0, 2000)),
     "stable-frames": policy("stable-frames", sleep_s=ms(0, 900), every_s=ms(20, 500), cap_s=ms(0, 3500)),
     "network-idle": policy("network-idle", quiet_s=ms(0, 900), every_s=ms(5, 300), cap_s=ms(0, 3000)),
+    "settle": policy("settle", quiet_s=ms(0, 300), every_s=ms(5, 300), cap_s=ms(0, 3000)),
     "until": policy("until", every_s=ms(5, 300), cap_s=ms(0, 3000)),
 }
 ANY_APP = st.builds(
@@ -89,6 +90,8 @@ def test_many_episodes_at_once_are_predicted_as_each_would_be_alone(name):
         ("network-idle", FakeApp(), 0.5, "ready"),
         ("network-idle", FakeApp(busy=[(-0.1, 0.3), (0.7, 0.9), (1.5, 2)]), 1.4, "ready"),
         ("network-idle", FakeApp(busy=[(-1, 60)]), 5, "timed_out"),
+        ("settle", FakeApp(busy=[(-0.2, -0.1)]), 0, "ready"),
+        ("settle", FakeApp(busy=[(-0.1, 0.3), (0.31, 0.9), (1, 2)]), 0.92, "ready"),
         ("until", FakeApp(), 0, "elapsed"),
         ("until:cap_s=1", FakeApp(ready_s=5), 1, "timed_out"),
     ],
