@@ -51,6 +51,10 @@ class Reaction:
             changes_s=tuple(at * factor for at in self.changes_s),
             repaints=tuple((at * factor, share) for at, share in self.repaints),
             window_s=self.window_s * factor,
+            busy_s={
+                name: tuple((start * factor, end * factor) for start, end in spells)
+                for name, spells in self.busy_s.items()
+            },
         )
 
     def next_change_s(self, after_s: Any) -> Any:

@@ -61,4 +61,4 @@ def replay(
     request = Request(load_task(task), several(wait), think_s, set or {}, own_desktop, model)
     plans = request.side_by_side([driver] if isinstance(driver, str | PathLike) else driver, monitor, simulate_user)
     trace = run_launches(in_rounds(plans, rounds), out, overwrite, progress, lambda partial: Profile(partial, steps))
-    return Profile(trace, steps)
+    return Profile(trace, steps, _sources=None if out is None else {name: [str(out)] for name in trace.variants})

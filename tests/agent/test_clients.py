@@ -49,6 +49,6 @@ def test_each_client_gets_its_answer_and_each_call_is_measured_exactly(record, s
     (variant,) = api.profile(done.path).to_dict()["variants"]
     firsts = [call.first_token_s for call in done.calls if call.first_token_s]
     assert variant["first_token_s"] == pytest.approx(sum(firsts) / len(firsts), abs=1e-4)
-    tokens = {row["bucket"]: row["tokens"] for row in variant["breakdown"]["cost"]}
+    tokens = {row["bucket"]: row["tokens"] for row in variant["breakdown"]["by_bucket"]}
     assert (variant["model_calls"], variant["actions"], tokens["output"]) == (27, 18, 9 * 120)
     assert variant["breakdown"]["cache_losses"]["count"] == 0
