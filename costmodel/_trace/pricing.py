@@ -8,12 +8,8 @@ from costmodel._models.listing import Listing, resolve_model
 from costmodel._models.modifiers import Modifiers
 from costmodel._models.usage import Usage
 from costmodel._models.vendors import output_limit
+from costmodel._terminal import counted
 from costmodel._trace.records import Span
-
-
-def counted(count: float, noun: str) -> str:
-    """`1 call`, or `1,200 calls`."""
-    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
 
 
 class _Entry(NamedTuple):

@@ -22,7 +22,7 @@ from costmodel._models.vendors import ONE_HOUR_S
 from costmodel._scenario.distributions import few_samples
 from costmodel._scenario.loading import load_scenario
 from costmodel._simulate.predict import predict
-from costmodel._trace.pricing import counted
+from costmodel._terminal import counted
 from costmodel._trace.records import Trace
 from costmodel._trace.totals import split_time, totals_of
 

@@ -8,17 +8,13 @@ from collections.abc import Mapping
 from copy import deepcopy
 from typing import Any, NamedTuple
 
-from costmodel._models.vendors import ONE_HOUR_S
-from costmodel._scenario.distributions import typical
-from costmodel._scenario.inputs import Inputs
+from costmodel._analysis.advice.base import Advised, Settings
+from costmodel._analysis.advice.changes import change_named
 from costmodel._scenario.loading import ScenarioVariant, load_scenario
 from costmodel._scenario.provenance import understood
 from costmodel._simulate.predict import predict
 
-Settings = dict[str, object]
 _SIZES = ("driver.observation_tokens", "driver.first_observation_tokens", "model.prefix_tokens")
-# These change the price of the context, so their saving depends on its size, which both variants share.
-_REPRICING = ("prompt_caching", "cache_lifetime", "model")
 _CLOSE_ENOUGH = 0.002
 
 
@@ -48,28 +44,8 @@ def _scaled(value: Any, factor: float, offset: float = 0) -> object:
     return round(max(0.0, value * factor + offset), 5)
 
 
-def _change(variant: ScenarioVariant, advice: Mapping[str, Any]) -> Settings:
-    inputs: Inputs = variant.inputs
-    match advice["change"]:
-        case "model":
-            return {"model.name": advice["model"], "model.prices": None}
-        case "prompt_caching":
-            return {"model.cache.enabled": True, "model.prefix_cached": False, "model.cache.miss_rate": 0}
-        case "cache_lifetime" if variant.billing.caching.one_hour:
-            return {"model.cache.lifetime_s": 300}
-        case "cache_lifetime":
-            return {"model.cache.lifetime_s": ONE_HOUR_S, "model.cache.miss_rate": 0}
-        case "stable_prefix":
-            return {"model.cache.enabled": True, "model.cache.miss_rate": 0}
-        case "no_screenshots":
-            return {"driver.screenshot": False} | {
-                f"task.steps.{number}.screenshot": False for number in range(1, len(inputs.task.steps) + 1)
-            }
-        case "returns_state" if not inputs.driver.returns_state:
-            return {"driver.returns_state": True}
-        case "wait" if inputs.task.steps:
-            return {"wait": "until"}
-    if inputs.task.steps or not advice["saves_calls"]:
+def _fewer_calls(variant: ScenarioVariant, advice: Advised) -> Settings:
+    if variant.inputs.task.steps or not advice["saves_calls"]:
         return {}
     # Where every round of tools counts as an action, a call that is not made is an action fewer.
     rounds = float(predict(variant).totals["model_calls"].mean()) - 1
@@ -77,10 +53,11 @@ def _change(variant: ScenarioVariant, advice: Mapping[str, Any]) -> Settings:
     return {"task.actions": _scaled(understood(variant, "task.actions"), factor)}
 
 
-def what_if(scenario: Mapping[str, Any], advice: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+def what_if(scenario: Mapping[str, Any], advice: Advised) -> tuple[dict[str, Any], dict[str, Any]]:
     """The scenario without the change, and with it."""
     base = load_scenario(scenario).variants[0]
-    made = _change(base, advice)
+    change = change_named(advice["change"])
+    made = change.settings(base, advice) or _fewer_calls(base, advice)
     sides = _Overlays({}, dict(made))
 
     def variant(settings: Settings) -> ScenarioVariant:
@@ -117,8 +94,7 @@ def what_if(scenario: Mapping[str, Any], advice: Mapping[str, Any]) -> tuple[dic
     # A replay's steps have times and sizes of their own, which need no sizing.
     if not base.inputs.task.steps:
         for key in _SIZES if advice["saves_usd"] is not None else ():
-            shared = advice["change"] in _REPRICING or (advice["change"] == "stable_prefix" and _misses(base))
-            size(key, 100, "cost_usd", advice["saves_usd"], list(sides) if shared else [sides.after])
+            size(key, 100, "cost_usd", advice["saves_usd"], list(sides) if change.reprices(base) else [sides.after])
         for key in ("driver.act_s", "driver.observe_s", "task.other_s") if advice["saves_s"] is not None else ():
             size(key, 0.1, "time_s", advice["saves_s"], [sides.after])
     sized = {"basis": "fitted", "source": "sized to the saving that the logged calls give"}
@@ -131,8 +107,3 @@ def what_if(scenario: Mapping[str, Any], advice: Mapping[str, Any]) -> tuple[dic
         }
 
     return _laid_over(scenario, labelled(sides.before)), _laid_over(scenario, labelled(sides.after))
-
-
-def _misses(variant: ScenarioVariant) -> bool:
-    cache = variant.inputs.model.cache
-    return not cache.enabled or typical(cache.miss_rate) > 0

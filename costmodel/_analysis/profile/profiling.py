@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from costmodel._analysis.profile.advice import advise
+from costmodel._analysis.advice.changes import advise
 from costmodel._analysis.profile.breakdown import breakdown
 from costmodel._analysis.profile.context_costs import CAUSES, Costs
 from costmodel._analysis.profile.rounds import Rounds
