@@ -12,11 +12,15 @@ unexport PYTHONDONTWRITEBYTECODE
 # As pip does, trust the machine's certificates.
 export UV_SYSTEM_CERTS ?= true
 
-.PHONY: demo test lint bench setup programs lock test-offline test-lowest
+.PHONY: demo demo-agent test lint bench setup programs lock test-offline test-lowest
 
 demo: .venv/.base
 	@$(BIN)/python -m costmodel._install browser
 	$(BIN)/costmodel replay demo --driver browser --think 1.25 --wait none --wait fixed:2 --wait arc --wait cua --wait until
+
+demo-agent: .venv/.dev
+	@$(BIN)/python -m costmodel._install browser
+	$(BIN)/python -m examples.profile_agent $(ARGS)
 
 test: setup
 	$(BIN)/pytest -m "not timing" $(TOGETHER)

@@ -22,6 +22,7 @@ _PROGRAMS, _WEIGHTS = CACHE / "llama.cpp" / "bin", CACHE / "smollm2-135m-instruc
 _CONVERTER_NEEDS = ("gguf>=0.19", "huggingface-hub>=1", "ml-dtypes>=0.5", "safetensors>=0.8")
 _OF_A_VENDOR = re.compile("ANTHROPIC|OPENAI|GOOGLE|GEMINI|LLAMA_")
 _START_S = 60
+UV_RUN = [sys.executable, "-m", "uv", "run", "--quiet", "--no-project", "--isolated"]
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -37,10 +38,9 @@ def install() -> None:
         print(f"Downloading {MODEL}, and converting it to {_WEIGHTS}", file=sys.stderr)
         with tempfile.TemporaryDirectory(dir=CACHE) as folder:
             full, small = Path(folder, "f16.gguf"), Path(folder, "q8_0.gguf")
-            uv = [sys.executable, "-m", "uv", "run", "--quiet", "--no-project", "--isolated"]
             converter = [*(f"--with={each}" for each in _CONVERTER_NEEDS), Path(__file__).with_name("convert_model.py")]
             environment = {"UV_SYSTEM_CERTS": "true", **os.environ, "HF_HUB_DISABLE_TELEMETRY": "1"}
-            subprocess.run([*uv, *converter, MODEL, full], check=True, env=environment)
+            subprocess.run([*UV_RUN, *converter, MODEL, full], check=True, env=environment)
             subprocess.run([_PROGRAMS / "llama-quantize", full, small, "Q8_0"], check=True, capture_output=True)
             small.replace(_WEIGHTS)
 
@@ -63,7 +63,7 @@ def wait_for(url: str, server: "subprocess.Popen[bytes]") -> None:
         with suppress(OSError), DIRECT.open(url):
             return
         time.sleep(0.1)
-    sys.exit(f"{server.args[0]} did not start")
+    sys.exit(f"the server at {url} did not start")
 
 
 @contextmanager

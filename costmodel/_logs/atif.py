@@ -36,13 +36,15 @@ class _Metrics(Struct):
 
     def usage(self) -> Usage | None:
         """Harbor keeps the rest of the vendor's usage in `extra`."""
-        if self.prompt_tokens is None and self.completion_tokens is None:
+        if self.prompt_tokens is None or self.completion_tokens is None:
             return None
         extra = self.extra or {}
         written = next((extra[key] for key in _WRITES if extra.get(key)), 0)
         kept = {key: extra.get(key) for key in ("cache_creation", "server_tool_use", "speed", "inference_geo")}
-        rest = anthropic_usage(kept | {"input_tokens": 0, "cache_creation_input_tokens": written}) or Usage(Tokens())
-        prompt, read, writes = self.prompt_tokens or 0, self.cached_tokens or 0, rest.tokens
+        rest = anthropic_usage(
+            kept | {"cache_creation_input_tokens": written, "input_tokens": 0}, in_part=True
+        ) or Usage(Tokens())
+        prompt, read, writes = self.prompt_tokens, self.cached_tokens or 0, rest.tokens
         # Some converters leave the writes out of the prompt.
         fresh: float = prompt - read if prompt >= read else prompt
         fresh -= writes.prompt if fresh >= writes.prompt else 0
@@ -53,7 +55,7 @@ class _Metrics(Struct):
             if not any(part in key for part in _ADDS_NOTHING)
         )
         words = (str(extra.get(key) or "") for key in ("speed", "service_tier", "inference_geo"))
-        tokens = writes + Tokens(fresh, cache_read=read, output=self.completion_tokens or 0)
+        tokens = writes + Tokens(fresh, cache_read=read, output=self.completion_tokens)
         return Usage(tokens, modifiers_of(*words), rest.web_searches, unknown=unknown)
 
 
@@ -125,7 +127,7 @@ def _add_steps(logged: Logged, file: LogFile, trajectory: _Trajectory, agent: st
     numbered = {id(step) if step.step_id is None else step.step_id: step for step in trajectory.steps}
     file.leave_out(REPEATED, len(trajectory.steps) - len(numbered))
     if numbers := [step.step_id for step in numbered.values() if step.step_id is not None]:
-        file.leave_out(MISSING, max(numbers) - min(1, *numbers) + 1 - len(numbers))
+        file.leave_out(MISSING, max(numbers) - min(1, *numbers) + 1 - len(numbers), lost=True)
     steps = [step for step in numbered.values() if not step.is_copied_context]
     for step in steps:
         usage = step.metrics.usage() if step.metrics else None
@@ -180,7 +182,7 @@ def _read(files: Sequence[LogFile]) -> Iterator[Logged]:
     def descendants(file: LogFile, parent: _Trajectory, seen: set[int]) -> Iterator[_Trajectory]:
         paths = parent.child_paths(file.path)
         what = "child agent{s} {is|are} in a file that was not given; give the folder"
-        file.leave_out(what, sum(path not in given for path in paths))
+        file.leave_out(what, sum(path not in given for path in paths), lost=True)
         for child in [*(parent.subagent_trajectories or ()), *(given[path] for path in paths if path in given)]:
             if id(child) not in seen:
                 seen.add(id(child))

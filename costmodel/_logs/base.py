@@ -34,12 +34,17 @@ class Omissions:
 
     def __init__(self) -> None:
         self._counts: dict[str, Counter[Path]] = defaultdict(Counter)
+        self.incomplete: set[Path] = set()
+        """The files that lack some of what their agent did, which would pass for a saving."""
 
-    def add(self, path: Path, what: str, count: float = 1) -> None:
+    def add(self, path: Path, what: str, count: float = 1, *, lost: bool = False) -> None:
         if count:
             self._counts[what][path] += round(count)
+            if lost:
+                self.incomplete.add(path)
 
     def include(self, other: "Omissions") -> None:
+        self.incomplete |= other.incomplete
         for what, counts in other._counts.items():
             self._counts[what].update(counts)
 
@@ -57,11 +62,11 @@ class LogFile(NamedTuple):
     whole: bool = False
     """It holds JSON documents that may span lines, and not a record on each line."""
 
-    def leave_out(self, what: str, count: float = 1) -> None:
-        self.omissions.add(self.path, what, count)
+    def leave_out(self, what: str, count: float = 1, *, lost: bool = False) -> None:
+        self.omissions.add(self.path, what, count, lost=lost)
 
     def records(self, decoder: "msgspec.json.Decoder[_T]") -> Iterator[_T]:
-        decode, damaged = decoder.decode, 0
+        decode = decoder.decode
         for line in map(_strict, documents(self.path)) if self.whole else lines(self.path):
             try:
                 yield decode(line)
@@ -69,8 +74,10 @@ class LogFile(NamedTuple):
                 try:
                     yield decode(_strict(json.loads(line)))
                 except (ValueError, RecursionError):
-                    damaged += bool(line.strip())
-        self.leave_out(DAMAGED, damaged)
+                    # A program's own messages, as from `2>&1`, are no part of a record.
+                    line = line.strip()
+                    of_a_record = self.whole or line.startswith(b"{") or line.endswith(b"}") or b"\0" in line
+                    self.leave_out(DAMAGED, bool(line), lost=of_a_record)
 
     def distinct(self, decoder: "msgspec.json.Decoder[_T]", identity: Callable[[_T], Hashable]) -> Iterator[_T]:
         """Each record once, as where a log was joined to itself. One whose identity is None is always new."""
@@ -119,6 +126,10 @@ class Logged:
     usages: Usages = field(default_factory=Usages)
     marks: frozenset[Hashable] = frozenset()
     """What tells its records from those of any other run. An episode with no mark of its own is a copy."""
+    other_paths: tuple[Path, ...] = ()
+    """Its children's files."""
+    open_ended: bool = False
+    """It stops as a log that was cut short would, though some agents always stop so."""
 
     def mark_as_a_whole(self, *ids: Hashable) -> "Logged":
         """For a format whose records have no ids: only an episode that is the same in every figure is a copy."""

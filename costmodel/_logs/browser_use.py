@@ -108,7 +108,7 @@ def _episode(file: LogFile, history: _History) -> Logged:
     file.leave_out(REPEATED, len(history.history) - len(steps))
     timed = [step.metadata for step in steps if step.metadata]
     if numbers := {each.step_number for each in timed if each.step_number is not None}:
-        file.leave_out(MISSING, max(numbers) - min(numbers) + 1 - len(numbers))
+        file.leave_out(MISSING, max(numbers) - min(numbers) + 1 - len(numbers), lost=True)
     logged = Logged(file.path, None, [span for step in steps for span in _spans(step)], math.nan)
     logged.unknown = ("agent_s", "device_s", "act_s", "wait_s", "observe_s", "cache_losses")
     if timed:

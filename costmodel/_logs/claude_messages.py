@@ -20,7 +20,7 @@ def usage_in(reported: Raw, file: LogFile) -> Usage | None:
     try:
         return anthropic_usage(reported)
     except (ValueError, RecursionError):
-        file.leave_out(DAMAGED)
+        file.leave_out(DAMAGED, lost=True)
         return None
 
 

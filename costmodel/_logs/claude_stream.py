@@ -187,8 +187,9 @@ class _Run:
                 span.agent, span.basis = thread.agent, "apportioned"
             logged.spans += thread.spans
             logged.usages.update(thread.usages)
-            thread.check_tools()
-        self.file.leave_out(CUT_OFF, not self.ended and bool(logged.spans))
+            # The result's totals show whether a call is missing.
+            thread.check_tools(lost=False)
+        self.file.leave_out(CUT_OFF, not self.ended and bool(logged.spans), lost=True)
         if self.results:
             self._finish(logged, self._increments(others))
         logged.marks = frozenset(self.uuids)
@@ -253,7 +254,7 @@ class _Run:
         own = _sum(each.own.tokens for each in totals).beyond(earlier)
         self._share_output(main, own.output)
         unshown = own.beyond(_sum(call.tokens for call in main))
-        self.file.leave_out(f"{UNEXPLAINED}; the cost includes {{it|them}}", unshown.prompt if main else 0)
+        self.file.leave_out(f"{UNEXPLAINED}; the cost includes {{it|them}}", unshown.prompt if main else 0, lost=True)
         shown: dict[str, Tokens] = defaultdict(Tokens, {key_of(main_model): unshown})
         for call in calls:
             usage = usage_of[id(call)]
@@ -319,7 +320,7 @@ def _read(files: Sequence[LogFile]) -> Iterator[Logged]:
         session = None
         for line in file.distinct(_DECODER, _StreamLine.identity):
             if line.type not in ("assistant", "user", "result") and line.subtype not in ("init", "compact_boundary"):
-                file.leave_out(UNKNOWN_TYPE, isinstance(line.message, Message))
+                file.leave_out(UNKNOWN_TYPE, isinstance(line.message, Message), lost=True)
                 continue
             # A line that names no session belongs to the one before it.
             if line.session_id and not line.parent_tool_use_id:

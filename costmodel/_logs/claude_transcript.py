@@ -81,7 +81,7 @@ class _Family:
             parents.add(line.parent_uuid)
             kind, message = keyword(line.type), line.message
             if kind != "assistant" and kind != "user" and keyword(line.subtype or "") != "compact_boundary":
-                file.leave_out(UNKNOWN_TYPE, isinstance(message, Message))
+                file.leave_out(UNKNOWN_TYPE, isinstance(message, Message), lost=True)
                 continue
             agent = (line.agent_id or file.path.stem) if is_child or line.is_sidechain else None
             thread = threads.get(agent)
@@ -91,7 +91,7 @@ class _Family:
                 at_s = thread.stamps[-1]
                 file.leave_out("line{s} {has|have} no timestamp, so {its|their} time goes to the next")
             else:
-                file.leave_out("line{s} before the first timestamp left out")
+                file.leave_out("line{s} before the first timestamp left out", lost=True)
                 continue
             if thread is None:
                 thread = threads[agent] = Thread(file, agent, at_s)
@@ -105,7 +105,7 @@ class _Family:
                 _user(thread, at_s, line, message)
         self.threads += threads.values()
         file.leave_out("response{s} copied from another transcript {is|are} counted once", len(copies))
-        file.leave_out(MISSING, len(parents - uuids))
+        file.leave_out(MISSING, len(parents - uuids), lost=True)
 
     def _response(
         self, thread: Thread, at_s: float, message: Message, request_id: str | None, copies: set[Hashable]
@@ -144,7 +144,7 @@ class _Family:
         if len(self.threads) == 1:
             children = [span for span in logged.spans if span.tool in ("Agent", "Task") and span.outcome is None]
             what = "child agent{s} {has|have} no file in NAME/subagents, so {its|their} calls and cost are left out"
-            self.threads[0].file.leave_out(what, len(children))
+            self.threads[0].file.leave_out(what, len(children), lost=True)
         return logged
 
 

@@ -173,7 +173,9 @@ class _Rollout:
             elif payload.type == "token_count":
                 self._count(payload.info or _Info(), at_s)
             elif counts_something(payload.usage) or (payload.info and any(payload.info.usages())):
-                self.thread.file.leave_out("line{s} of an unknown type {holds|hold} token counts, which are left out")
+                self.thread.file.leave_out(
+                    "line{s} of an unknown type {holds|hold} token counts, which are left out", lost=True
+                )
             elif self._replayed_s is None:
                 self._take(line.type, payload, at_s)
             previous = line
@@ -214,7 +216,7 @@ class _Rollout:
         elif payload.type in ("message", "reasoning") or payload.type.endswith("_call"):
             self._respond(payload, at_s)
         elif payload.call_id or payload.role:
-            thread.file.leave_out(UNKNOWN_TYPE)
+            thread.file.leave_out(UNKNOWN_TYPE, lost=True)
 
     def _open(self, until_s: float) -> Span:
         call = self.thread.spend("model", until_s)
@@ -252,7 +254,7 @@ class _Rollout:
                 missed = step.total - usage.tokens.total - recorded
                 carried = before is None and step.beyond(usage.tokens) in self._inherited
                 what = f"{UNEXPLAINED}, and not billed: lines are missing, or the totals carry on from another rollout"
-                self.thread.file.leave_out(what, 0 if carried else max(0, missed))
+                self.thread.file.leave_out(what, 0 if carried else max(0, missed), lost=True)
         self._bill(usage, at_s, total in self._inherited, 1)
 
     def _record(self, record: _Payload, at_s: float) -> None:
@@ -313,7 +315,9 @@ def _read(files: Sequence[LogFile]) -> Iterator[Logged]:
     for root, family in sorted(families.items()):
         family = without_copies(family, lambda each: (each.thread.file.path, each.marks), files[root].omissions)
         if len(family) == 1 and any((span.tool or "").endswith("spawn_agent") for span in family[0].thread.spans):
-            files[root].leave_out("rollout{s} started child agents whose files were not given; give their folder")
+            files[root].leave_out(
+                "rollout{s} started child agents whose files were not given; give their folder", lost=True
+            )
         logged = join([each.thread for each in family])
         logged.marks = frozenset(mark for each in family for mark in each.marks)
         yield logged

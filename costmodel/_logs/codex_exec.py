@@ -74,18 +74,20 @@ def _episode(file: LogFile, events: list[_ExecEvent]) -> Logged:
     logged.unknown = ("model_calls", "cache_losses")
     # Items are numbered from 0 without gaps.
     numbers = {int(number) for key in items if (number := key.removeprefix("item_")).isdecimal() and len(number) < 9}
-    file.leave_out(MISSING, max(numbers, default=-1) + 1 - len(numbers))
+    file.leave_out(MISSING, max(numbers, default=-1) + 1 - len(numbers), lost=True)
     turns = [event for event in events if event.type.startswith("turn.")]
     usages = [usage for event in turns if (usage := openai_usage(event.usage))]
     file.leave_out(REPEATED, len(usages) - len(set(usages)))
-    if usages := list(dict.fromkeys(usages)):
+    uncounted = sum(event.type == "turn.completed" and not openai_usage(event.usage) for event in turns)
+    file.leave_out("turn{s} {has|have} no token count, so the tokens and the cost are unknown", uncounted)
+    if not uncounted and (usages := list(dict.fromkeys(usages))):
         charges = tuple(Charge("side_calls", usage.tokens) for usage in usages)
         unknown = tuple(name for usage in usages for name in usage.unknown)
         logged.usages.report(call, Usage(Tokens(), charges=charges, unknown=unknown))
     if turns and turns[-1].type == "turn.failed":
         logged.failure = "the log says turn.failed"
     elif not turns or turns[-1].type != "turn.completed":
-        file.leave_out(CUT_OFF)
+        file.leave_out(CUT_OFF, lost=True)
     return logged.mark_as_a_whole(events[0].thread_id, *usages)
 
 

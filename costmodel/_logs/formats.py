@@ -35,10 +35,15 @@ FORMATS = (
     speedrun.FORMAT,
 )
 _LINES_TRIED = 200
+_OF_NO_FORMAT = "is of no known format"
 
 
 class UnknownFormat(InputError):
     pass
+
+
+class BrokenFile(UnknownFormat):
+    """It is empty or cannot be parsed, so it may be what is left of a log."""
 
 
 def _first_known(records: Iterable[Any]) -> LogFormat | Literal["run"] | None:
@@ -69,8 +74,8 @@ def recognise(path: Path) -> tuple[LogFormat | Literal["run"], bool]:
         try:
             head = file.read(4096)
         except OSError as error:
-            raise UnknownFormat(f"{path}: cannot be decompressed ({error})") from None
-    problem = "is empty" if not head.strip() else "is of no known format"
+            raise BrokenFile(f"{path}: cannot be decompressed ({error})") from None
+    problem = "is empty" if not head.strip() else _OF_NO_FORMAT
     if b"\0" in head:
         problem = "is not UTF-8 text (save UTF-16 as UTF-8; a compressed file must end in .zst, .gz or .bz2)"
     elif b"}\r{" in head:
@@ -87,4 +92,5 @@ def recognise(path: Path) -> tuple[LogFormat | Literal["run"], bool]:
         except InputError as error:
             raise UnknownFormat(str(error)) from None
     names = ", ".join(each.name for each in FORMATS)
-    raise UnknownFormat(f"{path}: {problem}; give a run file, or one of these logs: {names}")
+    refusal = UnknownFormat if problem == _OF_NO_FORMAT else BrokenFile
+    raise refusal(f"{path}: {problem}; give a run file, or one of these logs: {names}")

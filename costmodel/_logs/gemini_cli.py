@@ -93,11 +93,11 @@ def _session(file: LogFile, billed: set[Hashable]) -> tuple[str | None, Thread] 
                 known.tokens, known.model = message.tokens or known.tokens, message.model or known.model
                 known.tool_calls = max(message.tool_calls or [], known.tool_calls or [], key=len)
             elif message.tokens:
-                file.leave_out(UNKNOWN_TYPE)
+                file.leave_out(UNKNOWN_TYPE, lost=True)
     heading, thread = headings[0] if headings else _GeminiRecord(), None
     for message in messages.values():
         if message.type not in ("user", "gemini") or not message.timestamp:
-            file.leave_out(UNKNOWN_TYPE, bool(message.tokens))
+            file.leave_out(UNKNOWN_TYPE, bool(message.tokens), lost=True)
             continue
         at_s = seconds(message.timestamp)
         thread = thread or Thread(file, file.path.stem if keyword(heading.kind or "") == "subagent" else None, at_s)

@@ -176,10 +176,10 @@ def spans_in(file: LogFile) -> Iterator[Exported]:
         try:
             members = list(_members(record))
         except (ValueError, RecursionError):
-            file.leave_out(DAMAGED)
+            file.leave_out(DAMAGED, lost=True)
             continue
         for decode, span in members:
             try:
                 yield decode(span).exported()
             except (ValueError, RecursionError):
-                file.leave_out("damaged span{s} left out; what {it|they} held is in no figure")
+                file.leave_out("damaged span{s} left out; what {it|they} held is in no figure", lost=True)

@@ -171,7 +171,8 @@ def _episode(file: LogFile, nodes: list[_Node]) -> Logged:
                 span.first_token_s = first_token_ms / 1000
             if node.operation == "embedding":
                 span.kind, span.purpose = "other", "side_calls"
-            if node.has_usage:
+            output = 0 if node.operation == "embedding" else node.count(names.OUTPUT)
+            if node.has_usage and None not in (node.count(names.INPUT), output):
                 usage, reported = _usage(node)
                 logged.usages.report(span, usage)
                 reports_cache |= reported
@@ -180,11 +181,13 @@ def _episode(file: LogFile, nodes: list[_Node]) -> Logged:
             call.duration_s = min(call.duration_s, span.start_s - call.start_s)
     logged.spans = list(made.values())
     logged.marks = frozenset((*node.span[:2], *node.span[4:6], span.tokens) for node, span in made.items())
-    file.leave_out(f"{UNEXPLAINED}, so the cost is too low", _unexplained_tokens(nodes, made))
-    if calls and not reports_cache:
+    file.leave_out(f"{UNEXPLAINED}, so the cost is too low", _unexplained_tokens(nodes, made), lost=True)
+    if not reports_cache and any(span.tokens for span in logged.spans):
         logged.unknown = ("cache_losses",)
         file.leave_out("trace{s} {gives|give} no cache counts, so all the input is priced as uncached")
     roots = [node for node in nodes if node.parent is None]
+    # A span is written when it ends, so a file that is cut short loses the outermost first.
+    logged.open_ended = any(root.span.parent_id for root in roots)
     if len(roots) == 1 and roots[0].span.failed:
         logged.failure = "the root span's status is an error"
     return logged

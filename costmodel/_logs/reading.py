@@ -15,10 +15,10 @@ from costmodel._logs.base import LogFile, LogFormat, Logged, Omissions, inflecte
 from costmodel._logs.clock import drop_stalls
 from costmodel._logs.copies import without_copies
 from costmodel._logs.files import LOG_LIKE_NAMES, READ_NAMES, TEXT_ENDINGS
-from costmodel._logs.formats import UnknownFormat, recognise
+from costmodel._logs.formats import BrokenFile, UnknownFormat, recognise
 from costmodel._trace.merging import labelled_runs, merge
 from costmodel._trace.pricing import PriceBook
-from costmodel._trace.records import Episode, EpisodeEnd, EpisodeStart, Span, Trace, Variant
+from costmodel._trace.records import Episode, EpisodeEnd, EpisodeStart, Event, Span, Trace, Variant
 
 # A look is stale against what the agent expected, and no log holds that.
 _NEVER_LOGGED = ("stale_looks", "forced_looks")
@@ -33,11 +33,13 @@ def read_paths(paths: Sequence[Path], model: str | None = None) -> Trace:
     try:
         runs, logs = _sort(paths, omissions)
         traces = labelled_runs(runs)
-        if logs and (logged := _read_logs(_name(paths), logs, omissions, model)).episodes:
+        logged = _read_logs(_name(paths), logs, omissions, model)
+        if logged.episodes:
             traces["logs" if "logs" not in traces else "agent logs"] = logged
     except OSError as error:
         raise unreadable(error.filename or paths[0], error) from None
     trace = merge(traces)
+    trace.lost_episodes += 0 if logged.episodes else logged.lost_episodes
     trace.warnings[:0] = omissions.warnings()
     if not trace.episodes:
         problem = "no episode was recorded" if runs else "holds no model call"
@@ -65,7 +67,7 @@ def read_by_folder(paths: Sequence[Path], model: str | None = None) -> tuple[Tra
 
 def _files_in(folder: Path, omissions: Omissions) -> list[Path]:
     def refused(error: OSError) -> None:
-        omissions.add(Path(error.filename), "folder{s} cannot be read, and {is|are} left out")
+        omissions.add(Path(error.filename), "folder{s} cannot be read, and {is|are} left out", lost=True)
 
     found = []
     for path in sorted(Path(root, name) for root, _, names in os.walk(folder, onerror=refused) for name in names):
@@ -99,7 +101,7 @@ def _sort(paths: Sequence[Path], omissions: Omissions) -> tuple[list[Path], dict
             if path in named:
                 raise
             refusal = refusal or error
-            omissions.add(path, "file{s} of no known format left out")
+            omissions.add(path, "file{s} of no known format left out", lost=isinstance(error, BrokenFile))
             continue
         if isinstance(known, LogFormat):
             logs[known].append(LogFile(path, omissions, whole))
@@ -148,8 +150,16 @@ def _read_logs(name: str, logs: dict[LogFormat, list[LogFile]], omissions: Omiss
     trace, prices = Trace(), PriceBook()
     formats: dict[LogFormat, None] = {}
     models: Counter[str] = Counter()
-    for number, (known, logged) in enumerate(_episodes(logs, omissions), 1):
+    read = list(_episodes(logs, omissions))
+    trace.lost_episodes = len(
+        omissions.incomplete - {path for _, each in read for path in (each.path, *each.other_paths)}
+    )
+    for number, (known, logged) in enumerate(read, 1):
         formats[known] = None
+        if not omissions.incomplete.isdisjoint((logged.path, *logged.other_paths)):
+            logged.events.append(Event(0, 1, "incomplete", 0))
+        if logged.open_ended:
+            logged.events.append(Event(0, 1, "open_ended", 0))
         _price(logged, prices, model)
         trace.episodes[number] = _episode(number, name, logged)
         calls = [span for span in logged.spans if span.kind == "model"]

@@ -109,7 +109,7 @@ def _episode(file: LogFile, events: list[_Event]) -> Logged:
             logged.spans += [Span(0, 0, "model", now_s, start_s - now_s, "inferred", purpose=purpose), span]
             now_s = span.end_s
     if finished.t_mono is None:
-        file.leave_out("run{s} {was|were} cut off before the end, so the time is unknown")
+        file.leave_out("run{s} {was|were} cut off before the end, so the time is unknown", lost=True)
     else:
         logged.wall_s = max(0, finished.t_mono - armed.t_mono)
         logged.spans.append(Span(0, 0, "model", now_s, max(0, logged.wall_s - now_s), "inferred", purpose="answer"))

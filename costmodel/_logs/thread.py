@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 from zlib import crc32
 
 from msgspec import Raw
@@ -106,9 +107,10 @@ class Thread:
             each.clear()
         self.stamps = [at_s]
 
-    def check_tools(self) -> None:
-        self.file.leave_out(MISSING, self._unasked)
-        self.file.leave_out("tool call{s} {has|have} no result, so the log may be cut short", len(self._running))
+    def check_tools(self, lost: bool = True) -> None:
+        self.file.leave_out(MISSING, self._unasked, lost=lost)
+        unanswered = "tool call{s} {has|have} no result, so the log may be cut short"
+        self.file.leave_out(unanswered, len(self._running), lost=lost)
 
     def first_and_last_s(self) -> tuple[float, float]:
         """Also mends the stamps."""
@@ -131,6 +133,9 @@ def join(threads: Sequence[Thread]) -> Logged:
     firsts, lasts = zip(*(thread.first_and_last_s() for thread in threads), strict=True)
     zero_s = min(firsts)
     logged = Logged(threads[0].file.path, date_of(zero_s), [], round(max(lasts) - zero_s, 6))
+    logged.other_paths = tuple(thread.file.path for thread in threads[1:])
+    steps = (span for span in reversed(threads[0].spans) if span.kind == "model" or span.tool)
+    logged.open_ended = any(span.tool for span in islice(steps, 1))
     for number, thread in enumerate(threads):
         thread.check_tools()
         thread.place(zero_s, (thread.agent or f"thread {number + 1}") if number else None)

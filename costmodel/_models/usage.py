@@ -4,8 +4,8 @@
     openai_usage(response["usage"], response.get("service_tier"))    # Chat Completions or Responses
     gemini_usage(response["usageMetadata"])
 
-Each takes a parsed object or its JSON, gives None if it holds no counts, and raises ValueError if it is damaged.
-A stream reports one call several times: `Usage.fullest` joins those reports.
+Each takes a parsed object or its JSON, gives None if it lacks the input's or the output's count, and raises
+ValueError if it is damaged. A stream reports one call several times: `Usage.fullest` joins those reports.
 """
 
 from collections.abc import Mapping
@@ -155,9 +155,10 @@ _ANTHROPIC = _Parser(_AnthropicFields)
 _OWN_ITERATIONS = ("message", "fallback_message")
 
 
-def anthropic_usage(reported: Reported) -> Usage | None:
+def anthropic_usage(reported: Reported, in_part: bool = False) -> Usage | None:
+    """`in_part` is for a stream's event, which may leave one of the two counts to another."""
     fields, unknown = _ANTHROPIC(reported)
-    if fields.input_tokens is None and fields.output_tokens is None and not fields.iterations:
+    if (fields.input_tokens is None) + (fields.output_tokens is None) > in_part and not fields.iterations:
         return None
     tokens, charges = _itemise(fields.tokens(), fields.iterations) if fields.iterations else (fields.tokens(), ())
     searches = fields.server_tool_use.web_search_requests or 0 if fields.server_tool_use else 0
@@ -232,7 +233,9 @@ def openai_usage(reported: Reported, service_tier: str | None = None) -> Usage |
     """The tier is beside the usage in a response, not inside it."""
     fields, unknown = _OPENAI(reported)
     counts = (fields.input_tokens, fields.prompt_tokens, fields.output_tokens, fields.completion_tokens)
-    if counts == (None,) * 4:
+    # A response with no output, such as an embedding, shows that by its total.
+    only_input = fields.total_tokens is not None and fields.total_tokens in counts[:2]
+    if counts[:2] == (None, None) or (counts[2:] == (None, None) and not only_input):
         return None
     details = fields.input_tokens_details or fields.prompt_tokens_details or _InputDetails()
     read = details.cached_tokens or fields.cached_input_tokens or fields.prompt_cache_hit_tokens or 0
@@ -275,9 +278,10 @@ def gemini_usage(reported: Reported) -> Usage | None:
     if isinstance(reported, Mapping):
         reported = {_CAMEL_CASE.get(key, key): value for key, value in reported.items()}
     fields, unknown = _GEMINI(reported)
-    if fields.prompt_token_count is None and fields.candidates_token_count is None:
+    # Gemini leaves out a count that is 0, which that of the prompt never is.
+    if fields.prompt_token_count is None:
         return None
-    prompt = (fields.prompt_token_count or 0) + (fields.tool_use_prompt_token_count or 0)
+    prompt = fields.prompt_token_count + (fields.tool_use_prompt_token_count or 0)
     output = (fields.candidates_token_count or 0) + (fields.thoughts_token_count or 0)
     tokens = Tokens.from_prompt(prompt, 0, fields.cached_content_token_count or 0, output)
     if (fields.total_token_count or 0) > tokens.total:

@@ -209,6 +209,11 @@ class Episode:
         return [event for event in self.events if event.name == name]
 
     @property
+    def incomplete(self) -> bool:
+        """Its log lacks some of what the agent did, so its figures may be too low."""
+        return bool(self.named("incomplete"))
+
+    @property
     def checks(self) -> dict[str, Any]:
         """Each rule's verdict and each disturbance's count. Empty for a log, and for an episode that was cut off."""
         return next((event.detail for event in reversed(self.named("checks"))), {})

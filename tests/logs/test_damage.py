@@ -1,6 +1,7 @@
 """Copied, cut and mistimed logs never change a total in silence."""
 
 import json
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -38,6 +39,9 @@ LOGS = {
 }
 # Nothing in these refers to an earlier line or sums them, so a line that is gone leaves no sign.
 _HIDE_DELETIONS = ("gemini", "speedrun")
+
+
+EDITS = st.tuples(st.sampled_from(["delete", "cut", "repeat"]), st.integers(0, 9), st.integers(1, 5))
 
 
 def totals(path):
@@ -80,6 +84,89 @@ def test_deleting_cutting_or_repeating_lines_changes_no_total_without_a_warning(
         return
     # A line that only marks a moment, such as the end of a turn, is referred to by no other.
     assert warnings or (found == clean and (found_s == clean_s or damage == "delete"))
+
+
+def transcript(run, pace):
+    lines = [prompt(0)]
+    for n in range(3):
+        lines += [reply((2 * n + 1) * pace, f"{run}{n}", *["click"][: 2 - n], input=round(100 * pace) + n)]
+        lines += [result((2 * n + 2) * pace, f"{run}{n}")] if n < 2 else []
+    return [line | {"uuid": f"u{n}", "parentUuid": f"u{n - 1}" if n else None} for n, line in enumerate(lines)]
+
+
+def stream(run, pace):
+    size = round(100 * pace)
+    lines = [streamed("a", "click", input=size), streamed_result("a"), streamed("b", input=size + 1)]
+    return [line | {"session_id": run} for line in [*lines, ending(4 * pace, 3 * pace, 1, input=2 * size + 1)]]
+
+
+def rollout(run, pace):
+    size = round(1000 * pace)
+    first = [codex.call(pace, "x"), codex.count(pace, (size, 0, 5)), codex.output(2 * pace, "x")]
+    second = [codex.said(3 * pace), codex.count(3 * pace, (2 * size + 1, 0, 10), (size + 1, 0, 5))]
+    return [*codex.start(0, run), codex.turn(0), *first, *second, codex.done(3 * pace)]
+
+
+def spans(run, pace):
+    size, long_s = round(1000 * pace), round(100 * pace)
+    calls = [otel.chat(id, "r", n, n + 1, size, trace=run, usage__cached_tokens=0) for n, id in enumerate("ab")]
+    root = otel.span("r", "", 0, long_s, "invoke_agent", run, usage__input_tokens=2 * size, usage__output_tokens=20)
+    return [otel.export(span) for span in [*calls, root]]
+
+
+def sides(folder, make, change=list):
+    """Three runs on each side. Those after the change take a fifth more time and input."""
+    for number in range(3):
+        for side, pace in (("before", 1 + number / 100), ("after", 1.2 + number / 100)):
+            lines = [json.dumps(line) for line in make(f"{side}{number}", pace)]
+            save(folder / side / f"run{number}.jsonl", change(lines) if side == "after" else lines)
+    return folder / "before", folder / "after"
+
+
+@pytest.mark.parametrize("make", [transcript, stream, rollout, spans])
+@settings(max_examples=40, derandomize=True)
+@given(edits=st.lists(EDITS, min_size=1, max_size=2), on=st.sampled_from(["time", "cost"]))
+def test_no_damage_to_the_logs_of_a_slower_agent_gives_a_pass(tmp_path_factory, make, edits, on):
+    def damaged(lines):
+        for edit, start, count in edits:
+            start %= len(lines) or 1
+            part = lines[start : start + count]
+            lines[start : start + count] = {"delete": [], "cut": [line[:40] for line in part], "repeat": part * 2}[edit]
+        return lines
+
+    only_repeats = all(edit == "repeat" for edit, _, _ in edits)
+    try:
+        compared = api.compare(*sides(tmp_path_factory.getbasetemp() / "sides", make, damaged), on=on)
+    except api.InputError:
+        assert not only_repeats
+        return
+    assert compared.verdict == "slower" if only_repeats else compared.verdict != "pass"
+    assert all(row["change"] != "better" for row in compared.to_dict()["measures"])
+
+
+@pytest.mark.parametrize("kept", [0, 30, 400])
+def test_a_damaged_log_is_left_out_of_a_comparison_and_meets_no_budget(tmp_path, kept):
+    slow, quick = reversed(sides(tmp_path, transcript))
+    assert (api.compare(slow, quick).verdict, api.profile(quick, budget="mean_cost=1").within_budget) == ("pass", True)
+    (quick / "run3.jsonl").write_text("\n".join(map(json.dumps, transcript("cut", 1)))[:kept])
+    compared = api.compare(slow, quick).to_dict()
+    assert (compared["verdict"], compared["lost_episodes"], compared["candidate"]["runs"]) == ("inconclusive", 1, 3)
+    assert not api.profile(quick, budget="mean_cost=1").within_budget
+
+
+def test_a_programs_own_messages_and_an_agent_that_always_ends_on_a_tool_can_pass(tmp_path):
+    slow, quick = reversed(sides(tmp_path, lambda *run: transcript(*run)[:-1]))
+    with (quick / "run0.jsonl").open("a") as log:
+        log.write("npm warn: something\n")
+    assert api.compare(slow, quick).verdict == "pass"
+
+
+@pytest.mark.parametrize("name", [name for name in LOGS if name not in ("speedrun", "spans", "stream")])
+def test_a_null_count_of_the_input_is_unknown_and_not_zero(tmp_path, name):
+    lines = [re.sub(r'("input(_tokens)?": )\d+', r"\1null", json.dumps(line)) for line in LOGS[name]]
+    variant = figures(save(tmp_path / "a.jsonl", lines), model="gpt-5.4")
+    assert (variant["cost_usd"], variant["input_tokens"]) == (None, None)
+    assert "no token count" in variant["warnings"]
 
 
 @pytest.mark.parametrize(

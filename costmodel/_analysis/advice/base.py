@@ -57,7 +57,7 @@ def without_calls(costs: Costs, dropped: Any) -> tuple[float, float]:
     return saved_s[dropped].sum(), usd[dropped].sum()
 
 
-def per_episode(rounds: Rounds, flags: Any) -> str:
+def mean_count(rounds: Rounds, flags: Any) -> str:
     return f"{flags.sum() / len(rounds.episodes):,.2f}".rstrip("0").rstrip(".")
 
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from costmodel._analysis.advice.base import Advised, Change, Saving, Settings, pace, per_episode
+from costmodel._analysis.advice.base import Advised, Change, Saving, Settings, mean_count, pace
 from costmodel._analysis.profile.context_costs import CAUSES, Costs
 from costmodel._models.vendors import FIVE_MINUTES_S, ONE_HOUR_S
 
@@ -28,12 +28,12 @@ def _saving(costs: Costs) -> Saving | None:
         return None
     if longer > shorter:
         assumption = (
-            f"The {per_episode(rounds, kept > 0)} expiries within an hour become hits, and every write costs more."
+            f"The {mean_count(rounds, kept > 0)} expiries within an hour become hits, and every write costs more."
         )
         seconds = costs.time.reading_s(kept).sum()
         return Saving("Cache for one hour", seconds, longer, f"{assumption} {pace(seconds)}")
     pauses = (
-        f"The cache expires at the long pauses ({per_episode(rounds, expiring > 0)})"
+        f"The cache expires at the long pauses ({mean_count(rounds, expiring > 0)})"
         if expiring.any()
         else "No pause outlasts it"
     )

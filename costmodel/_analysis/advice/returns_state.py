@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from costmodel._analysis.advice.base import Advised, Change, Saving, Settings, per_episode, without_calls
+from costmodel._analysis.advice.base import Advised, Change, Saving, Settings, mean_count, without_calls
 from costmodel._analysis.profile.context_costs import Costs
 from costmodel._analysis.profile.rounds import before
 
@@ -19,8 +19,8 @@ def _saving(costs: Costs) -> Saving | None:
     return Saving(
         "Return the state with the action",
         *without_calls(costs, separate),
-        f"The calls that only asked for a look after an action ({per_episode(rounds, separate)}) are not made. The app is "
-        "ready without that delay, and no other action returns more than it did.",
+        f"The calls that only asked for a look after an action ({mean_count(rounds, separate)}) are not made. The app "
+        "is ready without that delay, and no other action returns more than it did.",
         separate.sum(),
     )
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from costmodel._analysis.advice.base import Advised, Change, Saving, Settings, pace, per_episode
+from costmodel._analysis.advice.base import Advised, Change, Saving, Settings, mean_count, pace
 from costmodel._analysis.profile.context_costs import CAUSES, Costs
 from costmodel._scenario.distributions import typical
 
@@ -25,8 +25,8 @@ def _saving(costs: Costs) -> Saving | None:
     assumption = "The agent does as well without those edits."
     if guessed.any():
         assumption = (
-            f"The losses with no other cause ({per_episode(costs.rounds, guessed)}) came from edits to the history or the "
-            "tools, and not from the vendor's side."
+            f"The losses with no other cause ({mean_count(costs.rounds, guessed)}) came from edits to the history or "
+            "the tools, and not from the vendor's side."
         )
     what = f"Keep {parts or 'the earlier prompt'} unchanged"
     return Saving(what, seconds, losses.usd[avoidable].sum(), f"{assumption} {pace(seconds)}")

@@ -1,6 +1,6 @@
 """Not looking until the screen has changed, so that no action is done twice."""
 
-from costmodel._analysis.advice.base import Change, Saving, per_episode, without_calls
+from costmodel._analysis.advice.base import Change, Saving, mean_count, without_calls
 from costmodel._analysis.profile.context_costs import Costs
 from costmodel._analysis.profile.rounds import before
 
@@ -16,7 +16,7 @@ def _saving(costs: Costs) -> Saving | None:
         "Wait for the screen to change before looking",
         seconds + rounds.device_s[needless].sum(),
         usd + costs.results.usd[rounds.per_tool(needless)].sum(),
-        f"Where an action was repeated after an unchanged look ({per_episode(rounds, again)} an episode), the first had "
+        f"Where an action was repeated after an unchanged look ({mean_count(rounds, again)} an episode), the first had "
         "worked and the look was stale. The repeat and the look after it are not needed, and waiting takes no time.",
         needless.sum(),
     )

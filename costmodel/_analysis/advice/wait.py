@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from costmodel._analysis.advice.base import SETTLED_S, Advised, Change, Saving, Settings, per_episode, without_calls
+from costmodel._analysis.advice.base import SETTLED_S, Advised, Change, Saving, Settings, mean_count, without_calls
 from costmodel._analysis.profile.context_costs import Costs
 from costmodel._analysis.profile.rounds import after, before
 from costmodel._analysis.steps import app_ready_s
@@ -36,10 +36,10 @@ def _saving(costs: Costs) -> Saving | None:
         seconds += (rounds.device_s - rounds.think_s / 2)[again].sum()
         usd += _superseded_usd(costs, again)
         assumptions.append(
-            f"the second looks ({per_episode(rounds, again)}) are not needed, and the app was ready half-way to each"
+            f"the second looks ({mean_count(rounds, again)}) are not needed, and the app was ready half-way to each"
         )
     if only_waits.any():
-        assumptions.append(f"the calls that only asked to wait ({per_episode(rounds, only_waits)}) are not made")
+        assumptions.append(f"the calls that only asked to wait ({mean_count(rounds, only_waits)}) are not made")
     blind = rounds.tools_that("wait", "sleep") & ~rounds.per_tool(rounds.apportioned)
     if policy and parse_policy(policy).kind == "fixed":
         blind |= rounds.tools_that("wait", None)

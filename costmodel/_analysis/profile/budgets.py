@@ -1,6 +1,5 @@
 """Limits on a profile's figures, for CI: `mean_cost=0.20`, `p95_time=30s`, `failed=0`."""
 
-import math
 import re
 from collections.abc import Sequence
 from typing import NamedTuple, TypedDict
@@ -30,7 +29,7 @@ class BudgetCheck(TypedDict):
     measure: str
     limit: float
     value: float | None
-    """None if any episode lacks the figure, since a missing cost or time would pass for a low one."""
+    """None if any episode lacks the figure or is damaged, since a missing cost or time would pass for a low one."""
     met: bool
 
 
@@ -48,12 +47,7 @@ def parse_budget(text: str) -> ProfileBudget:
 
 def _lacks_cost(episode: Episode) -> bool:
     """Whether a logged episode's cost is only a lower bound."""
-    unknown = episode.start.unknown
-    unpriced = any(
-        span.tokens.total and not span.rates if span.tokens else span.kind == "model" for span in episode.spans
-    )
-    # A format that has calls and times lacks the time only where it was cut off.
-    return unpriced or (math.isnan(episode.wall_s) and "model_calls" not in unknown and "agent_s" not in unknown)
+    return any(span.tokens.total and not span.rates if span.tokens else span.kind == "model" for span in episode.spans)
 
 
 def check_budgets(trace: Trace, budgets: Sequence[ProfileBudget]) -> list[BudgetCheck]:
@@ -64,8 +58,9 @@ def check_budgets(trace: Trace, budgets: Sequence[ProfileBudget]) -> list[Budget
         totals = totals_of(episodes, variant.rates)
         if variant.origin == "log" and episodes:
             totals["cost_usd"][[_lacks_cost(each) for each in episodes]] = np.nan
+        whole = episodes and not trace.lost_episodes and not any(each.incomplete for each in episodes)
         for statistic, measure, limit in budgets:
-            values = totals[_MEASURES[measure]] if episodes else np.array([np.nan])
+            values = totals[_MEASURES[measure]] if whole else np.array([np.nan])
             if statistic in ("mean", "total"):
                 value = figure(values.mean() if statistic == "mean" else values.sum())
             else:

@@ -55,6 +55,8 @@ class Reduced:
     figures: dict[str, float]
     """By measure. An unknown one has no key."""
     parts: dict[Outlay, float]
+    open_ended: bool = False
+    """Its log stops as one that was cut short would."""
 
 
 class Observed(NamedTuple):
@@ -90,6 +92,12 @@ def observed(first: StoredRuns, second: StoredRuns | None, baseline: str | None,
     after = observe(second or first, candidate, "candidate", second is None)
     seen = grouped(before, after, in_one_run=second is None and len(first.traces) == 1)
     seen.lost_episodes += lost_in(first, second)
+    if unfinished := _newly_open_ended(before.runs, after.runs):
+        seen.lost_episodes += unfinished
+        seen.warnings.append(
+            f"{counted(unfinished, 'more log')} than before the change may be cut short, with no answer after the last "
+            "tool or no span around the run"
+        )
     seen.warnings += [*before.variant.warnings, *after.variant.warnings]
     if first.of_drivers and (second or first).of_drivers and seen.paired_by != "task":
         seen.warnings += unlike(before.variant, after.variant)
@@ -97,6 +105,12 @@ def observed(first: StoredRuns, second: StoredRuns | None, baseline: str | None,
         origins = f"{before.variant.origin} and {after.variant.origin}"
         seen.warnings.append(f"the two sides were measured in different ways ({origins}), which the ratios include")
     return seen
+
+
+def _newly_open_ended(before: Sequence[Reduced], after: Sequence[Reduced]) -> int:
+    """Some agents always end on a tool, so only a rise in the share of such logs is a sign of loss."""
+    expected = sum(run.open_ended for run in before) * len(after) // max(1, len(before))
+    return max(0, sum(run.open_ended for run in after) - expected)
 
 
 def observe(source: StoredRuns, name: str | None, role: str, shared: bool = False) -> Observed:
@@ -139,7 +153,8 @@ def _reduced(episodes: Sequence[Episode], variant: Variant, file: str) -> Reduce
         for part, amount in _parts(episode, variant, totals):
             parts[part] += amount / len(passed or episodes)
     known = {measure: mean for measure, values in figures.items() if not math.isnan(mean := fmean(values))}
-    return Reduced(variant.task, file, episodes[0].start.pair, len(passed) < len(episodes), known, dict(parts))
+    failed, open_ended = len(passed) < len(episodes), any(episode.named("open_ended") for episode in passed)
+    return Reduced(variant.task, file, episodes[0].start.pair, failed, known, dict(parts), open_ended)
 
 
 def _is_priced_in_full(episode: Episode, variant: Variant) -> bool:

@@ -68,12 +68,15 @@ def variant_name(source: StoredRuns, name: str | None, role: str) -> str:
 
 def lost_in(*sources: StoredRuns | None) -> int:
     traces = [trace for source in sources if source for trace in source.traces]
-    return sum(trace.lost_episodes + sum(not each.end for each in trace.episodes.values()) for trace in traces)
+    partial = sum(not each.end or each.incomplete for trace in traces for each in trace.episodes.values())
+    return partial + sum(trace.lost_episodes for trace in traces)
 
 
 def judgeable(episodes: Sequence[Episode]) -> list[Episode]:
-    """An episode that the user cut short says nothing about the driver."""
-    return [episode for episode in episodes if episode.end and episode.end.cause != "interrupted"]
+    """An episode that the user cut short says nothing about the driver, and nor does part of a log."""
+    return [
+        episode for episode in episodes if episode.end and episode.end.cause != "interrupted" and not episode.incomplete
+    ]
 
 
 def took_every_step(episode: Episode, variant: Variant) -> bool:

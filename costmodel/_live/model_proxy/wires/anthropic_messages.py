@@ -66,7 +66,7 @@ def _read_event(data: bytes, answer: Answer) -> None:
     event = msgspec.json.decode(data, type=_MessagesEvent)
     message = event.message or event
     answer.model = message.model or answer.model
-    answer.report(anthropic_usage(message.usage))
+    answer.report(anthropic_usage(message.usage, in_part=event.type == "message_start" or bool(answer.usage)))
     blocks = [(event.index, event.content_block)] if event.content_block else enumerate(message.content or [])
     for index, block in blocks:
         if block.type == "tool_use":
