@@ -12,11 +12,13 @@ model:
   latency_s: 3
   output_tokens: 150
   prefix_tokens: 15000
+  image_rule: area
 driver:
   act_s: {value: 1.109, basis: reported, source: "arc-cua's benchmark of cua-driver 0.32, macOS"}
   observe_s: {value: 0.15, basis: assumed, source: as in arc-vs-cua}
   returns_state: {value: false, basis: reported, source: cua-driver 0.34}
-  observation_tokens: {value: 1732, basis: reported, source: the article's estimate}
+  observation_tokens: {value: 900, basis: reported, source: the article's estimate}
+  screenshot: {value: 700x892, basis: reported, source: "the article's estimate, 832 tokens"}
   ack_tokens: {value: 50, basis: assumed, source: as in arc-vs-cua}
   cursor:
     distance_pt: {uniform: [20, 1200], basis: assumed}

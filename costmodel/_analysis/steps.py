@@ -5,12 +5,11 @@ from collections import defaultdict
 from typing import Any
 
 from costmodel._analysis.disturbance import step_disturbance
+from costmodel._analysis.step_times import STEP_TIMES, step_times
 from costmodel._models.rates import Rates
 from costmodel._trace.records import Episode, Span, Trace
 from costmodel._trace.summary import figure
-from costmodel._trace.totals import TIME_KEYS, count_spans
-
-_SECONDS = {kind: key for kind, key in TIME_KEYS.items() if kind not in ("human", "other")}
+from costmodel._trace.totals import count_spans
 
 
 def by_step(episode: Episode) -> dict[int, list[Span]]:
@@ -51,10 +50,11 @@ def step_rows(trace: Trace) -> list[dict[str, Any]]:
     for variant in trace.variants.values():
         for episode in trace.episodes_of(variant.name):
             ready_s, disturbance = app_ready_s(episode), step_disturbance(variant, episode)
+            times = step_times(episode)
             for step, spans in by_step(episode).items():
                 label = variant.steps[step - 1] if 0 < step <= len(variant.steps) else _tools(spans)
-                unknown = [*episode.start.unknown, *(_SECONDS.values() if spans[0].basis == "apportioned" else ())]
-                figures = _step_figures(spans, ready_s.get(step), variant.rates)
+                unknown = [*episode.start.unknown, *(STEP_TIMES if spans[0].basis == "apportioned" else ())]
+                figures = _step_figures(spans, times[step], ready_s.get(step), variant.rates)
                 rows.append(
                     {
                         "variant": variant.name,
@@ -74,16 +74,20 @@ def _tools(spans: list[Span]) -> str | None:
     return (f"child: {names or 'answer'}" if spans[0].agent else names) or None
 
 
-def _step_figures(spans: list[Span], ready_s: float | None, rates: Rates | None) -> dict[str, Any]:
+def _step_figures(
+    spans: list[Span], times: dict[str, float], ready_s: float | None, rates: Rates | None
+) -> dict[str, Any]:
     acts, waits = [span for span in spans if span.kind == "act"], policy_waits(spans)
     returned = [span.returned for span in spans if span.returned]
     counts = count_spans(spans, rates)
     figures = {
-        **{key: sum(span.duration_s for span in spans if span.kind == kind) for kind, key in _SECONDS.items()},
+        **{key: times[key] for key in ("agent_s", "act_s", "wait_s", "observe_s")},
         **{key: counts[key] for key in ("model_calls", "stale_looks", "forced_looks", "cost_usd")},
         "text_bytes": sum(each.text_bytes for each in returned) if returned else None,
         "images": sum(len(each.images) for each in returned) if returned else None,
         "app_ready_s": ready_s - acts[-1].end_s if ready_s is not None and acts else None,
         **_audit(spans, ready_s),
+        **{key: times[key] for key in ("human_s", "other_s", "time_s")},
+        "first_token_s": next((span.first_token_s for span in spans if span.first_token_s is not None), None),
     }
     return {"wait_outcome": waits[-1].outcome if waits else None} | {k: figure(v) for k, v in figures.items()}

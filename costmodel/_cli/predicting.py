@@ -23,7 +23,13 @@ from costmodel.api._tune import Objective
 
 def sweep(
     scenario: ScenarioArgument,
-    vary: Annotated[list[str], Option(metavar="KEY=START:STOP:COUNT", help="An axis of the grid. Repeatable.")],
+    vary: Annotated[
+        list[str],
+        Option(
+            metavar="KEY=START:STOP:COUNT",
+            help="An axis of the grid. VARIANT:KEY varies one variant alone. Repeatable.",
+        ),
+    ],
     set: SetOption = None,
     wait: WaitOption = None,
     episodes: EpisodesOption = None,

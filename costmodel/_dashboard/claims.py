@@ -6,12 +6,11 @@ from functools import cache
 import streamlit as st
 
 from costmodel import api
-from costmodel._dashboard import controls, display, url
+from costmodel._dashboard import display, links, url
 from costmodel._views.document import Column, Note, Row, Table
 from costmodel._views.labels import input_label
-from costmodel._views.published import written_figure
+from costmodel._views.published import FIGURE_COLUMNS, written_figure
 
-_BESIDE = [Column("Published", "published", "{}"), Column("Ours", "ours", "{}")]
 _FITTED = "Ours are modelled. Where an input was fitted to give a figure, agreement with it is no evidence."
 _published = cache(api.published)
 
@@ -20,20 +19,24 @@ def show() -> None:
     with st.spinner("Predicting each published figure"):
         result = _published()
     claims: dict[str, list[Row]] = {}
-    for figure in result._data["figures"]:
+    for figure in result.to_dict()["figures"]:
         claims.setdefault(figure["scenario"], []).append(figure)
     with st.sidebar:
         titles = {name: figures[0]["title"] for name, figures in claims.items()}
         name = url.chosen("claim", list(titles))
-        st.radio("Claim", titles, format_func=titles.get, **url.bound("claim", name, lambda new: url.put("claim", new)))
+        st.radio(
+            "Claim", titles, format_func=titles.get, **url.bound("claim", name, lambda new: url.put({"claim": new}))
+        )
     figures = claims[name]
     display.answer(titles[name], _answer(figures), _FITTED)
     display.charts(result, name)
     display.blocks(_detail(figures))
-    st.button("Open as a what-if", type="primary", on_click=_open, args=[name])
+    st.button(
+        "Open as a what-if", type="primary", on_click=lambda: url.put({**links.to_scenario(name), "page": "what-if"})
+    )
     st.divider()
     rows = [{"title": titles[each], **written_figure(worst)} for each in claims if (worst := _furthest(claims[each]))]
-    columns = [Column("Claim", "title"), Column("Figure", "figure"), *_BESIDE]
+    columns = [Column("Claim", "title"), *FIGURE_COLUMNS[:-1]]
     display.blocks([Table(columns, rows, "Every claim, by its furthest figure that nothing was fitted to")])
     display.command("published")
 
@@ -61,14 +64,8 @@ def _answer(figures: Sequence[Row]) -> list[str]:
 
 def _detail(figures: Sequence[Row]) -> list[Table | Note]:
     fitted = dict.fromkeys(input_label(key).lower() for figure in figures for key in figure["fitted_inputs"])
-    columns = [Column("Figure", "figure"), *_BESIDE, Column("Gap", "gap", "{}"), Column("", "note")]
     sources = dict.fromkeys(figure["source"] for figure in figures)
     return [
-        Table(columns, [written_figure(figure) for figure in figures]),
+        Table(FIGURE_COLUMNS, [written_figure(figure) for figure in figures]),
         Note(f"Fitted inputs: {', '.join(fitted) or 'none'}.\nSource: {'; '.join(sources)}."),
     ]
-
-
-def _open(scenario: str) -> None:
-    controls.open_scenario(scenario)
-    url.put("page", "what-if")

@@ -1,117 +1,90 @@
-"""Compare: whether a driver got slower, and which variant is really ahead."""
+"""Compare: whether a change to a driver or an agent made it better or worse."""
 
-from collections.abc import Iterable
-from functools import lru_cache
+import re
+import shlex
+from typing import NamedTuple
 
 import streamlit as st
 
-from costmodel import api
-from costmodel._dashboard import display, sources, url
-from costmodel._dashboard.runs import check_run, profile_of
+from costmodel._dashboard import display, results, sources, url
+from costmodel._dashboard.choices import each_of
 from costmodel._dashboard.sources import Source
-from costmodel._views.document import Heading, Row
 
-_BOARD = "driver-bench"
-_SIDES = ("baseline_run", "baseline", "candidate_run", "candidate")
+_USUAL = "usual"
+_MEASURES = {
+    _USUAL: "the usual measure",
+    "time": "time",
+    "cost": "cost",
+    "calls": "model calls",
+    "device": "device time",
+}
+_ABOUT = "The usual measure is device time for runs of a driver, and time for logs and live agents."
+
+
+class _Compared(NamedTuple):
+    run: Source
+    variant: str
+
+    def __str__(self) -> str:
+        return f"{self.variant} of {self.run.label}" if results.variant_names(self.run)[1:] else self.run.label
 
 
 def show() -> None:
-    with st.container(), display.guarded():
-        _regression()
-    st.divider()
-    with st.container(), display.guarded():
-        _scoreboard()
-
-
-def _first(names: Iterable[str], folder: str) -> str | None:
-    return next((name for name in names if name.startswith(folder)), None)
-
-
-def _open_baseline(name: str) -> None:
-    url.drop(*_SIDES)
-    url.put("baseline_run", name)
-
-
-def _open_candidate(name: str) -> None:
-    url.drop("candidate")
-    url.put("candidate_run", name)
-
-
-def _variant(label: str, key: str, run: Source, besides: str | None = None) -> str:
-    names = [variant["name"] for variant in profile_of(run)._data["variants"]]
-    names = [name for name in names if name != besides] or names
-    return url.select(label, key, {name: name for name in names}, key)
-
-
-def _sides() -> tuple[Source, str, Source, str]:
     with st.sidebar:
-        st.subheader("Regression")
-        menus = st.container()
-        new = sources.upload("Or upload a run, for either side", "run", check_run)
-        among = {name: run for name, run in sources.runs().items() if len(run.paths) == 1}
-        if new:
-            # The second of two uploads is the candidate for the first.
-            first = among.get(st.query_params.get("baseline_run", ""))
-            is_second = first and not first.shareable and first is not new and "candidate_run" not in st.query_params
-            (_open_candidate if is_second else _open_baseline)(new.name)
-        with menus:
-            newest = _first(reversed(among), "regress/")
-            before = sources.pick("Baseline's run", "baseline_run", among, newest, _open_baseline)
-            baseline = _variant("Baseline's variant", "baseline", before)
-            after = sources.pick("Candidate's run", "candidate_run", among, before.name, _open_candidate)
-            candidate = _variant("Candidate's variant", "candidate", after, baseline if after is before else None)
-    return before, baseline, after, candidate
-
-
-def _named(side: Row) -> str:
-    driver = " ".join(filter(None, (side["driver"], side["driver_version"])))
-    return f"{side['name']} ({driver})" if driver else str(side["name"])
-
-
-def _regression() -> None:
-    before, baseline, after, candidate = _sides()
-    runs = (before,) if after is before else (before, after)
-    comparison = _comparison(runs, baseline, candidate)
-    old, new = (_named(comparison._data[side]) for side in ("baseline", "candidate"))
-    lines = [f"Verdict: {comparison.verdict}.", *comparison._answer()]
-    display.answer(f"Is {new} slower than {old}?", lines)
+        if (sides := _sides()) is None:
+            return
+        before, after = sides
+        swapped = {"baseline_run": after.run.name, "baseline": after.variant}
+        swapped |= {"candidate_run": before.run.name, "candidate": before.variant}
+        st.button("Swap them", on_click=url.put, args=[swapped])
+        on = url.select("Judge by", "on", _MEASURES)
+        display.note(_ABOUT)
+    runs = (before.run,) if after.run is before.run and after != before else (before.run, after.run)
+    comparison = results.comparison(runs, before.variant, after.variant, None if on == _USUAL else on)
+    first, *others = comparison.answer
+    lines = [*re.split(r"(?<=\.) (?=The )", first, maxsplit=1), *others]
+    display.answer(f"From {before} to {after}", lines, f"The verdict that CI would get: {comparison.verdict}.")
     display.cautions(comparison.warnings)
     display.charts(comparison, "ratio")
-    display.charts(comparison, "calls")
+    display.charts(comparison, "calls", "time", "cost")
     with st.expander("Every figure"):
-        display.blocks(display.document(comparison))
-    display.command("compare", *(run.words[0] for run in runs), f"--baseline={baseline}", f"--candidate={candidate}")
-    display.sharing(before.shareable and after.shareable)
+        display.document(comparison)
+    flags = [f"--{role}={side.variant}" for role, side in zip(("baseline", "candidate"), sides, strict=True)]
+    words = ["costmodel", "compare", *(run.word for run in runs), *flags, *([] if on == _USUAL else ["--on", on])]
+    folders = [f"# {run.word} is a folder with the files of {run.label}" for run in runs if run.paths[1:]]
+    display.commands([*dict.fromkeys(folders), shlex.join(words)])
+    display.sharing(before.run.shareable and after.run.shareable)
 
 
-@lru_cache(16)
-def _comparison(runs: tuple[Source, ...], baseline: str, candidate: str) -> api.Comparison:
-    return api.compare(*(run.paths[0] for run in runs), baseline=baseline, candidate=candidate)
+def _sides() -> tuple[_Compared, _Compared] | None:
+    among = sources.runs(results.can_compare)
+    newest = max(name for name in among if name.startswith("regress/"))
+    first = sources.pick(
+        "Baseline, before the change",
+        "baseline_run",
+        among,
+        newest,
+        lambda new: {"baseline_run": new, "baseline": None},
+    )
+    if first is None:
+        return None
+    names = results.variant_names(first)
+    before = _side(first, "Baseline's variant", "baseline", names[0])
+    second = sources.pick(
+        "Candidate, after it",
+        "candidate_run",
+        among,
+        first.name if names[1:] else None,
+        lambda new: {"baseline_run": first.name, "candidate_run": new, "candidate": None},
+    )
+    if second is None:
+        if "candidate_run" not in st.query_params:
+            display.ask(f"{first.label} is the baseline.", "Upload or choose the candidate: the run after the change.")
+        return None
+    another = next((name for name in names if name != before.variant), before.variant)
+    return before, _side(second, "Candidate's variant", "candidate", another if second is first else before.variant)
 
 
-def _scoreboard() -> None:
-    def open_board(name: str) -> None:
-        url.put("board", name)
-
-    with st.sidebar:
-        st.subheader("Scoreboard")
-        menu = st.container()
-        if new := sources.upload("Or upload trials as CSV, or runs", "trials", _score, several=True):
-            open_board(new.name)
-        with menu:
-            among = sources.own("trials") | sources.titled("board") | sources.runs()
-            source = sources.pick("Trials", "board", among, _first(among, "drivers/") or _BOARD, open_board)
-    board = _score(source)
-    display.answer(f"Who is really ahead? {source.label}", board._answer())
-    display.cautions(board.warnings)
-    display.charts(board, "scores")
-    display.charts(board, "disturbance", otherwise="These trials hold no counts of disturbance to draw.")
-    display.charts(board, "time_frontier", "cost_frontier", otherwise="These trials have no frontier of time or cost.")
-    display.blocks([block for block in display.document(board) if not isinstance(block, Heading)])
-    display.command("score", *source.words)
-    display.sharing(source.shareable)
-
-
-@lru_cache(16)
-def _score(source: Source) -> api.Scoreboard:
-    return api.score(*source.paths)
+def _side(run: Source, label: str, key: str, default: str) -> _Compared:
+    names = results.variant_names(run)
+    return _Compared(run, url.select(label, key, each_of(names), default) if names[1:] else names[0])

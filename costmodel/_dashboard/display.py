@@ -15,12 +15,11 @@ from pathlib import Path
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from costmodel._errors import CostmodelError
 from costmodel._terminal import printable
-from costmodel._views.charts.chart import Chart
-from costmodel._views.charts.vega import as_vega
-from costmodel._views.document import Block, Heading
+from costmodel._views.document import Block
 from costmodel._views.page import as_fragment
 from costmodel.api import Result
 
@@ -52,12 +51,17 @@ def reserve_messages() -> None:
     st.session_state[_MESSAGES] = st.container()
 
 
+def messages() -> DeltaGenerator:
+    place: DeltaGenerator = st.session_state[_MESSAGES]
+    return place
+
+
 def warning(text: str) -> None:
-    st.session_state[_MESSAGES].warning(literal(text))
+    messages().warning(literal(text))
 
 
 def error(text: str) -> None:
-    st.session_state[_MESSAGES].error(literal(text))
+    messages().error(literal(text))
 
 
 @contextmanager
@@ -80,6 +84,18 @@ def answer(subject: str, lines: Sequence[str], basis: str = "") -> None:
     """The first line is the answer, and any others support it."""
     parts = {"subject": subject, "answer": "".join(lines[:1]), "support": "\n".join(lines[1:]), "note": basis}
     st.html(f'<div class="lead">{"".join(_paragraphs(part, style) for style, part in parts.items())}</div>')
+
+
+def ask(*lines: str) -> None:
+    """In place of an answer: what the page needs before it can give one."""
+    with messages():
+        answer("", [line[:_LONGEST_MESSAGE] for line in lines])
+
+
+def finding(lines: Sequence[str]) -> None:
+    """The answer of one part of a page."""
+    if lines:
+        st.html(_paragraphs(lines[0], "finding") + _paragraphs("\n".join(lines[1:]), "plain"))
 
 
 def note(text: str) -> None:
@@ -105,30 +121,22 @@ def blocks(parts: Sequence[Block]) -> None:
         st.html(f'<div class="blocks">{_plain(as_fragment(parts))}</div>')
 
 
-def document(result: Result) -> list[Block]:
+def document(result: Result) -> None:
     """What the command prints, with inputs under plain names."""
-    return result._page()
-
-
-def heading(result: Result) -> str:
-    return next((block.text for block in document(result) if isinstance(block, Heading)), "")
-
-
-def _draw(chart: Chart) -> None:
-    st.html(_paragraphs(chart.title, "chart-title") + _paragraphs(chart.note, "note"))
-    st.vega_lite_chart(as_vega(chart), width="stretch")
+    st.html(f'<div class="blocks">{_plain(result.to_html())}</div>')
 
 
 def charts(result: Result, *names: str, otherwise: str = "", **options: Any) -> None:
-    """Side by side, without those that have nothing to show."""
+    """Side by side where there is room, without those that have nothing to show."""
     with guarded():
-        found = [chart for name in names if (chart := result._chart(name, **options))]
+        found = [chart for name in names if (chart := result.to_vega(name, **options))]
         if not found:
             note(otherwise)
             return
         for column, chart in zip(st.columns(len(found), gap="medium"), found, strict=True):
-            with column:
-                _draw(chart)
+            words = chart["usermeta"]
+            column.html(_paragraphs(words["title"], "chart-title") + _paragraphs(words["note"], "note"))
+            column.vega_lite_chart(chart, width="stretch")
 
 
 def command(*words: str) -> None:

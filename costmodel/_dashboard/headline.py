@@ -1,10 +1,14 @@
-"""The answer on the What if page, in words and as a table."""
+"""The answer on What if and Waits, in words and as a table."""
 
 from collections import Counter
 from collections.abc import Sequence
 
 from costmodel._analysis.switching import monthly, switch
-from costmodel._views.document import Column, Row, Table
+from costmodel._dashboard.question import FITTED, Question
+from costmodel._scenario.distributions import typical
+from costmodel._views.document import Column, Row, Table, mean_count
+from costmodel._views.labels import input_label
+from costmodel._views.report import unseeing
 from costmodel._views.summary import main_table
 
 _WAYS = {
@@ -38,7 +42,51 @@ def _unfinished(variants: Sequence[Row]) -> list[str]:
                 f"{each['name']} acts on a stale screen {each['blind_actions']:.2g} time(s) a task, and the harm of "
                 "that is not priced."
             )
-    return lines
+    return lines + unseeing(variants)
+
+
+def _why(before: Row, after: Row) -> str:
+    """Which part of the time moved most."""
+    agent_s, device_s = (abs(after[key] - before[key]) for key in ("agent_s", "device_s"))
+    if before["failed"] or after["failed"] or max(agent_s, device_s) < 0.005 * before["time_s"]:
+        return ""
+    if device_s > agent_s:
+        return f"The device's time changes most, from {before['device_s']:,.2f} s to {after['device_s']:,.2f} s."
+    calls = [mean_count(each["model_calls"]) for each in (before, after)]
+    count = (
+        f"with {calls[1]} calls in place of {calls[0]}" if calls[0] != calls[1] else f"over the same {calls[0]} calls"
+    )
+    return f"The model's time changes most, {count}."
+
+
+def why_failing(question: Question, variants: Sequence[Row]) -> list[str]:
+    """For the variants that never succeed."""
+    failing, lines = {each["name"] for each in variants if not each["success_rate"]}, []
+    for inputs in (variant.inputs for variant in question.scenario.variants if variant.name in failing):
+        task, causes = inputs.task, []
+        if not typical(task.success_rate):
+            lines.append("The task's success rate is 0.")
+            continue
+        if ready_s := max(typical(step.ready_s) for step in inputs.steps()):
+            looks = inputs.agent.second_looks
+            causes.append(
+                f"the app takes {ready_s:,g} s to be ready, and the agent gives up after {looks} second looks"
+            )
+        if task.budget_s is not None or task.budget_turns is not None:
+            causes.append("the task runs over its budget")
+        lines += [f"That is because {'; or because '.join(causes)}."] if causes else []
+    return list(dict.fromkeys(lines))
+
+
+def your_changes(question: Question) -> str:
+    """So that the figures are never taken for the scenario's own."""
+    listed = [f"{input_label(edit.name)}: {edit.text}" for edit in question.edits]
+    return f"With your changes. {'; '.join(listed)}." if listed else ""
+
+
+def subject(question: Question, data: Row) -> str:
+    source = question.source
+    return source.label if source.shareable or source.name.startswith(FITTED) else f"{data['title']} ({source.label})"
 
 
 def of_switch(before: Row, after: Row, tasks_a_day: int) -> list[str]:
@@ -59,7 +107,7 @@ def of_switch(before: Row, after: Row, tasks_a_day: int) -> list[str]:
     if month := " and ".join(f"{verb} {' and '.join(each)}" for verb, each in amounts.items()):
         figures += f" At {tasks_a_day:,} a day, that {month} a month."
     answer = f"Switching from {before['name']} to {after['name']} makes a task {joint.join(ways)}."
-    return [answer, figures, *_unfinished([before, after])]
+    return [answer, f"{figures} {_why(before, after)}".strip(), *_unfinished([before, after])]
 
 
 def of_the_rest(data: Row, pair: Sequence[Row]) -> list[str]:
@@ -67,7 +115,8 @@ def of_the_rest(data: Row, pair: Sequence[Row]) -> list[str]:
     shown = [None, *(variant["name"] for variant in pair)]
     leads = [f"the {what} is {data[what]}" for what in ("fastest", "cheapest") if data[what] not in shown]
     named = [each for each in data["variants"] if each["name"] in {data["fastest"], data["cheapest"]} - {*shown}]
-    return [f"Of all {len(data['variants'])} variants, {' and '.join(leads)}.", *_unfinished(named)] if leads else []
+    said = [f"Of all {len(data['variants'])} variants, {' and '.join(leads)}.", *_unfinished(named)]
+    return [" ".join(said)] if leads else []
 
 
 def of_one(variant: Row, tasks_a_day: int) -> list[str]:
@@ -84,13 +133,21 @@ def of_one(variant: Row, tasks_a_day: int) -> list[str]:
     return [*lines, *_unfinished([variant])]
 
 
-def of_waits(data: Row) -> list[str]:
+def of_waits(data: Row, now: str | None, searched: bool) -> list[str]:
+    """`now` names the scenario's own wait. Only after a search is the fastest called the best."""
     named = {variant["name"]: variant for variant in data["variants"]}
     if (fastest := named.get(data["fastest"])) is None:
         return ["No task succeeds under any of these waits."]
-    answer = f"The fastest of these waits is {fastest['name']}, at {fastest['time_per_success_s']:,.2f} s a task."
+    which = "The best wait" if searched else "The fastest of the waits below"
+    answer = f"{which} is {fastest['name']}, at {fastest['time_per_success_s']:,.2f} s a task."
     changes = {name: switch(each, fastest, 1)["time"] for name, each in named.items() if each is not fastest}
-    lines = []
+    lines = ["That is the scenario's own wait."] if now == fastest["name"] else []
+    if (own := changes.get(now or "")) and own["way"] == "down" and now != "none":
+        lines.append(
+            f"The scenario's own, {now}, takes {own['before']:,.2f} s, with {named[now]['stale_looks']:,.1f} stale "
+            f"looks against {fastest['stale_looks']:,.1f}, and {named[now]['device_s']:,.1f} s on the device against "
+            f"{fastest['device_s']:,.1f} s."
+        )
     if level := [name for name, change in changes.items() if change and change["way"] == "same"]:
         lines.append(f"Too close to tell from it: {', '.join(level)}.")
     if (unwaited := changes.get("none")) and unwaited["way"] == "down":

@@ -2,7 +2,7 @@
 
 import ctypes
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from costmodel._errors import InputError
@@ -19,10 +19,10 @@ class _TooLong(BaseException):
 
 
 @contextmanager
-def time_limit() -> Iterator[None]:
+def time_limit() -> Iterator[Callable[[], None]]:
     """How long a simulation takes cannot be told from its inputs, so one that runs on is stopped.
 
-    Streamlit runs a page off the main thread, where no signal can reach it.
+    Streamlit runs a page off the main thread, where no signal can reach it. What this gives stops the work early.
     """
     thread, running = ctypes.c_ulong(threading.get_ident()), threading.Lock()
 
@@ -35,7 +35,7 @@ def time_limit() -> Iterator[None]:
     try:
         try:
             timer.start()
-            yield
+            yield stop
         finally:
             running.acquire(blocking=False)
             timer.cancel()

@@ -2,13 +2,13 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from costmodel import api
-from costmodel._dashboard import limits
+from costmodel._dashboard import limits, results
 from costmodel._dashboard.sources import Source
 from costmodel._errors import InputError, suggest
 from costmodel._input.model import plain_key
@@ -22,6 +22,9 @@ FITTED = "run:"
 DOWNLOAD = "what-if.yaml"
 _CALIBRATED = "calibrated.yaml"
 _LONGEST_VALUE = 400
+_SUSPECT_S = 50
+"""A bare number this large, for the time of one step, was probably meant as milliseconds."""
+_LONG_TIMES = ("budget_s", "lifetime_s", "other_s", "per_s")
 _ORIGIN = re.compile(r"^scenario( \(variant .*?\))?: ", re.MULTILINE)
 
 
@@ -45,7 +48,7 @@ class Edit(NamedTuple):
 @lru_cache(32)
 def content_of(source: Source) -> dict[str, Any]:
     if source.name.startswith(FITTED):
-        content, name = _calibration(source).scenario, _CALIBRATED.removesuffix(".yaml")
+        content, name = results.calibration(source).scenario, _CALIBRATED.removesuffix(".yaml")
     else:
         content, name = read_mapping(source.paths[0]), source.paths[0].stem
     # As a file, the scenario would be named after it.
@@ -54,14 +57,15 @@ def content_of(source: Source) -> dict[str, Any]:
     return content | missing
 
 
-@lru_cache(8)
-def _calibration(source: Source) -> api.Calibration:
-    return api.calibrate(*source.paths)
-
-
 @lru_cache(64)
+def _fitted_to(run: Source) -> Source:
+    return replace(run, name=f"{FITTED}{run.name}")
+
+
 def fitted_to(run: Source) -> Source:
-    return replace(run, name=f"{FITTED}{run.name}", label=f"Calibrated from {run.label}")
+    source = _fitted_to(run)
+    source.label = f"Calibrated from {run.label}"
+    return source
 
 
 @dataclass(frozen=True)
@@ -69,8 +73,8 @@ class Question:
     source: Source
     edits: tuple[Edit, ...] = ()
     waits: tuple[str, ...] = ()
-    only: str | None = None
-    """The one variant to predict. A command prints the others too."""
+    only: tuple[str, ...] = ()
+    """The variants to predict, if not all. A command prints the others too."""
     episodes: int | None = None
 
     def _settings(self, variant: str | None) -> dict[str, Any]:
@@ -90,12 +94,12 @@ class Question:
             if edit.variant is not None and edit.variant not in names:
                 raise InputError(f"no variant is named {edit.variant}; {suggest(edit.variant, names)}")
         variants = [each.changed(own) if (own := self._settings(each.name)) else each for each in loaded.variants]
-        return replace(loaded, variants=[each for each in variants if self.only in (None, each.name)])
+        return replace(loaded, variants=[each for each in variants if each.name in self.only or not self.only])
 
     @cached_property
     def arguments(self) -> dict[str, Any]:
         """What `api.report` and `api.sweep` take."""
-        if self._fits_flags and self.only is None:
+        if self._fits_flags and not self.only:
             return {"scenario": content_of(self.source), "set": self._settings(None), "wait": self.waits}
         # A wait replaces the scenario's, and only `set` can change its parameters after that.
         tuned = {key: value for key, value in self._settings(None).items() if plain_key(key).startswith("wait.")}
@@ -112,8 +116,20 @@ class Question:
 
     @property
     def warnings(self) -> list[str]:
-        fitting = _calibration(self.source).warnings if self.source.name.startswith(FITTED) else []
-        return list(dict.fromkeys([*fitting, *self.report.warnings]))
+        return list(dict.fromkeys([*self._unit_hints(), *self._fitting_warnings(), *self.report.warnings]))
+
+    def _unit_hints(self) -> list[str]:
+        times = [edit.text for edit in self.edits if edit.key.endswith("_s") and not edit.key.endswith(_LONG_TIMES)]
+        waits = [*self.waits, *(edit.text for edit in self.edits if edit.key.endswith("wait"))]
+        times += [part for wait in waits for part in re.split("[:=,]", wait)]
+        return [
+            f"{text} is read as {text} seconds; for milliseconds, type {text}ms"
+            for text in map(str.strip, times)
+            if text.isdecimal() and int(text) >= _SUSPECT_S
+        ]
+
+    def _fitting_warnings(self) -> list[str]:
+        return results.calibration(self.source).warnings if self.source.name.startswith(FITTED) else []
 
     def as_yaml(self) -> str:
         return as_yaml(as_content(self.scenario))
@@ -144,20 +160,25 @@ asked = lru_cache(128)(Question)
 
 
 @lru_cache(128)
-def answerable(source: Source, edits: tuple[Edit, ...], waits: tuple[str, ...]) -> tuple[Question, Sequence[str]]:
-    """The question without the changes that are refused, and the reason for each of those."""
+def answerable(
+    source: Source, edits: tuple[Edit, ...], waits: tuple[str, ...]
+) -> tuple[Question, Mapping[Edit | str, str]]:
+    """The question without the edits and waits that are refused, and the reason for each of those."""
     if not _refusal(whole := asked(source, edits, waits)):
-        return whole, ()
-    question, refusals = asked(source, (), ()), []
-    for change in (*edits, *waits):
-        if isinstance(change, Edit):
-            more, what = asked(source, (*question.edits, change), question.waits), f"{change.name}={change.text}"
-        else:
-            more, what = asked(source, question.edits, (*question.waits, change)), f"The wait {change}"
-        if refusal := _refusal(more):
-            refusals.append(f"{what[:120]} is left out: {refusal}")
-        else:
-            question = more
+        return whole, {}
+    question, refusals = asked(source, (), ()), dict.fromkeys((*edits, *waits), "")
+    # Twice, since a change can need a later one, as an unlisted model needs its prices.
+    for _ in range(2):
+        for change in list(refusals):
+            if isinstance(change, Edit):
+                more = asked(source, (*question.edits, change), question.waits)
+            else:
+                more = asked(source, question.edits, (*question.waits, change))
+            if refusal := _refusal(more):
+                refusals[change] = refusal
+            else:
+                question = more
+                del refusals[change]
     return question, refusals
 
 

@@ -3,45 +3,59 @@
 A link only ever picks from these by name. Nothing in it, or in an upload, is used as a path.
 """
 
+import hashlib
 import re
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from itertools import count
 from pathlib import Path
+from typing import Literal
 from weakref import WeakSet
 
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from costmodel._bundled import DATA, bundled
-from costmodel._dashboard import display, limits, url
-from costmodel._errors import CostmodelError
+from costmodel._dashboard import display, url, visitor
 from costmodel._input.yaml_file import read_mapping
 
-_OWN = "upload:"
+OWN = "upload:"
+SourceKind = Literal["scenario", "run", "trials"]
+"""A run may be logs. Trials are what only the scoreboard takes."""
 _LONGEST_NAME = 80
 """In characters, of which a file system takes 255 bytes."""
 _RUNS = DATA / "runs"
 _folders: WeakSet[tempfile.TemporaryDirectory[str]] = WeakSet()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Source:
     """Equal only to itself, so that what is cached for one visitor's file is never shown for another's."""
 
     name: str
+    """In a link. That of an upload ends in a digest, so that no other content can pass for it."""
     label: str
     paths: tuple[Path, ...]
     words: tuple[str, ...]
-    """How a command names it."""
+    """How a command names each path."""
+    kind: SourceKind = "run"
     folder: tempfile.TemporaryDirectory[str] | None = None
     """Holds an upload, and goes when the source does."""
+    replayed: bool = False
 
     @property
     def shareable(self) -> bool:
         return self.folder is None
+
+    @property
+    def path(self) -> Path:
+        """Its one file, or the folder that holds just its files."""
+        return self.paths[0].parent if self.paths[1:] else self.paths[0]
+
+    @property
+    def word(self) -> str:
+        return self.path.name if self.paths[1:] else self.words[0]
 
 
 @cache
@@ -62,26 +76,41 @@ def _of_run(path: Path) -> Source:
     return Source(name, name, (path,), (str(short),))
 
 
-def own(kind: str) -> dict[str, Source]:
-    kept: dict[str, Source] = st.session_state.setdefault(f"own {kind}", {})
-    return kept
+def own(kind: SourceKind) -> dict[str, Source]:
+    return {name: source for name, source in list(visitor.current().files.items()) if source.kind == kind}
 
 
-def runs() -> dict[str, Source]:
-    return own("run") | _bundled_runs()
+def runs(usable: Callable[[Source], bool] = bool) -> dict[str, Source]:
+    """Any page can show any bundled run."""
+    return {name: source for name, source in own("run").items() if usable(source)} | _bundled_runs()
 
 
-def new_source(names: Sequence[str], how: str) -> Source:
-    """Places for files of those names, in a private folder that holds nothing else."""
+def new_source(files: Sequence[tuple[str, bytes]]) -> Source:
+    """Files of those names and contents, in a private folder that holds nothing else."""
     folder = tempfile.TemporaryDirectory(prefix=display.FOLDER_PREFIX)
     _folders.add(folder)
-    files: list[str] = []
-    for name in names:
+    names: list[str] = []
+    for name, _ in files:
         safe = re.sub(r"[^\w.+ ()-]", "_", name)[-_LONGEST_NAME:].strip(". -") or "file"
-        files.append(f"{len(files) + 1}-{safe}" if safe.lower() in map(str.lower, files) else safe)
-    title = files[0] if len(files) == 1 else f"{files[0]} and {len(files) - 1} more"
-    paths = tuple(Path(folder.name, file) for file in files)
-    return Source(f"{_OWN}{title}", f"{title} ({how})", paths, tuple(files), folder)
+        names.append(f"{len(names) + 1}-{safe}" if safe.lower() in map(str.lower, names) else safe)
+    title = names[0] if len(names) == 1 else f"{min(names)} and {len(names) - 1} more"
+    # The library names a folder of logs after it.
+    inside = Path(folder.name, f"{Path(min(names)).stem}+{len(names) - 1}" if names[1:] else "")
+    inside.mkdir(exist_ok=True)
+    for name, (_, content) in zip(names, files, strict=True):
+        (inside / name).write_bytes(content)
+    digest = hashlib.sha256(b"".join(sorted(hashlib.sha256(content).digest() for _, content in files))).hexdigest()
+    paths = tuple(inside / name for name in names)
+    return Source(f"{OWN}{title}@{digest[:8]}", title, paths, tuple(names), folder=folder)
+
+
+def keep(source: Source, files: dict[str, Source]) -> Source:
+    """Adds it to a visitor's files, unless it is there already. A new version of a file leaves the old one be."""
+    if source.name not in files:
+        taken = {each.label for each in list(files.values())}
+        labels = (f"{source.label} ({number})" if number > 1 else source.label for number in count(1))
+        source.label = next(label for label in labels if label not in taken)
+    return files.setdefault(source.name, source)
 
 
 def discard_own() -> None:
@@ -90,59 +119,19 @@ def discard_own() -> None:
         folder.cleanup()
 
 
-def upload(
-    label: str, kind: str, check: Callable[[Source], object], several: bool = False, most_mb: int | None = None
-) -> Source | None:
-    """Gives a source once, when it arrives and passes the check. One that fails changes nothing."""
-    key = f"upload {kind}"
-    given = st.file_uploader(label, accept_multiple_files=several, key=key, max_upload_size=most_mb)
-    files: list[UploadedFile] = [given] if isinstance(given, UploadedFile) else list(given or ())
-    arrival, source = [file.file_id for file in files], None
-    seen, refusal = st.session_state.get(f"{key} seen", ([], None))
-    if arrival != seen:
-        source, refusal = _admit(files, check) if files else (None, None)
-        st.session_state[f"{key} seen"] = arrival, refusal
-    if refusal:
-        display.error(f"The upload was not used. {refusal}")
-    if source and kind != "scenario":
-        source = _renamed(source, own(kind))
-    if source:
-        own(kind)[source.name] = source
-    return source
-
-
-def _renamed(source: Source, taken: Mapping[str, Source]) -> Source:
-    """Two runs to compare often share a file name. A scenario that comes again is a new version of itself."""
-    suffix = next(each for n in count(1) if source.name + (each := f" {n}" if n > 1 else "") not in taken)
-    return replace(source, name=source.name + suffix, label=source.label + suffix)
-
-
-def _admit(files: Sequence[UploadedFile], check: Callable[[Source], object]) -> tuple[Source | None, str | None]:
-    source = new_source([file.name for file in files], "uploaded")
-    try:
-        for file, path in zip(files, source.paths, strict=True):
-            path.write_bytes(file.getvalue())
-        with limits.time_limit():
-            check(source)
-    except CostmodelError as error:
-        return None, str(error)
-    except Exception as error:  # whatever a file holds, the page must carry on
-        return None, f"{', '.join(source.words)}: could not be read ({type(error).__name__}: {error})"
-    return source, None
-
-
 def pick(
-    label: str, key: str, among: Mapping[str, Source], default: str | None, open_it: Callable[[str], None]
-) -> Source:
-    asked = st.query_params.get(key, "")
-    if _OWN in asked and asked not in among:
-        name = default if default and default in among else next(iter(among))
-        file = asked.partition(_OWN)[2][:80]
-        display.warning(
-            f"This link was made with the file {file}, which a link cannot carry. These figures are for "
-            f"“{among[name].label}” instead, until you upload that file."
+    label: str, key: str, among: Mapping[str, Source], default: str | None, link: Callable[[str], url.Changes]
+) -> Source | None:
+    """None if the link names none of them. Another's figures are never shown in its place."""
+    asked = st.query_params.get(key, default)
+    labels = {name: source.label for name, source in among.items()}
+    url.menu(label, key, labels, asked if asked in among else None, lambda new: url.put(link(new)))
+    if asked and OWN in asked and asked not in among:
+        file = asked.partition(OWN)[2].partition("@")[0][:_LONGEST_NAME]
+        display.ask(
+            f"This page needs the file {file}.",
+            f"A link cannot carry a file. Upload it in the sidebar, or choose another under “{label}”.",
         )
-    else:
-        name = url.chosen(key, list(among), default)
-    st.selectbox(label, list(among), format_func=lambda each: among[each].label, **url.bound(key, name, open_it))
-    return among[name]
+    elif asked and asked not in among:
+        display.ask(f"The link has {key}={asked[:80]}, which is not one of the choices.", f"Choose under “{label}”.")
+    return among.get(asked or "")

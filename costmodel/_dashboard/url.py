@@ -10,14 +10,17 @@ from costmodel._errors import InputError
 from costmodel._input.model import checked
 from costmodel._input.quantities import Quantity
 
+OF_A_SCENARIO = ("waits", "change", "from", "to", "vary", "vary_in", "vary_from", "vary_to", "waiting")
+OF_A_RUN = ("part", "episode", "step")
+OF_A_COMPARISON = ("baseline_run", "baseline", "candidate_run", "candidate", "on")
 KEYS = (
-    "page",
-    *("scenario", "waits", "change", "from", "to", "tasks_a_day", "view", "vary"),
-    *("waiting", "checked"),
-    *("run", "part", "episode", "step"),
-    *("baseline_run", "baseline", "candidate_run", "candidate", "board"),
-    "claim",
+    *("page", "scenario", "tasks_a_day", "view", "run", "board", "claim"),
+    *(OF_A_SCENARIO + OF_A_RUN + OF_A_COMPARISON),
 )
+NEW_PAGE = "new page"
+"""Set in the session by a change that opens a page, whose answer must then be brought into view."""
+Changes = Mapping[str, str | Sequence[str] | None]
+"""For each key its new value. An empty one removes it."""
 
 
 def is_input(key: str) -> bool:
@@ -26,17 +29,20 @@ def is_input(key: str) -> bool:
     return name == "wait" or "." in name
 
 
-def put(key: str, value: str | Sequence[str] | None) -> None:
-    if value:
-        st.query_params[key] = value if isinstance(value, str) else list(value)
-    else:
-        drop(key)
+def state() -> dict[str, list[str]]:
+    return {key: st.query_params.get_all(key) for key in st.query_params}
 
 
-def drop(*keys: str) -> None:
-    for key in keys:
-        if key in st.query_params:
-            del st.query_params[key]
+def put(changes: Changes) -> None:
+    """Each write is an entry in the browser's history, so an action must make all of its changes in one."""
+    before = state()
+    after = {
+        key: [value] if isinstance(value, str) else list(value) for key, value in {**before, **changes}.items() if value
+    }
+    if after != before:
+        st.query_params.from_dict(after)
+    if "page" in changes:
+        st.session_state[NEW_PAGE] = True
 
 
 def bound(key: str, value: object, write: Callable[[Any], None]) -> dict[str, Any]:
@@ -56,21 +62,27 @@ def chosen(key: str, options: Sequence[str], default: str | None = None) -> str:
     return asked
 
 
+def menu(label: str, key: str, options: Mapping[str, str], value: str | None, write: Callable[[str], None]) -> None:
+    """A menu shows its options as plain text, so it is safe for names from files."""
+    # The browser keeps showing an option's old text, unless the value is sent again.
+    if st.session_state.get(f"{key} text") != (text := options.get(value or "")):
+        st.session_state[key], st.session_state[f"{key} text"] = value, text
+    st.selectbox(label, list(options), format_func=lambda each: options.get(each, each), **bound(key, value, write))
+
+
 def select(
     label: str, key: str, options: Mapping[str, str], default: str | None = None, clears: Sequence[str] = ()
 ) -> str:
-    """A menu shows its options as plain text, so it is safe for names from files."""
     value = chosen(key, list(options), default)
-
-    def write(new: str) -> None:
-        drop(*clears)
-        put(key, new)
-
-    # The browser keeps showing an option's old text, unless the value is sent again.
-    if st.session_state.get(f"{key} text") != options[value]:
-        st.session_state[key], st.session_state[f"{key} text"] = value, options[value]
-    st.selectbox(label, list(options), format_func=options.__getitem__, **bound(key, value, write))
+    menu(label, key, options, value, lambda new: put({**dict.fromkeys(clears), key: new}))
     return value
+
+
+def typed(label: str, key: str, default: str) -> str:
+    """An empty box shows the default in grey."""
+    text = st.query_params.get(key, "")[:80]
+    st.text_input(label, placeholder=default, **bound(key, text, lambda new: put({key: new.strip()})))
+    return text or default
 
 
 def tabs(label: str, key: str, options: Mapping[str, str]) -> str:
@@ -82,7 +94,7 @@ def tabs(label: str, key: str, options: Mapping[str, str]) -> str:
         format_func=options.__getitem__,
         required=True,
         label_visibility="collapsed",
-        **bound(key, value, lambda new: put(key, new)),
+        **bound(key, value, lambda new: put({key: new})),
     )
     return value
 
@@ -94,5 +106,5 @@ def whole(label: str, key: str, default: int, most: int, step: int = 1) -> int:
     except InputError as error:
         display.warning(f"In the link, {error}. It is taken as {default:,}.")
         value = default
-    st.number_input(label, 1, most, step=step, **bound(key, value, lambda new: put(key, str(new or default))))
+    st.number_input(label, 1, most, step=step, **bound(key, value, lambda new: put({key: str(new or default)})))
     return value

@@ -1,83 +1,101 @@
 """Waits: how long to wait before looking, and whether such predictions hold."""
 
-from functools import lru_cache
-
 import streamlit as st
 
-from costmodel import api
-from costmodel._dashboard import controls, display, headline, sources, url
+from costmodel._dashboard import controls, display, headline, links, results, runs, searching, sources, url
+from costmodel._dashboard.choices import USUAL_WAITS, each_of, wait_name
 from costmodel._dashboard.question import FITTED, Question, asked
-from costmodel._dashboard.sources import Source
-from costmodel._dashboard.what_if import NOT_SEARCHED, keep
+from costmodel._dashboard.searching import WaitSearch
+from costmodel._dashboard.what_if import NOT_SEARCHED, opening
 from costmodel._views.document import Column
 from costmodel._views.summary import main_table
+from costmodel._waits.policies import parse_policy
+from costmodel.api._charts import MOST_ACTIONS_SEARCHED
 
 _EXAMPLE, _CHECKED = "slow-app", "demo-browser"
-_USUAL = ("none", "fixed:1", "fixed:2", "arc", "cua", "phoneshell")
 _EPISODES = 2000
 """Fewer than `report` would simulate, since each wait is a variant."""
 _NO_RACE = (
-    "This scenario's app is ready at once, so no wait can help. Give the app a reaction time on the left, or choose "
-    "a scenario that has one."
+    "This scenario's app is ready at once, so no wait can help. Give the app a reaction time in the sidebar, or "
+    "choose a scenario that has one."
 )
 
 
 def show() -> None:
-    whole = controls.sidebar(_EXAMPLE, "App and wait")
+    if (whole := controls.sidebar(_EXAMPLE, "App and wait")) is None:
+        searching.cancel()
+        return
     names = [variant.name for variant in whole.edited.variants]
-    lead, choice = st.container(), st.container()
-    only = None
-    if len(names) > 1:
-        with choice, st.columns(4)[0]:
-            only = url.select("Variant", "waiting", {name: name for name in names})
-    question = asked(whole.source, whole.edits, whole.waits or _USUAL, only, _EPISODES)
-    data = question.report._data
+    lead, only = st.container(), tuple[str, ...]()
+    with st.container(horizontal=True, key="choices"):
+        if len(names) > 1:
+            only = (url.select("Variant", "waiting", each_of(names)),)
+    alone = asked(whole.source, whole.edits, (), only, _EPISODES)
+    search = searching.search_for(alone)
+    question, now, searched = _side_by_side(whole, alone, search)
+    data, race = question.report.to_dict(), question.report.to_vega("reaction")
+    searchable = bool(race) and alone.scenario.variants[0].inputs.task.typical_actions <= MOST_ACTIONS_SEARCHED
+    pending = searchable and not search.ended
     with lead:
-        display.answer(data["title"], headline.of_waits(data), headline.basis(data, data["variants"]))
-        display.cautions(question.warnings)
+        lines = headline.of_waits(data, now, searched)
+        if not race:
+            lines.append(_NO_RACE)
+        elif pending:
+            lines.append("Searching every policy and its times for a better one, which takes a few seconds…")
+        elif search.tuning and not searched:
+            lines += search.tuning.answer
+        elif search.problem:
+            lines.append(f"The search for a better one did not finish: {search.problem}.")
+        opening(question, data, lines, data["variants"])
     with st.container(key="race"):
         display.blocks([main_table(data["variants"], Column("Wait", "name"))])
         left, right = st.columns(2, gap="medium")
     with left:
-        display.charts(question.report, "reaction", otherwise=_NO_RACE)
-    keep(question, question.commands("report", "--episodes", str(_EPISODES)))
-    alone = asked(whole.source, whole.edits, (), only, _EPISODES)
-    with right, st.spinner("Trying longer and longer waits"):
-        display.charts(alone.report, "wait_curve", otherwise=NOT_SEARCHED)
-    search = st.container()
+        display.charts(question.report, "reaction")
+    with right:
+        display.charts(alone.report, "wait_curve", otherwise=NOT_SEARCHED if race else "")
+    episodes = ("--episodes", str(_EPISODES))
+    display.commands([*question.commands("report", *episodes), *alone.commands("tune", *episodes)[-1:]])
+    display.sharing(question.source.shareable)
+    with st.container(), display.guarded():
+        _checked(whole)
+    with st.container():
+        if pending:
+            searching.watch(search)
+        elif search.tuning:
+            with st.expander("The best wait of each kind"):
+                display.document(search.tuning)
+
+
+def _side_by_side(whole: Question, alone: Question, search: WaitSearch) -> tuple[Question, str | None, bool]:
+    """The waits that were chosen, or else one of each kind; with the scenario's own, and the best that was found.
+
+    Also gives the name of the scenario's own, and whether the best is among them.
+    """
+    if whole.waits and any(edit.key.startswith("wait.") for edit in whole.edits):
+        # A change to a parameter applies to every wait that is listed, so no other can be added.
+        return asked(whole.source, whole.edits, whole.waits, alone.only, _EPISODES), None, False
+    listed = whole.waits or [wait for wait in USUAL_WAITS if not parse_policy(wait).needs_expect]
+    waits = {parse_policy(wait): wait for wait in listed}
+    own = alone.scenario.variants[0].inputs.wait
+    for policy in (own, *map(parse_policy, search.tuning.best.values() if search.tuning else ())):
+        waits.setdefault(policy, wait_name(policy))
+    edits = tuple(edit for edit in whole.edits if edit.key.partition(".")[0] != "wait")
+    return asked(whole.source, edits, tuple(waits.values()), alone.only, _EPISODES), waits[own], bool(search.tuning)
+
+
+def _checked(question: Question) -> None:
+    """Only the run that a scenario was calibrated from says anything of that scenario."""
+    name = question.source.name
+    run = sources.runs().get(name.removeprefix(FITTED)) if name.startswith(FITTED) else None
     st.divider()
-    with display.guarded():
-        _checked(whole.source)
-    with search, display.guarded():
-        _search(alone)
-
-
-def _search(question: Question) -> None:
-    if st.button("Search every policy for the best wait", help="Takes several seconds."):
-        with st.spinner("Searching"):
-            tuning = api.tune(question.arguments["scenario"], set=question.arguments["set"])
-        display.blocks(display.document(tuning))
-        display.commands(question.commands("tune"))
-
-
-def _checked(scenario: Source) -> None:
-    # `validate` takes a file of any other name for a task, and would run it.
-    runs = {name: run for name, run in sources.runs().items() if [path.suffix for path in run.paths] == [".jsonl"]}
-    lead = st.container()
-    with st.columns(3)[0]:
-        default = own if (own := scenario.name.removeprefix(FITTED)) in runs else _CHECKED
-        run = sources.pick("Check against the run", "checked", runs, default, lambda name: url.put("checked", name))
-    validation = _validation(run)
-    with lead:
-        display.answer("Predicted beside measured", validation._answer())
-        display.cautions(validation.warnings)
-    display.charts(validation, "time", "cost")
-    with st.expander("Every figure"):
-        display.blocks(display.document(validation))
-    display.command("validate", *run.words)
-    display.sharing(run.shareable)
-
-
-@lru_cache(16)
-def _validation(run: Source) -> api.Validation:
-    return api.validate(run.paths[0])
+    if run and results.can_validate(run):
+        changed = " It is without your changes." if question.edits else ""
+        display.note(f"This check is of {run.label}, from which the scenario was calibrated.{changed}")
+        runs.predicted_beside_measured(run)
+    else:
+        display.note(
+            "No measurement checks these predictions. To check your own, replay the task under until and another wait."
+        )
+        link = {**links.to_run(_CHECKED), "part": "predicted"}
+        st.button("See such a check, of an unrelated run", on_click=url.put, args=[link])

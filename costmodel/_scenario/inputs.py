@@ -188,6 +188,12 @@ class Inputs(Model):
         """Whether it watches the page, and some step has no recording of what it would see there."""
         recorded = [{name for each in step.recorded for name in each.busy_s} for step in self.task.steps] or [set()]
         return any(signal.name not in names for signal in page_signals([policy]) for names in recorded)
+    def never_looks(self) -> bool:
+        """Whether the agent takes every action without seeing what came of any."""
+        actions, steps = self.task.typical_actions, self.task.steps
+        if self.driver.returns_state or not actions or any(step.needs_look for step in steps):
+            return False
+        return not looks_by(np.ceil(actions / typical(self.agent.batch_size)), typical(self.agent.look_rate))
 
     def steps(self) -> list[StepInputs]:
         """The task's steps, each filled in from `app` and `driver`. They repeat if there are more actions."""

@@ -68,4 +68,5 @@ def _bisect(
         low, high = (value, high) if leader[key] < follower[key] else (low, value)
     # A sampled crossing is given no more finely than a hundredth of the stretch that it lies in.
     digits = (4 if exact else 2) - math.ceil(math.log10(bounds[1] - bounds[0]))
-    return figure(high if whole else round((low + high) / 2, digits))
+    # A lead at the first point alone still holds below something.
+    return figure(high if whole else max(round((low + high) / 2, digits), bounds[0] + 10**-digits))

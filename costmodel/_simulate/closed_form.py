@@ -13,7 +13,10 @@ from costmodel._scenario.distributions import Distribution
 from costmodel._scenario.inputs import Inputs, looks_by
 from costmodel._scenario.loading import ScenarioVariant
 from costmodel._scenario.model_inputs import CONTEXT_KEYS, Billing
+from costmodel._simulate.draws import Draws
+from costmodel._simulate.reactions import draw_reaction
 from costmodel._trace.totals import TOKENS, Totals
+from costmodel._waits.reaction import ProbeTimes
 
 NUMBERS = frozenset(
     {
@@ -45,6 +48,7 @@ _SETTINGS = (
     "model.cache.min_tokens",
     "driver.returns_state",
     "driver.screenshot",
+    "driver.own_wait",
     "wait",
 )
 
@@ -97,7 +101,8 @@ def solve(inputs: Inputs, billing: Billing) -> Solution:
     )
     tokens = billing.caching.buckets(0, written, read, calls * output)
 
-    act_s, wait_s = driver.startup_s + actions * driver.act_s, actions * sleep_s
+    one_act_s = driver.act_s + _own_wait_s(inputs)
+    act_s, wait_s = driver.startup_s + actions * one_act_s, actions * sleep_s
     observe_s = (actions if driver.returns_state else looks) * driver.observe_s
     agent_s, device_s = calls * latency_s, act_s + wait_s + observe_s
     slowest_s = latency_s
@@ -131,10 +136,18 @@ def solve(inputs: Inputs, billing: Billing) -> Solution:
     if rule.min_tokens:
         holds = holds & (model.prefix_tokens + first * (not model.prefix_cached) >= rule.min_tokens)
     if rule.lifetime_s is not None:
-        holds = holds & (slowest_s + driver.act_s + sleep_s + driver.observe_s <= rule.lifetime_s)
+        holds = holds & (slowest_s + one_act_s + sleep_s + driver.observe_s <= rule.lifetime_s)
     if billing.rates and billing.rates.tiers:
         holds = holds & (model.prefix_tokens - unwritten + written <= billing.rates.tiers[0].above_tokens)
     return Solution(totals, holds)
+
+
+def _own_wait_s(inputs: Inputs) -> float:
+    """An app that is ready at once makes it the same after every action."""
+    if inputs.driver.own_wait is None:
+        return 0
+    reaction = draw_reaction(inputs.steps()[0], Draws(0, 0, 1), 0, ())
+    return float(inputs.driver.own_wait.predict(reaction, ProbeTimes()).duration_s)
 
 
 def _looks_before_each_action(actions: Any, look_rate: Any) -> Any:

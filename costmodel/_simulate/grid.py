@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from costmodel._errors import InputError
+from costmodel._errors import InputError, suggest
 from costmodel._input.model import checked, plain_key
 from costmodel._input.quantities import NATURAL
 from costmodel._limits import (
@@ -32,23 +32,30 @@ Surface = dict[str, Any]
 @dataclass(frozen=True)
 class GridAxis:
     key: str
+    """An input, after `VARIANT:` if it changes in that variant alone."""
     values: Any
     whole: bool
 
-    def setting(self, value: float) -> dict[str, Any]:
-        return {self.key: int(value) if self.whole else float(value)}
+    def input_in(self, variant: ScenarioVariant) -> str | None:
+        owner, colon, name = self.key.rpartition(":")
+        return name if not colon or owner == variant.name else None
 
 
-def read_axes(vary: Mapping[str, Any], variant: ScenarioVariant) -> list[GridAxis]:
+def _plain(key: str) -> str:
+    owner, colon, name = key.rpartition(":")
+    return f"{owner.strip()}{colon}{plain_key(name)}"
+
+
+def read_axes(vary: Mapping[str, Any], variants: Sequence[ScenarioVariant]) -> list[GridAxis]:
     """A range is `START:STOP:COUNT`, as text or as a tuple. A list gives the values themselves."""
     if not vary:
         raise InputError("give at least one --vary KEY=START:STOP:COUNT")
-    ranges = {plain_key(key): _range(key, spec) for key, spec in vary.items()}
+    ranges = {_plain(key): _range(key, spec) for key, spec in vary.items()}
     if len(ranges) < len(vary):
         raise InputError("--vary: an input is given twice; keep one")
     AXES.check(len(ranges), "--vary")
     GRID_POINTS.check(math.prod(count for _, count in ranges.values()), "--vary")
-    return [_axis(key, given, count, isinstance(given, tuple), variant) for key, (given, count) in ranges.items()]
+    return [_axis(key, given, count, isinstance(given, tuple), variants) for key, (given, count) in ranges.items()]
 
 
 def _range(key: str, spec: Any) -> tuple[tuple[Any, Any] | list[Any], int]:
@@ -62,12 +69,17 @@ def _range(key: str, spec: Any) -> tuple[tuple[Any, Any] | list[Any], int]:
     return list(np.ravel(spec).tolist()), int(np.size(spec))
 
 
-def _axis(key: str, given: Sequence[Any], count: int, is_range: bool, variant: ScenarioVariant) -> GridAxis:
+def _axis(key: str, given: Sequence[Any], count: int, is_range: bool, variants: Sequence[ScenarioVariant]) -> GridAxis:
+    owner, colon, name = key.rpartition(":")
+    named = {variant.name: variant for variant in variants}
+    if colon and owner not in named:
+        raise InputError(f"--vary {key}: no variant is named {owner}; {suggest(owner, named)}")
+    variant = named[owner] if colon else variants[0]
     # Each value is read by its own field, which knows its units and its range.
-    numbers = [understood(variant.changed({key: value}), key) for value in given]
+    numbers = [understood(variant.changed({name: value}), name) for value in given]
     if any(isinstance(number, bool) or not isinstance(number, int | float) for number in numbers):
         raise InputError(f"--vary {key}: only numbers can be swept; make a variant for each other kind of value")
-    whole = isinstance(numbers[0], int) or (key == "task.actions" and not any(number % 1 for number in numbers))
+    whole = isinstance(numbers[0], int) or (name == "task.actions" and not any(number % 1 for number in numbers))
     values = np.linspace(numbers[0], numbers[1], count) if is_range else np.array(numbers, dtype=float)
     values = np.sort(np.round(values, 0 if whole else 12))
     return GridAxis(key, values[np.diff(values, prepend=-1) > 0], whole)
@@ -76,7 +88,8 @@ def _axis(key: str, given: Sequence[Any], count: int, is_range: bool, variant: S
 def at_point(variant: ScenarioVariant, axes: Sequence[GridAxis], values: Sequence[float]) -> ScenarioVariant:
     settings: dict[str, Any] = {}
     for axis, value in zip(axes, values, strict=True):
-        settings |= axis.setting(value)
+        if name := axis.input_in(variant):
+            settings[name] = int(value) if axis.whole else float(value)
     return variant.changed(settings)
 
 
@@ -113,11 +126,13 @@ def _check_simulated(
 def _solve_at_once(variant: ScenarioVariant, axes: Sequence[GridAxis], shape: tuple[int, ...]) -> tuple[Surface, Any]:
     """The closed form over the whole grid, and the points that are left for the simulator."""
     corner = at_point(variant, axes, [axis.values[0] for axis in axes])
-    if not closed_form.covers(corner) or any(axis.key not in (*closed_form.NUMBERS, "wait.seconds") for axis in axes):
+    grids = zip(axes, np.ix_(*(axis.values for axis in axes)), strict=True)
+    swept = {key: values for axis, values in grids if (key := axis.input_in(variant))}
+    if not closed_form.covers(corner) or not swept.keys() <= {*closed_form.NUMBERS, "wait.seconds"}:
         return dict.fromkeys(SCORES, np.broadcast_to(np.nan, shape)), np.broadcast_to(True, shape)
     inputs = corner.inputs
-    for axis, values in zip(axes, np.ix_(*(axis.values for axis in axes)), strict=True):
-        section, name = axis.key.split(".")
+    for key, values in swept.items():
+        section, name = key.split(".")
         inputs = inputs.model_copy(update={section: getattr(inputs, section).model_copy(update={name: values})})
     totals, holds = closed_form.solve(inputs, corner.billing)
     scores = {key: totals.get(key, 0) for key in MEANS} | {

@@ -30,7 +30,7 @@ TIME_KEYS: dict[Kind, str] = {
     "other": "other_s",
 }
 # Where spans overlap, the time goes to the first of these.
-_PRECEDENCE: tuple[Kind, ...] = ("human", "model", *DEVICE_KINDS)
+PRECEDENCE: tuple[Kind, ...] = ("human", "model", *DEVICE_KINDS)
 
 
 def _covered_s(intervals: list[tuple[float, float]], until_s: float) -> float:
@@ -48,9 +48,9 @@ def split_time(spans: Sequence[Span], wall_s: float) -> dict[str, float]:
     """Wall time by kind. What no span covers is `other`, so the parts add up to the whole."""
     if math.isnan(wall_s):
         return dict.fromkeys(TIMES, math.nan)
-    parts, before = {TIME_KEYS[kind]: 0.0 for kind in _PRECEDENCE}, 0.0
+    parts, before = {TIME_KEYS[kind]: 0.0 for kind in PRECEDENCE}, 0.0
     counted: list[tuple[float, float]] = []
-    for kind in _PRECEDENCE:
+    for kind in PRECEDENCE:
         if added := [(span.start_s, span.start_s + span.duration_s) for span in spans if span.kind == kind]:
             counted = sorted(counted + added)
             covered = _covered_s(counted, wall_s)

@@ -46,12 +46,15 @@ def _named(rows: Sequence[Row]) -> list[Row]:
     ]
 
 
+def _place(variant: Row) -> list[Column]:
+    episode = Column("Log", "source") if variant["origin"] == "logs" else Column("Episode", "episode", "{}")
+    return [*([episode] if variant["episodes"] > 1 else []), Column("Step", "step", "{}")]
+
+
 def breakdown_blocks(variant: Row) -> list[Block]:
     parts = variant["breakdown"]
     if parts is None:
         return []
-    episode = Column("Log", "source") if variant["origin"] == "logs" else Column("Episode", "episode", "{}")
-    place = [*([episode] if variant["episodes"] > 1 else []), Column("Step", "step", "{}")]
     blocks: list[Block] = [Note("Every episode failed, so what follows is of those.")] if parts["of_failed"] else []
     blocks += [Note(habits)] if (habits := _habits(variant)) else []
     blocks += _tools(parts["by_tool"])
@@ -61,7 +64,7 @@ def breakdown_blocks(variant: Row) -> list[Block]:
         models = [Column("Model", "model"), Column("Calls", "calls", COUNT), *_DOLLARS]
         blocks.append(Table(models, parts["by_model"], "Dollars by model"))
     blocks += _reported(parts["reported_bill"], variant["episodes"] > 1)
-    blocks += _losses(parts["cache_losses"], place) + _results(parts["results"], place)
+    blocks += cache_blocks(variant) + _results(parts["results"], _place(variant))
     return blocks + ([Note("\n".join(variant["limits"]))] if variant["limits"] else [])
 
 
@@ -127,7 +130,8 @@ def _reported(bill: Row | None, several: bool) -> list[Block]:
     return [Note("\n".join([text, *causes]))]
 
 
-def _losses(losses: Row | None, place: list[Column]) -> list[Block]:
+def cache_blocks(variant: Row) -> list[Block]:
+    losses, place = (variant["breakdown"] or {}).get("cache_losses"), _place(variant)
     if losses is None:
         return []
     if not losses["count"]:
@@ -140,7 +144,7 @@ def _losses(losses: Row | None, place: list[Column]) -> list[Block]:
     if losses["time_s"] is not None:
         text += f" Reading them again took {seconds(losses['time_s'])}, by a latency fitted to these calls."
     shown = _SHOWN_LOSSES if len(place) == 1 else _SHOWN_FEW
-    rows = [{**row, "cause": _cause(row)} for row in _named(losses["costliest"][:shown])]
+    rows = [{**row, "cause": loss_cause(row)} for row in _named(losses["costliest"][:shown])]
     figures = [
         Column("Tokens", "tokens", WHOLE),
         Column("Cost USD", "cost_usd", USD),
@@ -151,7 +155,7 @@ def _losses(losses: Row | None, place: list[Column]) -> list[Block]:
     return [Note(text), Table([*place, *where_known(figures, rows), Column("Cause", "cause")], rows, title)]
 
 
-def _cause(loss: Row) -> str:
+def loss_cause(loss: Row) -> str:
     if loss["cause"] == "history edited":
         return f"history edited at message {loss['message']}"
     missed = loss["cause"] == "prefix changed or missed" and loss["changed"] == "nothing"

@@ -77,6 +77,9 @@ _UNITS = {"tokens_per_s": "tokens a second", "_s": "s", ".seconds": "s", "_token
 
 
 def input_label(key: str) -> str:
+    variant, colon, name = key.rpartition(":")
+    if colon:
+        return f"{input_label(name)} of {variant}"
     head, _, last = key.rpartition(".")
     if last in _OF_A_DISTRIBUTION:
         return f"{input_label(head)} ({_OF_A_DISTRIBUTION[last]})"
@@ -90,7 +93,7 @@ def input_label(key: str) -> str:
 
 def input_unit(key: str) -> str:
     """Empty for what is not a quantity, and for a count that the label names."""
-    key = re.sub(r"\.(median|p95)$", "", key)
+    key = re.sub(r"^.*:|\.(median|p95)$", "", key)
     if re.fullmatch(r"model\.prices\.(input|output|cache_\w+)", key):
         return "USD a million tokens"
     if key.endswith(("_rate", "_share")):

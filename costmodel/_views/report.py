@@ -30,7 +30,15 @@ def report_document(data: Row, plain: bool = False) -> list[Block]:
 
 
 def comparisons(variants: Sequence[Row]) -> list[str]:
-    return [_comparison(variants[0], other) for other in variants[1:] if other["time_ratio"]]
+    return [_comparison(variants[0], other) for other in variants[1:] if other["time_ratio"]] + unseeing(variants)
+
+
+def unseeing(variants: Sequence[Row]) -> list[str]:
+    return [
+        f"{variant['name']} never looks at what its actions did, and the harm of that is not priced."
+        for variant in variants
+        if variant["never_looks"]
+    ]
 
 
 def _comparison(first: Row, other: Row) -> str:

@@ -1,6 +1,8 @@
 """A measured run, as `replay` and `profile` show it."""
 
+from collections import Counter
 from collections.abc import Sequence
+from pathlib import PurePath
 
 from costmodel._views.breakdown import advice_blocks, breakdown_blocks
 from costmodel._views.disturbance import disturbance_blocks
@@ -20,7 +22,7 @@ def run_document(data: Row, detail: bool = False) -> list[Block]:
     variants = data["variants"]
     by_policy = all(v["policy"] and v["origin"] == "replay" for v in variants) and len(_each(variants, "driver")) == 1
     first = Column("Wait", "name") if by_policy else VARIANT
-    blocks: list[Block] = [Heading(_title(variants)), main_table(variants, first)]
+    blocks: list[Block] = [Heading(run_title(variants)), main_table(variants, first)]
     blocks += [Note(found)] if (found := finding(data)) else []
     blocks += failure_table(variants, first)
     failures = [{"name": variant["name"], **each} for variant in variants for each in variant["failures"]]
@@ -46,7 +48,14 @@ def _each(variants: Sequence[Row], key: str) -> list[str]:
     return list(dict.fromkeys(variant[key] for variant in variants if variant[key]))
 
 
-def _title(variants: Sequence[Row]) -> str:
+def episode_names(episodes: Sequence[Row]) -> dict[int, str]:
+    """By number: the name of its log or else of its variant, and the number too where that would not tell it apart."""
+    names = {row["episode"]: PurePath(row["source"]).name if row["source"] else row["variant"] for row in episodes}
+    uses = Counter(names.values())
+    return {number: name if uses[name] == 1 else f"{name}, episode {number}" for number, name in names.items()}
+
+
+def run_title(variants: Sequence[Row]) -> str:
     agents = [variant for variant in variants if variant["origin"] == "agent recording"]
     runs = [variant for variant in variants if variant["origin"] not in ("logs", "agent recording")]
     drivers = dict.fromkeys(f"{v['driver'] or 'a driver'} ({v['driver_version'] or 'version unknown'})" for v in runs)

@@ -22,14 +22,21 @@ from costmodel._views.summary import VARIANT
 from costmodel._views.words import joined
 
 _MOST_PAIRS_LISTED = 6
-_LONGEST_NAME_IN_A_PAIR = 13
 _RULES = {"completed": "completed", "gui_only": "GUI-only", "undisturbed": "undisturbed"}
 _VERDICTS = {
     "significant": "significant",
     "these_tasks_only": "these tasks only",
     "not_significant": "not significant",
 }
-_LEADS = {"score": "Passes more than", "time": "Faster than", "cost": "Cheaper than"}
+_LEADS = {
+    "score": ("Who passes more often", "Passes more than"),
+    "time": ("Who is faster, counting only the trials that passed", "Its passes are faster than those of"),
+    "cost": ("Who is cheaper, counting only the trials that passed", "Its passes are cheaper than those of"),
+}
+_ONLY_PASSES = (
+    "Differences in time and cost count only the trials that passed. A variant that often fails can lead in them, "
+    "and still spend the most for each success."
+)
 _PLACE = Column("#", "place", WHOLE)
 
 
@@ -191,26 +198,21 @@ def _differences(data: Row, variants: Sequence[Row]) -> list[Block]:
         return (
             [Note("No difference can be tested, for lack of trials of a shared task.")] if data["differences"] else []
         )
-    places = {variant["name"]: variant["place"] for variant in variants}
     if max(map(len, groups.values())) <= _MOST_PAIRS_LISTED:
-        short = all(len(name) <= _LONGEST_NAME_IN_A_PAIR for name in places)
-        labels = {name: name if short else f"#{place}" for name, place in places.items()}
-        blocks: list[Block] = [_pair_table(of, rows, labels) for of, rows in groups.items()]
+        blocks: list[Block] = [_pair_table(of, rows) for of, rows in groups.items()]
     else:
-        blocks = _leads(groups, places)
-    return [*blocks, Note(_method(data))]
+        blocks = _leads(groups, [variant["name"] for variant in variants])
+    return [*blocks, *([Note(_ONLY_PASSES)] if groups.keys() - {"score"} else []), Note(_method(data))]
 
 
 def _p(value: float | None) -> str | None:
     return None if value is None else "<.001" if value < 0.001 else f"{value:.3f}"
 
 
-def _pair_table(of: str, pairs: Sequence[Row], labels: dict[str, str]) -> Table:
+def _pair_table(of: str, pairs: Sequence[Row]) -> Table:
     rows = [
         {
             **pair,
-            "ahead": labels[pair["ahead"]],
-            "behind": labels[pair["behind"]],
             "across": _p(pair["p_across_tasks"]),
             "within": _p(pair["p_within_tasks"]),
             "overlap": {True: "overlap", False: "apart", None: None}[pair["intervals_overlap"]],
@@ -235,19 +237,21 @@ def _pair_table(of: str, pairs: Sequence[Row], labels: dict[str, str]) -> Table:
     return Table(columns, rows, "Differences in score" if of == "score" else f"Differences in a passing trial's {of}")
 
 
-def _leads(groups: dict[str, list[Row]], places: dict[str, int]) -> list[Block]:
-    def led(name: str, pairs: Sequence[Row]) -> str:
-        marks = {"significant": "{}", "these_tasks_only": "({})"}
-        behind = sorted((places[pair["behind"]], pair["verdict"]) for pair in pairs if pair["ahead"] == name)
-        return " ".join(marks[verdict].format(place) for place, verdict in behind if verdict in marks)
+def _leads(groups: dict[str, list[Row]], names: Sequence[str]) -> list[Block]:
+    def led(name: str, pairs: Sequence[Row], verdict: str) -> str:
+        behind = [pair["behind"] for pair in pairs if (pair["ahead"], pair["verdict"]) == (name, verdict)]
+        return ", ".join(sorted(behind, key=names.index))
 
-    rows = [{"place": place, **{of: led(name, groups[of]) for of in groups}} for name, place in places.items()]
-    if not any(row[of] for row in rows for of in groups):
+    tables: list[Block] = []
+    for of, pairs in groups.items():
+        title, lead = _LEADS[of]
+        rows = [{"name": name, **{verdict: led(name, pairs, verdict) for verdict in _VERDICTS}} for name in names]
+        if rows := [row for row in rows if row["significant"] or row["these_tasks_only"]]:
+            behind = [Column(lead, "significant"), Column(f"{lead} (on these tasks only)", "these_tasks_only")]
+            tables.append(Table([VARIANT, *where_any(behind, rows)], rows, title))
+    if not tables:
         return [Note(f"No difference in {joined(list(groups), 'or')} is significant.")]
-    return [
-        Table([_PLACE, *(Column(_LEADS[of], of) for of in groups)], rows, "Significant differences, by place"),
-        Note("A place in brackets is behind on these tasks only. No other difference is significant."),
-    ]
+    return [*tables, Note("No other difference is significant.")]
 
 
 def _method(data: Row) -> str:

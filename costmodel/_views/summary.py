@@ -29,15 +29,18 @@ MAIN = (
 )
 
 
-def main_table(variants: Sequence[Row], first: Column = VARIANT) -> Table:
-    seldom = [
+def _seldom(rows: Sequence[Row]) -> list[Column]:
+    return [
         Column(title, key, SECONDS)
         for title, key in (("Human s", "human_s"), ("Other s", "other_s"))
-        if any((variant[key] or 0) >= 0.05 for variant in variants)
+        if any((row[key] or 0) >= 0.05 for row in rows)
     ]
+
+
+def main_table(variants: Sequence[Row], first: Column = VARIANT) -> Table:
     failed = where_any([Column("Failed", "failed", WHOLE)], variants)
     counts = [each for each in MAIN[3:] if each.key != "stale_looks" or not _none_has(each.key, variants)]
-    return Table([first, *MAIN[:3], *seldom, *counts, *failed], variants)
+    return Table([first, *MAIN[:3], *_seldom(variants), *counts, *failed], variants)
 
 
 def _none_has(key: str, variants: Sequence[Row]) -> bool:
@@ -98,7 +101,8 @@ def step_table(steps: Sequence[Row]) -> list[Block]:
         Column("Act s", "act_s", FINE_SECONDS),
         Column("Wait s", "wait_s", FINE_SECONDS),
         Column("Observe s", "observe_s", FINE_SECONDS),
-        *where_any([Column("Wait ended", "wait_outcome")], steps),
+        *_seldom(steps),
+        *where_any([Column("First token s", "first_token_s", SECONDS), Column("Wait ended", "wait_outcome")], steps),
         Column("Model calls", "model_calls", COUNT),
         *([Column("Stale looks", "stale_looks", COUNT)] if any(s["stale_looks"] is not None for s in steps) else []),
         *where_any(

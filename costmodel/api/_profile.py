@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from msgspec import structs
+
 from costmodel._analysis.ranking import leaders, with_ratios
 from costmodel._analysis.run_summary import episode_rows
 from costmodel._analysis.steps import step_rows
@@ -17,7 +19,7 @@ from costmodel._trace.records import Trace
 from costmodel._views.budgets import budget_blocks
 from costmodel._views.document import Block, Note, Row
 from costmodel._views.export import encoder_for
-from costmodel._views.run import run_document
+from costmodel._views.run import episode_names, run_document
 from costmodel.api._result import Result, frame, several
 
 if TYPE_CHECKING:
@@ -122,9 +124,12 @@ class Profile(Result):
         return profile_charts(self._data, self._trace)
 
     def _answer(self) -> list[str]:
+        from costmodel._analysis.worst_steps import worst_steps
         from costmodel._views.answers import run_answer
 
-        return run_answer(self._data)
+        worst = worst_steps(self._data.get("steps") or step_rows(self._trace), self._data["variants"])
+        starts = [structs.asdict(episode.start) for episode in self._trace.episodes.values()]
+        return run_answer(self._data, worst, episode_names(starts))
 
     def _page(self) -> list[Block]:
         from costmodel._views.bases import run_inputs

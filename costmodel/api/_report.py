@@ -103,8 +103,13 @@ def report(
     ):
         kept[variant.name] = {key: totals[key] for key in ("failed", "time_s", "cost_usd")}
         basis = dict.fromkeys(("agent_s", "device_s", "tokens"), "modelled")
-        described = {"policy": str(variant.inputs.wait), "model": variant.billing.model_id, "basis": basis}
-        variants.append(summarize(variant.name, totals, exact) | described | {"method": method, "exact": exact})
+        described: dict[str, Any] = {
+            "policy": str(variant.inputs.wait),
+            "model": variant.billing.model_id,
+            "basis": basis,
+        }
+        described |= {"method": method, "exact": exact, "never_looks": variant.inputs.never_looks}
+        variants.append(summarize(variant.name, totals, exact) | described)
     data = {
         "variants": with_ratios(variants),
         **leaders(variants),

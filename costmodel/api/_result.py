@@ -49,6 +49,17 @@ class Result:
         """What to know before trusting the figures."""
         return list(self._data.get("warnings", ()))
 
+    @property
+    def answer(self) -> list[str]:
+        """The sentences that open its page. The first is the answer, and the others support it."""
+        return self._answer()
+
+    def to_html(self) -> str:
+        """Its tables and notes as a fragment for a page of your own, with inputs under plain names."""
+        from costmodel._views.page import as_fragment
+
+        return as_fragment(self._page())
+
     def to_dict(self) -> dict[str, Any]:
         """What `--format json` prints."""
         return deepcopy(self._data)
@@ -75,13 +86,33 @@ class Result:
         """
         from costmodel._views.charts.figure import as_figure
 
-        if episode is not None and name != "timeline":
-            raise InputError(f"episode is {episode}, but {name} is not of one episode; leave it out")
-        chart = self._chart(name) if episode is None else self._chart(name, episode=episode)
+        chart = self._asked_chart(name, episode=episode)
         if chart is None:
             reason = "this result has nothing to show in it" if name in self._charts() else "there is no such chart"
             raise InputError(f"name is {name}; {reason}. Its charts: {', '.join(self.charts) or 'none'}")
         return as_figure(chart)
+
+    def to_vega(
+        self, name: str, *, episode: int | None = None, steps: tuple[int, int] | None = None
+    ) -> dict[str, Any] | None:
+        """A chart as a Vega-Lite specification, or None if this result has nothing to show under that name.
+
+        Args:
+            name: One of `charts`.
+            episode: Which one the `timeline` shows.
+            steps: The first and last step that the `timeline` shows.
+        """
+        from costmodel._views.charts.vega import as_vega
+
+        chart = self._asked_chart(name, episode=episode, steps=steps)
+        return as_vega(chart) if chart else None
+
+    def _asked_chart(self, name: str, **options: Any) -> "Chart | None":
+        given = {key: value for key, value in options.items() if value is not None}
+        for key, value in given.items():
+            if name != "timeline":
+                raise InputError(f"{key} is {value}, but {name} is not of one episode; leave it out")
+        return self._chart(name, **given)
 
     def _charts(self) -> "Charts":
         return {}

@@ -101,7 +101,8 @@ def sweep(
 
     Args:
         scenario: A bundled name, a path, or the content of a scenario file.
-        vary: For each input, `"START:STOP:COUNT"`, the same as a tuple, or a list of values.
+        vary: For each input, `"START:STOP:COUNT"`, the same as a tuple, or a list of values. An input written
+            `"VARIANT:KEY"` changes in that variant alone.
         set: Inputs to change in every variant.
         wait: Wait policies. Each makes a variant.
         episodes: How many to simulate at a point where something varies. By default 2,000.
@@ -112,12 +113,13 @@ def sweep(
     seed = int(checked("seed", seed, WHOLE))
     loaded = load_scenario(scenario, set, several(wait))
     warnings = loaded.warnings()
-    axes = read_axes(vary, loaded.variants[0])
+    axes = read_axes(vary, loaded.variants)
     first_layers: dict[str, str] = {}
     variants = []
     for variant in loaded.variants:
         corner = at_point(variant, axes, [axis.values[0] for axis in axes])
-        twin = first_layers.setdefault(repr(corner.inputs), variant.name)
+        swept = [axis.input_in(variant) for axis in axes]
+        twin = first_layers.setdefault(repr((corner.inputs, swept)), variant.name)
         if twin == variant.name:
             variants.append(variant)
         else:

@@ -38,7 +38,7 @@ def test_report_prints_the_contracts_json(cli):
 
 
 def test_set_reads_values_as_a_file_would(cli):
-    changes = ["--set", "model.latency_s=500ms", "--set", "driver.act_s={samples: [1]}"]
+    changes = ["--set", "model.latency_s=500ms", "--set", "driver.act_s={samples: [0.84]}"]  # and a wait of 0.16
     assert cli("report", "arc-vs-cua", *changes, "--format", "json").json["variants"][0]["time_s"] == 15.5
 
 

@@ -125,6 +125,6 @@ def test_an_unknown_model_is_an_error_with_a_suggestion():
 
 
 def test_an_image_without_a_rule_is_estimated_by_area_with_a_warning():
-    result = api.report("arc-vs-cua", set={"task.actions": 0, "driver.screenshot": "700x892"})
+    result = api.report("arc-vs-cua", set={"task.actions": 0, "driver.screenshot": "700x892", "model.image_rule": None})
     assert result.variants.loc["arc", "tokens.cache_write"] == 1300 + 832
     assert "no image rule" in result.warnings[0]

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from costmodel import api
+from costmodel._waits.policies import POLICIES, PRESETS
 
 
 @pytest.mark.parametrize(
@@ -24,6 +25,23 @@ def test_the_four_worked_rows_come_out_exactly(name, calls, seconds, read, write
 def test_thirty_percent_cheaper_needs_a_look_rate_that_gives_1_88x():
     cua = api.report("arc-vs-cua", set={"agent.look_rate": 0.7}).variants.loc["cua"]
     assert (round(cua["time_ratio"], 2), round(cua["first_saves_share"], 1)) == (1.88, 0.3)
+
+
+def test_a_screenshot_replaces_the_one_that_cua_already_sends():
+    cua = api.report("arc-vs-cua", set={"driver.screenshot": "1280x800"}).variants.loc["cua"]
+    # Eleven looks of 900 tokens and 1280 × 800 / 750, ten acknowledgements, and the output of twenty calls.
+    assert cua["tokens.cache_write"] == 11 * (900 + 1365) + 10 * 50 + 20 * 150
+
+
+def test_arc_waits_for_an_app_that_takes_a_millisecond():
+    arc = api.report("arc-vs-cua", set={"app.ready_s": "1ms"}).variants.loc["arc"]
+    # The change is seen one poll of 20 ms later.
+    assert (arc["stale_looks"], arc["time_s"], arc["cost_usd"]) == (0, 35.346, 0.10465)
+
+
+def test_a_variant_that_never_looks_is_said_to():
+    assert "cua-blind never looks" in api.report("arc-vs-cua").render()
+    assert "never looks" not in api.report("arc-vs-cua", set={"agent.look_rate": 0.1}).render()
 
 
 def test_a_look_is_not_lost_to_binary_fractions():
@@ -51,6 +69,7 @@ CONSTANT = st.fixed_dictionaries(
         "driver.first_observation_tokens": st.none() | TOKENS,
         "driver.ack_tokens": st.integers(0, 100),
         "driver.screenshot": st.sampled_from([False, "1280x800"]),
+        "driver.own_wait": st.sampled_from([None, *PRESETS, *(kind for kind in POLICIES if kind != "fixed")]),
         "agent.look_rate": st.integers(0, 100).map(lambda percent: percent / 100),
         "wait": st.sampled_from(["none", "fixed:0.5"]),
     }

@@ -28,6 +28,23 @@ def test_a_smooth_break_even_is_where_the_algebra_puts_it():
     assert result.break_even[["measure", "better_below", "value"]].values.tolist() == [["time", "apart", 1.2]]
 
 
+@pytest.mark.parametrize("changes", [{}, {"agent.second_looks": 3}], ids=["closed form", "simulated"])
+def test_an_input_can_be_swept_in_one_variant_alone(changes):
+    # 10 actions of 1.2 s against 10 of x, between variants that are the same at the first point.
+    scenario = RACE | {"variants": {"Old": {"driver": {"act_s": 1.2}}, "New: b": {}, "idle": {}}}
+    result = api.sweep(scenario, vary={"New: b:driver.act_s": "0:2:3"}, set=changes)
+    assert result.break_even[["better_below", "better_above", "value"]].values.tolist() == [["New: b", "Old", 1.2]]
+    assert result.points.groupby("variant")["time_s"].nunique().to_dict() == {"Old": 1, "New: b": 3, "idle": 1}
+    with pytest.raises(api.InputError, match="no variant is named old; use one of"):
+        api.sweep(scenario, vary={"old:driver.act_s": "0:2:3"})
+
+
+def test_a_lead_that_holds_only_at_zero_is_not_said_to_hold_below_zero():
+    variants = {"hasty": {}, "patient": {"wait": "fixed:1"}}
+    found = api.sweep(RACE | {"variants": variants}, vary={"app.ready_s": "0:1:3"}).to_dict()["break_even"]
+    assert [(each["better_below"], each["value"]) for each in found] == [("hasty", 0.0001)]
+
+
 def test_every_point_of_a_grid_equals_a_report_even_past_the_closed_form():
     changes = {"model.cache.lifetime_s": 5}
     vary = {"model.latency_s": [1, 9], "task.actions": "3:8:3", "agent.look_rate": [0.3, 1]}

@@ -7,7 +7,7 @@ from itertools import groupby
 from costmodel._views.charts.chart import BAR, Axis, Chart, Charts, Datum, Layer, bar
 from costmodel._views.charts.palette import FIRST, NEUTRAL, SECOND
 from costmodel._views.document import Row
-from costmodel._views.published import written_figure
+from costmodel._views.published import FIGURE_COLUMNS, written_figure
 from costmodel._views.words import dollars, seconds, written
 
 _COMPARED: dict[str, tuple[str, str, Callable[[float | None], str]]] = {
@@ -65,13 +65,13 @@ def _published_chart(figures: Sequence[Row]) -> Chart | None:
     for row, figure in enumerate(figures):
         cells, gap = written_figure(figure), figure["gap_share"] or 0
         series = "Ours, with an input fitted to it" if figure["fitted_to"] else "Ours, not fitted to it"
-        tip = {"Figure": figure["figure"], "Published": cells["published"], "Ours": cells["ours"], "Gap": cells["gap"]}
+        tip = {column.title: column.cell(cells) for column in FIGURE_COLUMNS if column.title}
         strokes.append(Datum(0, row, gap, series=series, tip=tip))
         dots.append(Datum(gap, row, series=series, tip=tip))
         labels.append(Datum(max(gap, 0), row, text=f"{cells['ours']} against {cells['published']}"))
     return Chart(
         f"Ours beside theirs: {figures[0]['title']}",
-        Axis("Ours over or under the published figure (%)", ticks="percent", include=(-0.1, 0.1)),
+        Axis("Relative gap to the published figure (%)", ticks="percent", include=(-0.1, 0.1)),
         Axis(names=[figure["figure"] for figure in figures]),
         [Layer("rule", [Datum(0, None)]), Layer("dot", dots), Layer("stroke", strokes), Layer("text", labels)],
         {"Ours, not fitted to it": FIRST, "Ours, with an input fitted to it": SECOND},

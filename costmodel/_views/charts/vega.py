@@ -4,9 +4,10 @@ It is the specification that Altair would write. Altair's own objects take longe
 """
 
 import json
+from dataclasses import replace
 from typing import Any
 
-from costmodel._views.charts.chart import Axis, Chart, Layer, one_line, shortened
+from costmodel._views.charts.chart import BAR, Axis, Chart, Layer, one_line, shortened
 
 _INK = "currentColor"
 _POINT = {"type": "point", "filled": True, "opacity": 1}
@@ -29,20 +30,43 @@ _TICKS: dict[str, dict[str, Any]] = {
     "whole": {"format": ",d", "tickMinStep": 1},
     "percent": {"format": "~%"},
 }
+_LONGEST_NAME_BESIDE = 16
+"""A longer name would leave a narrow window no room for the marks, so the names then go above their rows."""
+_NAME_PX, _LETTER_PX, _SYMBOL_PX, _NUMBERS_PX = 16, 6.5, 30, 60
 
 
 def as_vega(chart: Chart) -> dict[str, Any]:
-    """Without the title and the note, which the page around it can wrap."""
+    """The title and the note are in `usermeta`, for the page around it, which can wrap them."""
     x, y = _position("x", chart.x, chart.x_range()), _position("y", chart.y, chart.y_range())
+    longest = max((len(shortened(name)) for name in chart.y.names), default=0)
+    height_px, margin_px = chart.height_px, longest * _LETTER_PX or _NUMBERS_PX
+    if longest > _LONGEST_NAME_BESIDE:
+        height_px, margin_px = height_px + _NAME_PX * len(chart.y.names), 0
+        y["axis"] |= {"labelAlign": "left", "labelPadding": -2, "labelBaseline": "bottom", "zindex": 1}
+        y["axis"] |= {"labelOffset": -round(1.25 * BAR * chart.row_px)}
+        y["scale"]["domain"] = [len(chart.y.names) - 0.55, -0.7]
+        chart = _thinned(chart, chart.row_px / (chart.row_px + _NAME_PX))
     return {
         "width": "container",
-        "height": chart.height_px,
+        "height": height_px,
         "autosize": {"type": "fit-x", "contains": "padding"},
         "description": one_line(chart.title),
         # Only in SVG can a mark take the colour of the page's text.
-        "usermeta": {"embedOptions": {"renderer": "svg"}},
-        "layer": [part for layer in chart.layers if layer.rows for part in _layers(chart, layer, x, y)],
+        "usermeta": {"embedOptions": {"renderer": "svg"}, "title": chart.title, "note": chart.note},
+        "layer": [part for layer in chart.layers if layer.rows for part in _layers(chart, layer, x, y, margin_px)],
     }
+
+
+def _thinned(chart: Chart, share: float) -> Chart:
+    """With each mark drawn in towards the middle of its row."""
+
+    def moved(y: float | None) -> float | None:
+        return None if y is None else round(y) + share * (y - round(y))
+
+    layers = [
+        Layer(mark, [row._replace(y=moved(row.y), y2=moved(row.y2)) for row in rows]) for mark, rows in chart.layers
+    ]
+    return replace(chart, layers=layers)
 
 
 def _position(name: str, axis: Axis, ends: tuple[float, float]) -> dict[str, Any]:
@@ -56,15 +80,15 @@ def _position(name: str, axis: Axis, ends: tuple[float, float]) -> dict[str, Any
     return {"field": name, "type": "quantitative", "scale": scale, "axis": look}
 
 
-def _colour(chart: Chart) -> dict[str, Any]:
+def _colour(chart: Chart, margin_px: float) -> dict[str, Any]:
     legend = chart.series()
     names = json.dumps([shortened(name) for name in legend])
     symbols = json.dumps([_SYMBOLS.get(mark, "circle") for _, mark in legend.values()])
-    longest = max(len(shortened(name)) for name in legend)
+    entry_px = _SYMBOL_PX + _LETTER_PX * max(len(shortened(name)) for name in legend)
     look = {
         "title": None,
         "orient": "top",
-        "columns": max(1, 60 // (longest + 4)),
+        "columns": {"expr": f"max(1, floor(((containerSize()[0] || 600) - {margin_px}) / {entry_px}))"},
         "labelExpr": f"{names}[datum.value]",
         "labelLimit": 380,
         "symbolType": {"expr": f"{symbols}[datum.value]"},
@@ -75,7 +99,7 @@ def _colour(chart: Chart) -> dict[str, Any]:
     return {"field": "series", "type": "nominal", "scale": scale, "legend": look if chart.keyed else None}
 
 
-def _layers(chart: Chart, layer: Layer, x: dict[str, Any], y: dict[str, Any]) -> list[dict[str, Any]]:
+def _layers(chart: Chart, layer: Layer, x: dict[str, Any], y: dict[str, Any], margin_px: float) -> list[dict[str, Any]]:
     series = {name: position for position, name in enumerate(chart.series())}
     titles = list(dict.fromkeys(title for row in layer.rows for title in row.tip))
     bottom, top = y["scale"]["domain"]
@@ -98,7 +122,7 @@ def _layers(chart: Chart, layer: Layer, x: dict[str, Any], y: dict[str, Any]) ->
     if layer.rows[0].series is None:
         mark["color"] = _INK
     else:
-        encoding["color"] = _colour(chart)
+        encoding["color"] = _colour(chart, margin_px)
     tips = [{"field": f"tip{position}", "type": "nominal", "title": title} for position, title in enumerate(titles)]
     drawn = {"data": {"values": values}, "mark": mark, "encoding": encoding | ({"tooltip": tips} if tips else {})}
     if layer.mark == "line" and tips:
