@@ -21,7 +21,7 @@ def step_times(episode: Episode) -> dict[int, dict[str, float]]:
         return defaultdict(lambda: dict.fromkeys(STEP_TIMES, math.nan))
     starts, ends = np.clip([[span.start_s for span in spans], [span.end_s for span in spans]], 0, wall_s)
     edges = np.unique(np.concatenate([[0, wall_s], starts, ends]))
-    first, last, free_s = np.searchsorted(edges, starts), np.searchsorted(edges, ends), np.diff(edges)
+    first, last, free_s = *edges.searchsorted(np.array([starts, ends])), np.diff(edges)
     kinds, steps = np.array([span.kind for span in spans]), np.array([span.step for span in spans])
 
     def give(key: str, owners: "np.typing.NDArray[np.int64]", seconds: "np.typing.NDArray[np.float64]") -> None:

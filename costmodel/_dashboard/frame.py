@@ -1,4 +1,4 @@
-"""What every page has: the look, the menu of pages, the files, and a place for messages; and the server's start and end."""
+"""What every page has: the look, the menu, the files, and a place for messages; and the server's start and end."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager

@@ -166,7 +166,8 @@ def answerable(
     """The question without the edits and waits that are refused, and the reason for each of those."""
     if not _refusal(whole := asked(source, edits, waits)):
         return whole, {}
-    question, refusals = asked(source, (), ()), dict.fromkeys((*edits, *waits), "")
+    question = asked(source, (), ())
+    refusals: dict[Edit | str, str] = dict.fromkeys((*edits, *waits), "")
     # Twice, since a change can need a later one, as an unlisted model needs its prices.
     for _ in range(2):
         for change in list(refusals):

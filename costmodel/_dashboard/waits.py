@@ -78,7 +78,8 @@ def _side_by_side(whole: Question, alone: Question, search: WaitSearch) -> tuple
     listed = whole.waits or [wait for wait in USUAL_WAITS if not parse_policy(wait).needs_expect]
     waits = {parse_policy(wait): wait for wait in listed}
     own = alone.scenario.variants[0].inputs.wait
-    for policy in (own, *map(parse_policy, search.tuning.best.values() if search.tuning else ())):
+    found = search.tuning.best.values() if search.tuning else ()
+    for policy in (own, *(parse_policy(best) for best in found if best)):
         waits.setdefault(policy, wait_name(policy))
     edits = tuple(edit for edit in whole.edits if edit.key.partition(".")[0] != "wait")
     return asked(whole.source, edits, tuple(waits.values()), alone.only, _EPISODES), waits[own], bool(search.tuning)

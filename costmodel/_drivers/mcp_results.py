@@ -74,7 +74,7 @@ def check_read(result: AnyResult, file: DriverFile) -> None:
 
 
 def script_answer(result: AnyResult, file: DriverFile) -> str | None:
-    """None if a dialog blocks the page. An error counts too, since a driver file may have the script throw its answer."""
+    """None if a dialog blocks the page. An error counts too, since a driver file may have the script throw."""
     content, blocked = content_of(result), file.refusals.blocked
     return None if blocked and blocked.holds(content) else content.text
 

@@ -184,10 +184,12 @@ class Inputs(Model):
     def has_reactions(self) -> bool:
         """Whether it says anything of how long the app takes, without which no wait can be judged."""
         return any(step.recorded or (step.reacts and step.ready_s != 0) for step in self.steps())
+
     def lacks_signal_of(self, policy: Policy | type[Policy]) -> bool:
         """Whether it watches the page, and some step has no recording of what it would see there."""
         recorded = [{name for each in step.recorded for name in each.busy_s} for step in self.task.steps] or [set()]
         return any(signal.name not in names for signal in page_signals([policy]) for names in recorded)
+
     def never_looks(self) -> bool:
         """Whether the agent takes every action without seeing what came of any."""
         actions, steps = self.task.typical_actions, self.task.steps

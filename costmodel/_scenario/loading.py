@@ -62,7 +62,8 @@ class ScenarioVariant:
         if inputs.lacks_signal_of(wait := inputs.wait):
             taken = f"is predicted as {wait.fallback.kind}" if wait.fallback else "takes the page to be idle"
             warnings.append(
-                f"{wait.kind} {taken} here, for want of a recording of the page's {wait.watches and wait.watches.name}; "
+                f"{wait.kind} {taken} here, for want of a recording of the page's "
+                f"{wait.watches and wait.watches.name}; "
                 "for a web app, replay it with --wait until and calibrate on that"
             )
         if inputs.wait.doubles(inputs.driver.own_wait):

@@ -1,4 +1,4 @@
-"""`network-idle`: wait until no request has been in flight for half a second, as Puppeteer's waitForNetworkIdle does."""
+"""`network-idle`: wait until no request has been in flight for half a second, like Puppeteer's waitForNetworkIdle."""
 
 from typing import ClassVar, Literal
 

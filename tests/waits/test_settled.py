@@ -47,7 +47,8 @@ socket.onmessage = ({data}) => data == "beat" || show(data);"""
 WORK = {
     "a timer, with no request": "setTimeout(done, 300)",
     "a request and its late body": "show(await get('ms=150&body_ms=200&say=done'))",
-    "requests and timers in turn": "await get('ms=80'); await sleep(250); await get('ms=80&n=2'); await sleep(250); done()",
+    "requests and timers in turn": """await get('ms=80'); await sleep(250);
+        await get('ms=80&n=2'); await sleep(250); done()""",
     "a request that fails": "await fetch('/data?ms=900', {signal: AbortSignal.timeout(200)}).catch(done)",
     "XMLHttpRequest": """const xhr = new XMLHttpRequest(); xhr.onload = () => setTimeout(done, 150);
         xhr.open('GET', '/data?ms=200'); xhr.send()""",
@@ -59,7 +60,8 @@ WORK = {
     "an interval that ends": "let n = 0; const id = setInterval(() => ++n > 3 && (clearInterval(id), done()), 50)",
     "an animation": "await go.animate({opacity: [1, 0]}, 250).finished; done()",
     "a transition": "go.ontransitionend = done; go.style.transition = 'opacity 0.25s'; go.style.opacity = 0",
-    "a transition in shadow DOM": """const inner = document.createElement('p'); inner.style.transition = 'opacity 0.25s';
+    "a transition in shadow DOM": """const inner = document.createElement('p');
+        inner.style.transition = 'opacity 0.25s';
         document.body.appendChild(document.createElement('div')).attachShadow({mode: 'closed'}).append(inner);
         inner.ontransitionend = done; inner.offsetTop; inner.style.opacity = 0""",
     "a script": """const script = document.createElement('script');
@@ -67,10 +69,11 @@ WORK = {
     "a style sheet": """const link = Object.assign(document.createElement('link'), {rel: 'stylesheet', onload: done});
         link.href = '/style?ms=250&type=text/css'; document.head.append(link)""",
     "a worker": """const code = 'onmessage = () => setTimeout(() => postMessage(0), 200)';
-        const worker = new Worker(URL.createObjectURL(new Blob([code]))); worker.onmessage = done; worker.postMessage(0)""",
+        const worker = new Worker(URL.createObjectURL(new Blob([code])));
+        worker.onmessage = done; worker.postMessage(0)""",
     "a link that changes the page with no load event": """history.pushState({}, '', '/next');
         const html = await get('ms=200&say=done'); await new Promise(requestAnimationFrame); show(html)""",
-    "a route that the page intercepts": """navigation.onnavigate = event => event.intercept({handler: () => sleep(200)});
+    "a route that the page intercepts": """navigation.onnavigate = e => e.intercept({handler: () => sleep(200)});
         await navigation.navigate('/next').finished; done()""",
 }
 
@@ -242,9 +245,7 @@ def test_the_page_behaves_as_it_does_without_the_script(tab):
         return page.evaluate(BEHAVIOUR)
 
     log, names = tab.run(lambda page: (page.goto(url), page.evaluate(BEHAVIOUR))[1])
-    assert {"unhandled", "thrown", "text", "InvalidStateError", 7} <= set(
-        map(lambda each: each if each != ["a", 2] else 0, log)
-    )
+    assert {"unhandled", "thrown", "text", "InvalidStateError", 7} <= {each if each != ["a", 2] else 0 for each in log}
     assert tab.run(with_script) == [log, names]
 
 
