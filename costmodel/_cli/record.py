@@ -17,8 +17,11 @@ def record(
         str | None, Option(metavar="D", help="The driver file that describes the server.  [default: by its name]")
     ] = None,
     wait: Annotated[
-        str | None, Option(metavar="POLICY", help="Wait before returning an action's result: fixed:SECONDS, arc...")
+        str | None, Option(metavar="POLICY", help="Wait before returning an action's result: settle, fixed:SECONDS...")
     ] = None,
+    return_state: Annotated[
+        bool, Option("--return-state", help="End each action's result with a look from after the wait.")
+    ] = False,
     late_check: Annotated[
         bool, Option("--late-check", help="Look again 3 s after an action seems to have changed nothing.")
     ] = False,
@@ -56,6 +59,7 @@ def record(
         out=out,
         driver=driver,
         wait=wait,
+        return_state=return_state,
         late_check=late_check,
         task_out=task_out,
         model=model,

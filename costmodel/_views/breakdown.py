@@ -18,12 +18,14 @@ from costmodel._views.document import (
     where_known,
 )
 from costmodel._views.words import BUCKETS, seconds
+from costmodel._waits.settle import Settle
 
 _CHARGES = BUCKETS | {"fees": "Search fees"}
 _SHOWN_TOOLS = 12
 _SHOWN_LOSSES = 20
 _SHOWN_FEW = 5
 _DOLLARS = (Column("Tokens", "tokens", WHOLE), Column("Cost USD", "cost_usd", USD), Column("Share", "share", PERCENT))
+_MADE_BY_SETTLE = ("wait", "stale_screen", "returns_state")
 
 
 def _usd(value: float | None) -> str:
@@ -194,4 +196,5 @@ def advice_blocks(variant: Row) -> list[Block]:
         Table(columns, rows, "What to change (modelled, each on its own, for one episode)"),
         *([Note("\n".join(["To try one as a what-if:", *commands]), commands=True)] if commands else []),
         Note("\n".join(f"{row['number']} assumes: {row['assumption']}" for row in rows)),
+        *([Note(Settle.how_to_use)] if any(row["change"] in _MADE_BY_SETTLE for row in rows) else []),
     ]

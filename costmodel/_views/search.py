@@ -15,6 +15,7 @@ from costmodel._views.document import (
     Table,
     where_any,
 )
+from costmodel._waits.policies import parse_policy
 
 MOST_POINTS_SHOWN = 100
 _MOST_INPUTS_SHOWN = 6
@@ -72,6 +73,8 @@ def tune_document(data: Row) -> list[Block]:
             blocks.append(Table(columns, frontier, "The frontier: each is slower than the last, and cheaper"))
         elif frontier:
             blocks.append(Note("There is no trade to make between time and cost."))
+    best = (parse_policy(each["best"]["policy"]) for each in data["variants"] if each["best"]["policy"])
+    blocks += [Note(how) for how in dict.fromkeys(policy.how_to_use for policy in best) if how]
     if not all(variant["policies"] for variant in data["variants"]):
         blocks += [
             Note("Give app.ready_s, or measure the reactions on a task of yours:"),

@@ -42,6 +42,8 @@ class Waited(NamedTuple):
 class Policy(Model):
     kind: str
     about: ClassVar[str]
+    how_to_use: ClassVar[str] = ""
+    """How to put it into an agent of one's own, if the package has a way."""
     presets: ClassVar[dict[str, dict[str, float]]] = {}
     has_baseline: ClassVar[bool] = False
     watches: ClassVar[type[Signal[object]] | None] = None

@@ -15,6 +15,10 @@ class Settle(PageIdle):
     cap_s: Seconds = 5.0
     every_s: Interval = 0.01
     about: ClassVar = "Waits for the work that the action started"
+    how_to_use: ClassVar = (
+        "To use settle in your agent, put costmodel record --wait settle --return-state in front of its MCP driver, "
+        "wrap its Playwright actions in api.settled(page), or require settle.js in Node."
+    )
     watches: ClassVar = Work
     fallback: ClassVar = Quiet.usual()
     counts_earlier_quiet: ClassVar = True

@@ -33,6 +33,7 @@ def record(
     monitor: bool = False,
     agent: bool = False,
     repeat: int = 1,
+    return_state: bool = False,
 ) -> Recording:
     """Measures a live agent, from between it and its model (with `agent`) or between it and its MCP driver.
 
@@ -54,10 +55,12 @@ def record(
         monitor: Count the focus switches, raised windows, pop-ups and pointer moves on the current desktop.
         agent: Run `command` with its model calls going through a proxy on loopback, which measures each.
         repeat: With `agent`, how many times to run it. Each run is an episode.
+        return_state: End each action's result with a look from after the wait, which is `settle` by default.
     """
     if agent:
         of_a_driver = {"driver": driver, "wait": wait, "late-check": late_check, "task-out": task_out}
-        if flag := next((flag for flag, given in (of_a_driver | {"monitor": monitor}).items() if given), None):
+        of_a_driver |= {"monitor": monitor, "return-state": return_state}
+        if flag := next((flag for flag, given in of_a_driver.items() if given), None):
             raise InputError(f"--{flag} does not go with --agent; give it to a costmodel record in front of the driver")
         return _record_agent(command, out, repeat, model, set or {}, overwrite, close_apps)
     if repeat != 1:
@@ -68,7 +71,9 @@ def record(
     from costmodel._live.worker import run_on_worker
 
     switches = {"late_check": late_check, "overwrite": overwrite, "close_apps": close_apps, "monitor": monitor}
-    options = read_options(command, out, task_out, driver, wait, model, set or {}, **switches)
+    options = read_options(
+        command, out, task_out, driver, wait, model, set or {}, return_state=return_state, **switches
+    )
     recordings = []
 
     async def work() -> None:

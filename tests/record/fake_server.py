@@ -87,7 +87,7 @@ def spawn():
 def call(name, arguments):
     arguments = dict(arguments)
     time.sleep(arguments.pop("takes_s", 0))
-    if name == "photo" and os.environ.get("FAKE_BLIND"):
+    if name == os.environ.get("FAKE_BLIND"):
         return text("no screen", isError=True)
     if name == "die":
         os._exit(arguments["code"])

@@ -134,3 +134,14 @@ def test_probes_spoil_neither_references_nor_pixel_scale_and_batches_become_step
     assert [step.click.name for step in clicks] == ["C", "1", "2", "3", "C"]
     assert (by_pixel.unsupported, to_front.unsupported) == ("click", "bring_to_front")
     assert "mend or remove them: 6 (click), 7 (bring_to_front)" in (tmp_path / "stderr").read_text()
+
+
+def test_with_return_state_a_sum_takes_no_look_of_the_agents_own(desktop, tmp_path):
+    async def add():
+        async with calculator(desktop, tmp_path, "--return-state") as app:
+            for name in "7+8=":
+                app.state = (await app.call("click", element_token=app.token(name))).structured_content["screen"]
+            return app.state["tree_markdown"]
+
+    assert "15" in anyio.run(add)
+    assert "settle" in (tmp_path / "stderr").read_text()

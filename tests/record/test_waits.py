@@ -69,7 +69,7 @@ def test_a_probe_that_the_named_driver_lacks_is_bad_input(agent):
 
 
 def test_a_failed_probe_lets_the_action_through(agent):
-    client = agent("--driver", "fake.yaml", "--wait", QUIET, env={"FAKE_BLIND": "1"})
+    client = agent("--driver", "fake.yaml", "--wait", QUIET, env={"FAKE_BLIND": "photo"})
     assert client.text("tap", ref=client.refs()[0]) == "tapped"
     assert "1 wait(s) were given up, because photo gave an error" in client.leave().warnings
 

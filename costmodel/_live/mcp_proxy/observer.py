@@ -16,6 +16,7 @@ from costmodel._live.mcp_proxy.messages import PROTOCOL_META, Id, RpcMessage, To
 from costmodel._live.mcp_proxy.options import Options, unknown_driver
 from costmodel._live.mcp_proxy.probes import Probes, ProbeSession
 from costmodel._live.mcp_proxy.reader import Reader
+from costmodel._live.mcp_proxy.returning import announce
 from costmodel._live.mcp_proxy.task_out import TaskDraft
 from costmodel._live.outputs import Warnings, claim, say
 from costmodel._live.screen import LiveScreen
@@ -30,7 +31,7 @@ class Observer:
         self._options, self._warnings, self._probes = options, warnings, probes
         self.ledger = CallLedger(options, warnings, self._variant)
         self.pending: dict[Id, ToolCall] = {}
-        self._listings: set[Id] = set()
+        self.listings: set[Id] = set()
         self._questions: dict[Id, float] = {}
         """When the driver put each open question to a person."""
         self._needing_input: dict[ToolCall, tuple[float, bool]] = {}
@@ -69,8 +70,14 @@ class Observer:
     def _role(self, tool: str, arguments: dict[str, Any]) -> Role:
         return self.reader.kinds.role(tool, arguments, tool in self._read_only)
 
+    def returns_state_of(self, tool: str) -> bool:
+        return self.fit.returns_state and self.reader.kinds.can_act(tool) and not self.reader.opens_app(tool)
+
+    def session(self) -> ProbeSession:
+        return ProbeSession(self._probes, self._spec, self.reader.named)
+
     def screen(self) -> LiveScreen:
-        return LiveScreen(ProbeSession(self._probes, self._spec, self.reader.named), self._spec)
+        return LiveScreen(self.session(), self._spec)
 
     def from_agent(self, message: RpcMessage, at_s: float) -> ToolCall | None:
         """Gives the call that the message starts."""
@@ -82,7 +89,7 @@ class Observer:
         if not self.ledger.client and isinstance(client := dig(info, "name"), str):
             self.ledger.client = client.encode(errors="replace").decode()[:100]
         if message.method == "tools/list":
-            self._listings.add(message.id)
+            self.listings.add(message.id)
         if message.method != "tools/call":
             return None
         # A run file is UTF-8, which JSON's own escapes need not be.
@@ -116,8 +123,8 @@ class Observer:
         if not message.is_response or message.id is None:
             return None
         self._identify(message)
-        if message.id in self._listings:
-            self._listings.remove(message.id)
+        if message.id in self.listings:
+            self.listings.remove(message.id)
             self._note_tools(message)
         if not (call := self.pending.pop(message.id, None)):
             return None
@@ -150,9 +157,9 @@ class Observer:
             self._warnings.warn(warning)
 
     def _note_tools(self, message: RpcMessage) -> None:
-        for tool in items(dig(message.result, "tools")):
-            name = str(dig(tool, "name"))
-            self._tool_bytes[name] = definition_bytes(mapping(tool))
+        """With `--return-state` it also changes the message, whose actions then promise a look."""
+        tools = {str(dig(tool, "name")): mapping(tool) for tool in items(dig(message.result, "tools"))}
+        for name, tool in tools.items():
             self._parameters[name] = set(mapping(dig(tool, "inputSchema", "properties")))
             if dig(tool, "annotations", "readOnlyHint") is True:
                 self._read_only.add(name)
@@ -160,6 +167,10 @@ class Observer:
         if not self.ledger.started:
             self._refit()
             self._warn_of_fit()
+        for name, tool in tools.items():
+            if self.returns_state_of(name):
+                announce(tool)
+            self._tool_bytes[name] = definition_bytes(tool)
 
     def record(self, call: ToolCall, at_s: float) -> None:
         self._identified = True
@@ -172,10 +183,11 @@ class Observer:
             look = self.reader.look(call)
         self.ledger.answered(call, at_s, look.hash if look else None, max(1, len(deeds)))
         policy = self.fit.policy
-        if policy and policy.waits and call.kind == "act" and (look or self.reader.spec.file.returns_state):
+        early = call.kind == "act" and (look or self.reader.spec.file.returns_state) and not self.fit.returns_state
+        if policy and policy.waits and early:
             self.ledger.note(
-                f"{call.tool} returns state that was taken before the wait, so --wait delays that result and "
-                "cannot make it fresher; it helps only a later look"
+                f"{call.tool} returns state that was taken before the wait, which only delays it; "
+                "add --return-state to give the agent a look from after the wait"
             )
         if self._late:
             self._late.answered(call, look, at_s)

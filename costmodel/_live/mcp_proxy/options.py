@@ -63,6 +63,7 @@ class Applied:
 
     policy: Policy | None
     late_check: bool
+    returns_state: bool
     problems: list[str]
 
 
@@ -80,6 +81,7 @@ class Options:
     wait: str | None
     policy: Policy | None
     late_check: bool
+    return_state: bool
     gaps: Gaps
     settings: Settings
     billing: Billing
@@ -107,7 +109,11 @@ class Options:
             problems.append(f"--late-check cannot be applied: it {lack}")
         if self.task_out and not spec.can("observe"):
             problems.append(f"--task-out can make no steps for {spec.name}: give --driver a file with calls.observe")
-        return Applied(policy, late_check, problems)
+        returns_state = bool(self.return_state and policy and spec.can("observe"))
+        if self.return_state and not returns_state:
+            lack = "a wait that can be applied" if spec.can("observe") else "a driver file with calls.observe"
+            problems.append(f"--return-state cannot be applied to {spec.name}: it needs {lack}")
+        return Applied(policy, late_check, returns_state, problems)
 
     def warnings(self, spec: DriverSpec) -> list[str]:
         fit = self.fit(spec)
@@ -123,7 +129,8 @@ class Options:
         settings = {
             "model": self.settings.model.stored(),
             "agent": dict(self.gaps) | ({"client": client} if client else {}),
-            "driver": {"tools_in_prefix": self.settings.driver.tools_in_prefix},
+            "driver": {"tools_in_prefix": self.settings.driver.tools_in_prefix}
+            | ({"returns_state": True} if fit.returns_state else {}),
             **({"monitor": True} if self.monitor else {}),
         }
         watched = (fit.policy and fit.policy.watches) or (Changes if fit.late_check else None)
@@ -185,9 +192,10 @@ def read_options(
         if typed is not None:
             # A file that is there is no obstacle, as the next free name is taken.
             check_writable(path if switches["overwrite"] or not path.is_file() else beside(path, "trial"), True)
+    wait = "settle" if wait is None and switches["return_state"] else wait
     policy = None if wait is None else parse_policy(wait)
     if policy and policy.needs_expect:
-        raise InputError(f"--wait {wait} needs each step's expect, and a live agent has none; try --wait quiet")
+        raise InputError(f"--wait {wait} needs each step's expect, and a live agent has none; try --wait settle")
     spec = None if driver is None else load_driver(driver, replayable=False)
     if spec and spec.file.transport != "mcp":
         raise InputError(f"--driver {driver} is not an MCP server; give a driver file that describes your server")

@@ -3,17 +3,19 @@
 import asyncio
 import json
 import secrets
+import time
 from collections.abc import Callable, Mapping
 from itertools import count
 from typing import Any, NoReturn
 
 from costmodel._drivers.base import Aimed, Observation
 from costmodel._drivers.driver_file import DriverSpec
-from costmodel._drivers.mcp_results import ToolResult, images_of, observation_of, script_answer, windows_of
+from costmodel._drivers.mcp_results import ToolResult, check_read, images_of, observation_of, script_answer, windows_of
 from costmodel._drivers.schema import Call
 from costmodel._drivers.templates import names_in
 from costmodel._errors import Refused
-from costmodel._live.mcp_proxy.messages import PROTOCOL_META, RpcMessage, dig, mapping
+from costmodel._live.mcp_proxy.messages import PROTOCOL_META, RpcMessage, ToolCall, dig, mapping
+from costmodel._trace.tools import LOOK
 
 _TIMEOUT_S = 5.0
 
@@ -39,7 +41,7 @@ class Probes:
             future.set_result(message)
         return True
 
-    async def call(self, tool: str, arguments: dict[str, Any]) -> ToolResult:
+    async def ask(self, tool: str, arguments: dict[str, Any]) -> RpcMessage:
         """Raises `Refused`, with a reason that quotes nothing from the screen."""
         id = f"{self.mark}{next(self._numbers)}"
         params = {"name": tool, "arguments": arguments} | ({"_meta": self._meta} if self._meta else {})
@@ -47,12 +49,11 @@ class Probes:
         self._send(json.dumps({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params}).encode() + b"\n")
         try:
             async with asyncio.timeout(_TIMEOUT_S):
-                result = (await self._waiting[id]).tool_result()
+                return await self._waiting[id]
         except TimeoutError:
             raise Refused(f"{tool} gave no answer within {_TIMEOUT_S:g} s") from None
         finally:
             del self._waiting[id]
-        return result
 
 
 class ProbeSession:
@@ -65,11 +66,27 @@ class ProbeSession:
         """`named` is how the agent last named its app or page."""
         self._probes, self._file, self._values = probes, spec.file, {**spec.values, **named, "live_agent": True}
 
-    async def _call(self, call: Call | None, **values: str) -> ToolResult:
+    def _request(self, call: Call | None, **values: str) -> tuple[str, dict[str, Any]]:
         assert call, "a recording checks beforehand that the driver has each call that it needs"
         if names_in(call.args) - self._values.keys() - values.keys():
             raise Refused("the agent had not named an app to look at")
-        return await self._probes.call(call.tool, call.arguments(self._values | values))
+        return call.tool, call.arguments(self._values | values)
+
+    async def _call(self, call: Call | None, **values: str) -> ToolResult:
+        return (await self._probes.ask(*self._request(call, **values))).tool_result()
+
+    async def look_for_agent(self) -> tuple[ToolCall, dict[str, Any]] | None:
+        """The look that the agent would have asked for, and its result as it came. None if a dialog blocks it."""
+        start_s, (tool, arguments) = time.perf_counter(), self._request(self._file.calls.observe)
+        answer = await self._probes.ask(tool, arguments)
+        result = answer.tool_result()
+        try:
+            check_read(result, self._file)
+        except Refused:
+            if script_answer(result, self._file) is None:
+                return None
+            raise Refused(f"{tool} gave an error") from None
+        return ToolCall(tool, arguments, *LOOK, start_s, start_s, result=result, outcome="done"), answer.result
 
     async def _read(self, call: Call | None) -> ToolResult:
         result = await self._call(call)

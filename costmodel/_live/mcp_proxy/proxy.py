@@ -17,6 +17,7 @@ from costmodel._live.mcp_proxy.observer import Observer
 from costmodel._live.mcp_proxy.options import Options
 from costmodel._live.mcp_proxy.probes import Probes
 from costmodel._live.mcp_proxy.relay import BUFFER_BYTES, Outlet, Relay, RelayedLine, in_background
+from costmodel._live.mcp_proxy.returning import with_result
 from costmodel._live.mcp_proxy.waiting import Waiter
 from costmodel._live.outputs import Warnings
 
@@ -44,7 +45,7 @@ class Proxy:
         self._ledger = self.observer.ledger
         self._waiter = None
         if options.policy:
-            self._waiter = Waiter(self._to_driver, self._to_agent, self._ledger, self._warnings)
+            self._waiter = Waiter(self._to_driver, self._to_agent, self.observer, self._warnings)
         self._held: dict[Id, ToolCall] = {}
         self._ending = asyncio.Event()
         self._agent_gone = self._driver_silent = self._driver_left_first = self._finished = False
@@ -159,7 +160,7 @@ class Proxy:
             return
         if not alone:
             self._ledger.note("no wait is applied to an action in a JSON-RPC batch")
-        elif not policy.watches or not self.observer.reader.opens_app(call):
+        elif not policy.watches or not self.observer.reader.opens_app(call.tool):
             self._waiter.arm(call, policy, self.observer.screen())
 
     def _cancel(self, id: object, at_s: float) -> None:
@@ -173,25 +174,28 @@ class Proxy:
     def _from_driver(self, line: RelayedLine, messages: list[RpcMessage]) -> None:
         if len(messages) == 1 and self._probes.takes(messages[0]):
             return
-        answered: dict[Id, ToolCall] = {}
+        data, answered = line.data, dict[Id, tuple[RpcMessage, ToolCall]]()
         for message in () if self._finished else messages:
             with self._warnings.guard("recording"):
+                lists_tools = message.is_response and message.id in self.observer.listings
                 if (call := self.observer.from_driver(message, line.at_s)) and message.id is not None:
-                    answered[message.id] = call
-        held = False
-        for id, call in answered.items():
+                    answered[message.id] = message, call
+                if lists_tools and self.observer.fit.returns_state and message.result and len(messages) == 1:
+                    data = with_result(data, message.result)
+        held = None
+        for id, (message, call) in answered.items():
             self._progress_s = line.at_s
-            if self._waiter and not held and self._waiter.holds(line.data, call, line.at_s):
-                held = True
+            if self._waiter and not held and self._waiter.holds(data, message, call, line.at_s):
                 self._held = {key: each for key, each in self._held.items() if each in self._ledger.outstanding}
-                self._held[id] = call
+                self._held[id] = held = call
             else:
                 self._ledger.delivered(call, line.at_s)
         if not (line.passed or held):
-            self._to_agent.post(line.data)
-        for call in answered.values():
-            with self._warnings.guard("recording"):
-                self.observer.record(call, line.at_s)
+            self._to_agent.post(data)
+        for _, call in answered.values():
+            if call is not held:
+                with self._warnings.guard("recording"):
+                    self.observer.record(call, line.at_s)
 
 
 async def serve(options: Options) -> tuple[int, Path | None, Path | None]:

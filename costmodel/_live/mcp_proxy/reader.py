@@ -81,8 +81,10 @@ class Reader:
     def pid(self) -> int | None:
         return pid if isinstance(pid := self.named.get("pid"), int) else None
 
-    def opens_app(self, call: ToolCall) -> bool:
-        return self._record.launch is not None and call.tool == self._record.launch.tool
+    def opens_app(self, tool: str) -> bool:
+        """Whether only its result names the app or the page, so that there is none to look at before."""
+        calls = (self._record.launch, *(call for call in self.spec.file.calls.given.values() if call.capture))
+        return any(call and call.tool == tool for call in calls)
 
     def note_app(self, data: object) -> None:
         """From a call's arguments or a look's data, at any depth: a batch may name its app only in a step."""

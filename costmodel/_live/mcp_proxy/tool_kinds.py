@@ -25,6 +25,12 @@ class ToolKinds:
     def is_listed(self, tool: str) -> bool:
         return tool in self._listed or tool in self._calls
 
+    def can_act(self, tool: str) -> bool:
+        """Whether the driver file has it as an action, for some arguments at least."""
+        if tool in self._listed:
+            return self._listed[tool] == ACTION
+        return any(name not in _CALLS for name, _ in self._calls.get(tool, []))
+
     def calls_like(self, tool: str, arguments: Mapping[str, object]) -> list[tuple[str, Call]]:
         """The file's calls that this could be, by name, the likeliest first. Fixed values tell a tool's uses apart."""
         calls = self._calls.get(tool, [])
