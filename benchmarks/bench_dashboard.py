@@ -125,7 +125,7 @@ def run() -> Iterator[Figure]:
         yield Figure("redraw of a bare Streamlit page, one slider and one number", f"{bare_ms:.0f} ms")
         with _served(ROOT / "app.py") as url:
             for what, scenario, target_ms in (
-                ("closed form", "arc-vs-cua", 300),
+                ("closed form", "arc-vs-cua", 150),
                 ("simulation of 10,000 episodes", "slow-app", 1000),
             ):
                 figures_ms, whole_ms = _redraw_ms(tab, f"{url}/?scenario={scenario}", f"tbody, {_CHARTS}")
@@ -136,5 +136,5 @@ def run() -> Iterator[Figure]:
             figures_ms, whole_ms = _redraw_ms(tab, f"{url}/?page=waits&task.actions=12", watched)
             measured = f"{whole_ms:.0f} ms with its charts, {figures_ms:.0f} ms for the figures"
             what = "redraw of the Waits page, which simulates six waits and a curve of others"
-            yield Figure(what, measured, "under 1000 ms", whole_ms < 1000)
+            yield Figure(what, measured, "under 500 ms", whole_ms < 500)
             yield from _long_run(tab, url, _long_log(Path(folder, "long.jsonl")))

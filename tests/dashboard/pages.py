@@ -57,18 +57,23 @@ class Page:
         self.app.get_by_key(key).set_value(value).run()
         return self
 
-    def unfold(self, group):
-        self.app.session_state[f"group {group}"] = True
-        self.app.run()
-        return self
-
     def click(self, label):
         (button,) = (each for each in self.app.button if each.label == label)
         button.click().run()
         return self
 
-    def upload(self, kind, name, content):
-        file = (name, content if isinstance(content, bytes) else content.encode(), "application/octet-stream")
-        uploader = self.app.file_uploader(key=f"upload {kind}")
-        uploader.set_value([file] if uploader.accept_multiple_files else file).run()
+    def upload(self, *files):
+        """Each file's name, and then its content."""
+        contents = (each if isinstance(each, bytes) else each.encode() for each in files[1::2])
+        given = [(name, each, "application/octet-stream") for name, each in zip(files[::2], contents, strict=True)]
+        self.app.file_uploader[0].set_value(given).run()
         return self
+
+    def open(self, panel):
+        self.app.session_state[panel] = True
+        self.app.run()
+        return self
+
+    @property
+    def visitor(self):
+        return self.app.session_state["visitor"]

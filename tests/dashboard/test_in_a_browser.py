@@ -4,6 +4,7 @@ import csv
 import http.client
 import json
 import os
+import re
 import select
 import signal
 import socket
@@ -20,61 +21,15 @@ from playwright.sync_api import expect, sync_playwright
 
 from costmodel._bundled import ROOT
 from costmodel._drivers.chromium import QUIET_FLAGS, find_browser
+from tests.dashboard.visiting import PATIENCE_MS, dashboard, download, shows, started, upload
 from tests.logs.builders import prompt, reply, result, save
 
-PATIENCE_MS = 90_000
 ODD = "**b** $x$ :smile: :red[r] :material/home: <b>i</b> `c` ![](x.png) a -> b"
-
-
-@contextmanager
-def started(*words, folder, **env):
-    command = [sys.executable, "-m", *map(str, words)]
-    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    # A shell that runs the tests in the background has told them to ignore Ctrl-C.
-    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with subprocess.Popen(command, cwd=folder, env=os.environ | env, preexec_fn=heed, **pipes) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
-
-
-def dashboard(folder, **env):
-    return started("costmodel", "dashboard", "--port", 0, "--no-browser", folder=folder, **env)
 
 
 def addresses(process):
     family = [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]
     return {each.laddr.ip for member in family for each in member.net_connections() if each.status == "LISTEN"}
-
-
-@pytest.fixture(scope="module")
-def tab():
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_browser(), args=QUIET_FLAGS)
-        page = browser.new_page(viewport={"width": 1280, "height": 1000})
-        page.set_default_timeout(PATIENCE_MS)
-        page.hosts = set()
-
-        def seen(request):
-            if not request.url.startswith(("data:", "blob:")):
-                page.hosts.add(urlsplit(request.url).hostname)
-
-        page.on("request", seen)
-        page.on("websocket", seen)
-        yield page
-        browser.close()
-
-
-def shows(tab, selector, text):
-    expect(tab.locator(selector).first).to_contain_text(text, timeout=PATIENCE_MS)
-
-
-def download(tab, label, path):
-    with tab.expect_download() as started:
-        tab.get_by_role("button", name=label).click()
-    started.value.save_as(path)
-    return path
 
 
 @pytest.mark.live
@@ -90,25 +45,25 @@ def test_a_visit_from_the_first_page_to_ctrl_c(tab, cli, tmp_path, write):
         shows(tab, "[data-testid=stVegaLiteChart]", f"{printed[0]['time_s']:.2f} s")
         # A chart's table of data would have a CSV download of Streamlit's own.
         assert not tab.locator("[aria-label^='Show data'], [data-testid=stDataFrame]").count()
-        scenario = download(tab, "Download the scenario", tmp_path / "what-if.yaml")
+        scenario = download(tab, "Download", tmp_path / "what-if.yaml")
         assert cli("report", scenario, "--format", "json").json["variants"] == printed
         shared = tab.url
 
         # Names from a file stay text, on the page and in a spreadsheet.
         content = {"title": ODD, "task": {"actions": 1}, "model": {"latency_s": 1}, "variants": {ODD: {}, "b": {}}}
-        tab.locator("input[type=file]").set_input_files(write("odd.yaml", json.dumps(content)))
+        upload(tab, write("odd.yaml", json.dumps(content)))
         shows(tab, ".answer", ODD)
         shows(tab, "tbody td", ODD)
-        tab.locator("input[type=file]").set_input_files(write("bad.yaml", json.dumps(content | {"wait": ODD})))
+        upload(tab, write("bad.yaml", json.dumps(content | {"wait": ODD})))
         shows(tab, "[data-testid=stAlert]", "no wait policy is named")
         assert f"wait is {ODD};" in tab.get_by_test_id("stAlert").inner_text().replace("\N{WORD JOINER}", "")
 
         tab.get_by_text("Runs", exact=True).click()
         shows(tab, ".subject", "demo on browser")
         log = save(tmp_path / "talk.jsonl", prompt(0), reply(2, "a", "=1+1", input=9), result(5, "a"), reply(9, "b"))
-        tab.locator("input[type=file]").set_input_files(log)
+        upload(tab, log)
         shows(tab, "tbody tr", "talk9.006.003.00")
-        expect(tab.get_by_role("combobox", name="Step by step")).to_have_value("talk, episode 1", timeout=PATIENCE_MS)
+        expect(tab.get_by_role("combobox", name="Step by step")).to_have_value(re.compile("talk: 9"), timeout=PATIENCE_MS)
         with download(tab, "Download the steps", tmp_path / "steps.csv").open(newline="") as file:
             assert next(csv.DictReader(file))["label"] == "'=1+1"
 
@@ -153,7 +108,7 @@ def test_plain_streamlit_run_is_on_loopback_and_sends_nothing_from_any_folder(ta
         shows(tab, "[data-testid=stVegaLiteChart]", "35.15 s")
         assert addresses(server) == tab.hosts == {"127.0.0.1"}
         assert not tab.get_by_role("button", name="Deploy").count()
-        tab.locator("input[type=file]").set_input_files(ROOT / "scenarios" / "slow-app.yaml")
+        upload(tab, ROOT / "scenarios" / "slow-app.yaml")
         shows(tab, ".subject", "sometimes slow")
         assert list(tmp_path.glob("*/slow-app.yaml"))
         server.terminate()

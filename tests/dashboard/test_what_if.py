@@ -1,5 +1,6 @@
 import re
 import shlex
+from urllib.parse import urlencode
 
 import pytest
 
@@ -19,6 +20,7 @@ def test_it_opens_on_the_worked_example_with_the_answer_and_a_months_totals():
     # The article's calculator gives 2.15× and 47%.
     assert page.answers == ["Switching from cua to arc makes a task 2.15× faster and 47% cheaper."]
     assert "the cheapest is cua-blind" in page.text
+    assert "never looks" in page.text
     # 35.146 s and $0.10465, 30,000 times.
     assert (page.table()["arc"]["Hours a month"], page.table()["arc"]["USD a month"]) == ("292.9", "3,139.50")
     assert page.set("tasks_a_day", 10).table()["arc"]["Hours a month"] == "2.9"
@@ -76,12 +78,12 @@ def test_a_changed_input_goes_into_the_url_and_is_marked_until_it_is_undone():
     page = Page().set("slide model.latency_s", 1.0)
     assert page.table()["arc"]["Total s"] == "13.15"  # 11 calls of 1 s, and 10 actions of 0.2146 s
     assert page.url == {"scenario": "arc-vs-cua", "model.latency_s": "1"}
-    assert re.search(r"\(s\).*assumed, by you", page.app.slider(key="slide model.latency_s").label)
+    assert page.app.text_input(key="type model.latency_s").label == "Model latency (s), changed by you"
     assert page.click("Undo every change").table()["arc"]["Total s"] == "35.15"
 
 
 def test_an_input_of_one_variant_leaves_the_others_alone():
-    page = Page().unfold("Driver and screenshots").set("change", "cua")
+    page = Page().open("group Driver and screenshots").set("change", "cua")
     assert re.search(r"\(s\).*reported", page.app.text_input(key="type driver.act_s").label)
     table = page.set("type driver.act_s", "109ms").table()
     assert (table["cua"]["Total s"], table["cua-half"]["Total s"]) == ("65.59", "59.84")
@@ -91,7 +93,7 @@ def test_an_input_of_one_variant_leaves_the_others_alone():
 
 
 def test_an_input_that_each_step_sets_is_not_shown_as_its_default():
-    page = Page("scenario=run:demo-browser").unfold("Driver and screenshots")
+    page = Page("scenario=run:demo-browser").open("group Driver and screenshots")
     assert page.app.text_input(key="type driver.act_s").placeholder == "set step by step"
 
 
@@ -110,19 +112,46 @@ def test_another_scenario_starts_without_the_changes_to_the_last():
         ("waits=soon", "no wait policy is named soon"),
         ("driver.act_s=[[[", "not valid YAML"),
         ("driver.act_s=" + "1" * 500, "400 characters"),
-        ("tasks_a_day=1e99", "the limit is"),
-        ("page=admin", "not one of the choices"),
-        ("scenario=scenarios/slow-app.yaml", "not one of the choices"),
-        ("scenario=run:../runs/demo-browser", "not one of the choices"),
-        ("scenario=upload:mine.yaml", "a link cannot carry"),
-        ("colour=red", "no page reads"),
     ],
 )
-def test_a_bad_part_of_a_link_is_named_and_the_rest_is_kept(bad, said):
+def test_an_input_that_is_refused_is_named_and_no_figure_is_shown_until_it_is_left_out(bad, said):
+    page = Page(f"{bad}&model.latency_s=1")
+    assert page.answers == ["These inputs cannot be predicted yet."]
+    assert said in page.text
+    assert "<table>" not in page.markup
+    assert page.click("Leave out what is refused").table()["arc"]["Total s"] == "13.15"
+
+
+def test_the_prices_that_a_message_asks_for_have_boxes():
+    page = Page("model.name=gpt-none&model.cache.enabled=false")
+    page.set("mend model.prices.input", "1").set("mend model.prices.output", "0")
+    assert page.answers[0].startswith("Switching from cua to arc")
+
+
+@pytest.mark.parametrize(
+    ("bad", "said"),
+    [("tasks_a_day=1e99", "the limit is"), ("page=admin", "not one of the choices"), ("colour=red", "no page reads")],
+)
+def test_a_bad_part_of_a_link_that_is_no_input_is_named_and_the_rest_is_kept(bad, said):
     page = Page(f"{bad}&model.latency_s=1")
     (message,) = page.messages
     assert said in message
     assert page.table()["arc"]["Total s"] == "13.15"
+
+
+@pytest.mark.parametrize(
+    ("scenario", "said"),
+    [
+        ("scenarios/slow-app.yaml", "not one of the choices"),
+        ("run:../runs/demo-browser", "not one of the choices"),
+        ("upload:mine.yaml", "This page needs the file mine.yaml."),
+    ],
+)
+def test_no_other_scenario_stands_in_for_one_that_is_not_there(scenario, said):
+    page = Page(f"scenario={scenario}&model.latency_s=1")
+    assert said in page.answers[0]
+    assert "<table>" not in page.markup
+    assert not page.app.slider
 
 
 def test_a_simulation_that_runs_on_is_stopped_and_the_inputs_stay_usable(monkeypatch):
@@ -134,15 +163,29 @@ def test_a_simulation_that_runs_on_is_stopped_and_the_inputs_stay_usable(monkeyp
 
 
 def test_an_uploaded_scenario_is_predicted_and_the_page_says_that_a_link_cannot_carry_it():
-    page = Page().upload("scenario", "mine.yaml", SMALL).set("from", "slow")
+    page = Page().upload("mine.yaml", SMALL).set("from", "slow")
     assert page.answers == ["Switching from slow to quick makes a task 2.25× faster."]  # 9 s and 4 s
     assert "Its cost is unknown" in page.text
     assert "A link cannot carry your file" in page.text
 
 
 def test_a_link_to_an_upload_keeps_its_changes_when_the_file_is_uploaded_again():
-    page = Page("scenario=upload:mine.yaml&model.latency_s=2").upload("scenario", "mine.yaml", SMALL)
+    link = urlencode(Page().upload("mine.yaml", SMALL).set("type model.latency_s", "2").url)
+    page = Page(link).upload("mine.yaml", SMALL)
     assert (page.table()["slow"]["Total s"], page.messages) == ("12.00", [])
+
+
+def test_a_file_that_was_changed_and_uploaded_again_is_shown_as_it_now_is():
+    page = Page().upload("mine.yaml", SMALL).set("type task.actions", "40")
+    page.upload("mine.yaml", SMALL.replace("actions: 2", "actions: 25"))
+    assert page.table()["slow"]["Total s"] == "101.00"  # 26 calls of 1 s, and 25 actions of 3 s
+    assert [each.label for each in page.visitor.files.values()] == ["mine.yaml", "mine.yaml (2)"]
+
+
+def test_the_break_even_is_of_the_chosen_pair_and_can_move_one_of_them():
+    page = Page().upload("mine.yaml", SMALL).set("view", "break-even").set("vary", "driver.act_s")
+    page.set("vary_in", "only slow").set("vary_to", "2")
+    assert re.search(r"slow is faster below 0\.5\b|quick is faster above 0\.5\b", page.text)
 
 
 @pytest.mark.parametrize(
@@ -160,7 +203,7 @@ def test_a_link_to_an_upload_keeps_its_changes_when_the_file_is_uploaded_again()
     ids=["empty", "binary", "value", "command", "another file", "python", "aliases", "variants"],
 )
 def test_a_bad_upload_is_named_and_changes_nothing(content, said):
-    page = Page("model.latency_s=1").upload("scenario", "mine.yaml", content)
+    page = Page("model.latency_s=1").upload("mine.yaml", content)
     (message,) = page.messages
     assert said in message
     assert "costmodel-dashboard-" not in message
