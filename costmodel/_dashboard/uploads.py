@@ -54,7 +54,8 @@ def combined(parts: Sequence[Source]) -> Source:
 def refusal(source: Source) -> str | None:
     """Gives the source the kind that it can be read as. Failing that, says why it is not what its name suggests."""
     likely, reasons = _likely_kind(source.words[0]), []
-    for kind in sorted(_READERS, key=lambda each: each != likely):
+    kinds: list[SourceKind] = ["run"] if is_run_file(source.paths[0]) else [*_READERS]
+    for kind in sorted(kinds, key=lambda each: each != likely):
         try:
             with limits.time_limit():
                 _READERS[kind](source)

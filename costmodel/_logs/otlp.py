@@ -185,6 +185,9 @@ def _episode(file: LogFile, nodes: list[_Node]) -> Logged:
     if not reports_cache and any(span.tokens for span in logged.spans):
         logged.unknown = ("cache_losses",)
         file.leave_out("trace{s} {gives|give} no cache counts, so all the input is priced as uncached")
+    # An agent's span that has no call inside it sums up any number of them.
+    if any(node.operation == "agent" for node in calls):
+        logged.unknown += ("model_calls",)
     roots = [node for node in nodes if node.parent is None]
     # A span is written when it ends, so a file that is cut short loses the outermost first.
     logged.open_ended = any(root.span.parent_id for root in roots)

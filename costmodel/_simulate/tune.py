@@ -138,11 +138,14 @@ def tune(variant: ScenarioVariant, kinds: Sequence[str], goal: Goal, episodes: i
         frontier = [frontier[round(position * step)] for position in range(_MOST_ON_FRONTIER)]
     finalists = dict.fromkeys([*best_of_each, *frontier, Choice(variant.inputs.wait)])
     fresh = dict(zip(finalists, scorer(episodes, seed)([each.applied_to(variant) for each in finalists]), strict=True))
-    # One that seems to beat the best does so only by luck, or by having no margin.
+    # One that seems to beat the best, or to be as cheap as the cheapest, does so by luck or by having no margin.
+    kept = [best, *frontier[-1:]]
     trades = [
         each
         for each in frontier
         if goal(fresh[each]) > goal(fresh[best])
-        and not math.isclose(*(fresh[one][_COST] for one in (each, best)), rel_tol=_LEAST_SAVING)
+        and not any(
+            math.isclose(fresh[each][_COST], fresh[end][_COST], rel_tol=_LEAST_SAVING) for end in kept if end != each
+        )
     ]
     return Tuned(best_of_each, pareto([best, *trades], fresh), fresh, len(search.scores))

@@ -29,9 +29,9 @@ _VERDICTS = {
     "not_significant": "not significant",
 }
 _LEADS = {
-    "score": ("Who passes more often", "Passes more than"),
-    "time": ("Who is faster, counting only the trials that passed", "Its passes are faster than those of"),
-    "cost": ("Who is cheaper, counting only the trials that passed", "Its passes are cheaper than those of"),
+    "score": ("Who passes more often", "passes more often than"),
+    "time": ("Who is faster, counting only the trials that passed", "has faster passes than"),
+    "cost": ("Who is cheaper, counting only the trials that passed", "has cheaper passes than"),
 }
 _ONLY_PASSES = (
     "Differences in time and cost count only the trials that passed. A variant that often fails can lead in them, "
@@ -238,20 +238,23 @@ def _pair_table(of: str, pairs: Sequence[Row]) -> Table:
 
 
 def _leads(groups: dict[str, list[Row]], names: Sequence[str]) -> list[Block]:
-    def led(name: str, pairs: Sequence[Row], verdict: str) -> str:
+    def led(name: str, pairs: Sequence[Row], verdict: str) -> list[str]:
         behind = [pair["behind"] for pair in pairs if (pair["ahead"], pair["verdict"]) == (name, verdict)]
-        return ", ".join(sorted(behind, key=names.index))
+        return sorted(behind, key=names.index)
 
-    tables: list[Block] = []
+    blocks: list[Block] = []
     for of, pairs in groups.items():
         title, lead = _LEADS[of]
-        rows = [{"name": name, **{verdict: led(name, pairs, verdict) for verdict in _VERDICTS}} for name in names]
-        if rows := [row for row in rows if row["significant"] or row["these_tasks_only"]]:
-            behind = [Column(lead, "significant"), Column(f"{lead} (on these tasks only)", "these_tasks_only")]
-            tables.append(Table([VARIANT, *where_any(behind, rows)], rows, title))
-    if not tables:
+        lines = [
+            f"{where}{name} {lead} {joined(behind)}."
+            for name in names
+            for verdict, where in (("significant", ""), ("these_tasks_only", "On these tasks only, "))
+            if (behind := led(name, pairs, verdict))
+        ]
+        blocks += [Heading(title), Note("\n".join(lines))] if lines else []
+    if not blocks:
         return [Note(f"No difference in {joined(list(groups), 'or')} is significant.")]
-    return [*tables, Note("No other difference is significant.")]
+    return [*blocks, Note("No other difference is significant.")]
 
 
 def _method(data: Row) -> str:

@@ -108,7 +108,7 @@ def report(
             "model": variant.billing.model_id,
             "basis": basis,
         }
-        described |= {"method": method, "exact": exact, "never_looks": variant.inputs.never_looks}
+        described |= {"method": method, "exact": exact, "never_looks": variant.inputs.never_looks()}
         variants.append(summarize(variant.name, totals, exact) | described)
     data = {
         "variants": with_ratios(variants),

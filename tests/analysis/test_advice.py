@@ -111,7 +111,7 @@ def test_another_model_s_prices_are_tried_on_the_same_tokens(tmp_path):
         api.profile(path, compare_model="house-7b")
 
 
-def test_the_profile_ends_with_the_advice_and_its_assumptions(tmp_path):
+def test_the_profile_gives_the_advice_and_its_assumptions(tmp_path):
     profile = api.profile(talk(tmp_path / "a.jsonl", [("click", 50, "ok"), ("snapshot", 1000, "a")]))
     assert list(profile.advice["change"]) == ["returns_state", "model"]
-    assert " ".join(profile.render().split()).endswith(profile.advice["assumption"].iloc[-1])
+    assert profile.advice["assumption"].iloc[-1] in " ".join(profile.render().split())

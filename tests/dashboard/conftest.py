@@ -23,5 +23,3 @@ def tab():
         page.on("websocket", seen)
         yield page
         browser.close()
-
-

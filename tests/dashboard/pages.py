@@ -25,7 +25,7 @@ class Page:
 
     @property
     def text(self):
-        return _words(re.sub(r"(?s)<style>.*?</style>", "", self.markup.replace("</", " </")))
+        return _words(re.sub(r"(?s)<(style|script)>.*?</\1>", "", self.markup.replace("</", " </")))
 
     @property
     def answers(self):

@@ -3,24 +3,18 @@
 import csv
 import http.client
 import json
-import os
 import re
 import select
 import signal
 import socket
-import subprocess
-import sys
 import time
-from contextlib import closing, contextmanager
-from functools import partial
-from urllib.parse import urlsplit
+from contextlib import closing
 
 import psutil
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from costmodel._bundled import ROOT
-from costmodel._drivers.chromium import QUIET_FLAGS, find_browser
 from tests.dashboard.visiting import PATIENCE_MS, dashboard, download, shows, started, upload
 from tests.logs.builders import prompt, reply, result, save
 
@@ -63,7 +57,9 @@ def test_a_visit_from_the_first_page_to_ctrl_c(tab, cli, tmp_path, write):
         log = save(tmp_path / "talk.jsonl", prompt(0), reply(2, "a", "=1+1", input=9), result(5, "a"), reply(9, "b"))
         upload(tab, log)
         shows(tab, "tbody tr", "talk9.006.003.00")
-        expect(tab.get_by_role("combobox", name="Step by step")).to_have_value(re.compile("talk: 9"), timeout=PATIENCE_MS)
+        expect(tab.get_by_role("combobox", name="Step by step")).to_have_value(
+            re.compile("talk: 9"), timeout=PATIENCE_MS
+        )
         with download(tab, "Download the steps", tmp_path / "steps.csv").open(newline="") as file:
             assert next(csv.DictReader(file))["label"] == "'=1+1"
 

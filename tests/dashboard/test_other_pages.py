@@ -42,7 +42,7 @@ def test_waits_leads_with_the_best_wait_that_a_search_finds():
     page = Page("page=waits&scenario=phoneshell-fuse")
     page.app.session_state["search"].join()
     page.app.run()
-    best = api.tune("phoneshell-fuse", episodes=2000).best["time"]
+    best = next(iter(api.tune("phoneshell-fuse", episodes=2000).best.values()))
     assert page.answers[0].startswith(f"The best wait is {best},")
     assert not page.messages
 
@@ -131,7 +131,7 @@ def test_logs_are_counted_together_only_by_choice():
     page.open("your files").set("files in a set", ["talk.jsonl", "other.jsonl"]).open("your files").click("Combine")
     (row,) = page.table().values()
     assert row["Total s"] == "9.00"
-    assert list(page.set("part", "episodes").table(1)) == ["other", "talk"]
+    assert list(page.set("part", "episodes").table(1)) == ["other.jsonl", "talk.jsonl"]
 
 
 def test_a_second_what_if_from_one_run_keeps_the_changes_to_the_first():
@@ -140,7 +140,8 @@ def test_a_second_what_if_from_one_run_keeps_the_changes_to_the_first():
 
 
 def test_runs_names_the_slowest_step():
-    assert "slowest step" in Page("page=runs").text
+    said = "The slowest is step 3 (800 ms) of arc: 2.63 s, with 2.00 s in the model. It looked before the app was ready"
+    assert said in Page("page=runs").text
 
 
 def test_compare_gives_the_verdict_of_the_command_that_it_shows_and_swaps_the_sides(cli, tmp_path):
@@ -175,9 +176,7 @@ def test_every_published_board_is_scored():
 
 
 def test_two_uploaded_runs_become_the_baseline_and_the_candidate():
-    page = (
-        Page("page=compare").upload("old.jsonl", DEMO.read_bytes()).upload("new.jsonl", DEMO.read_bytes())
-    )
+    page = Page("page=compare").upload("old.jsonl", DEMO.read_bytes()).upload("new.jsonl", DEMO.read_bytes())
     assert page.app.code[0].value.startswith("costmodel compare old.jsonl new.jsonl")
 
 

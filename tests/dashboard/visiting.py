@@ -35,7 +35,7 @@ def shows(tab, selector, text):
 
 def download(tab, label, path):
     with tab.expect_download() as started:
-        tab.get_by_role("button", name=label).click()
+        tab.get_by_role("button", name=label, exact=True).click()
     started.value.save_as(path)
     return path
 

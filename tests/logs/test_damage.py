@@ -165,7 +165,7 @@ def test_a_programs_own_messages_and_an_agent_that_always_ends_on_a_tool_can_pas
 def test_a_null_count_of_the_input_is_unknown_and_not_zero(tmp_path, name):
     lines = [re.sub(r'("input(_tokens)?": )\d+', r"\1null", json.dumps(line)) for line in LOGS[name]]
     variant = figures(save(tmp_path / "a.jsonl", lines), model="gpt-5.4")
-    assert (variant["cost_usd"], variant["input_tokens"]) == (None, None)
+    assert (variant["cost_usd"], (variant["tokens"] or {}).get("input")) == (None, None)
     assert "no token count" in variant["warnings"]
 
 

@@ -60,7 +60,8 @@ def test_the_context_is_one_iteration_and_the_others_are_charged_beside_it():
 
 
 def test_a_count_that_is_not_understood_is_named_unless_it_is_zero():
-    report = {"input_tokens": 1, "a": 0, "b": 7, "server_tool_use": {"web_search_requests": 2, "c": 1}, "d": "word"}
+    report = {"input_tokens": 1, "output_tokens": 1, "a": 0, "b": 7, "d": "word"}
+    report["server_tool_use"] = {"web_search_requests": 2, "c": 1}
     usage = anthropic_usage(json.dumps(report).encode())
     assert (usage.unknown, usage.web_searches) == (("b", "server_tool_use.c"), 2)
 
@@ -73,6 +74,6 @@ def test_reasoning_that_only_the_total_shows_is_output():
 
 def test_the_standard_choices_are_no_modifiers():
     standard = {"input_tokens": 1, "speed": "standard", "service_tier": "standard", "inference_geo": "not_available"}
-    assert anthropic_usage(standard).modifiers is None
-    flex = gemini_usage({"prompt_token_count": 1, "traffic_type": "ON_DEMAND_FLEX"})
+    assert anthropic_usage(standard | {"output_tokens": 1}).modifiers is None
+    flex = gemini_usage({"prompt_token_count": 1, "candidates_token_count": 1, "traffic_type": "ON_DEMAND_FLEX"})
     assert flex.modifiers == Modifiers(service_tier="flex")

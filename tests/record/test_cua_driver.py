@@ -132,7 +132,7 @@ def test_probes_spoil_neither_references_nor_pixel_scale_and_batches_become_step
     assert episode.named("late_check")[-1].detail == {"changed": False}
     *clicks, by_pixel, to_front = load_task(tmp_path / "task.yaml").steps
     assert [step.click.name for step in clicks] == ["C", "1", "2", "3", "C"]
-    assert (by_pixel.unsupported, to_front.unsupported) == ("click", "bring_to_front")
+    assert (by_pixel.unsupported.value, to_front.unsupported.value) == ("click", "bring_to_front")
     assert "mend or remove them: 6 (click), 7 (bring_to_front)" in (tmp_path / "stderr").read_text()
 
 

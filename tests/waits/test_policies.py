@@ -35,7 +35,8 @@ ANY_APP = st.builds(
     ready_s=st.none() | ms(-300, 3500),
     window_s=st.none() | ms(-300, 2500),
     churn=st.none() | st.tuples(ms(-300, 1500), ms(10, 700), st.integers(1, 100)),
-    probes=st.builds(ProbeTimes, *[st.just(0) | ms(1, 200)] * 6),
+    # A script that takes no time stands for a driver that has none.
+    probes=st.builds(ProbeTimes, *[st.just(0) | ms(1, 200)] * 5, script_s=ms(1, 200)),
     busy=st.lists(ms(-300, 2500), max_size=8, unique=True)
     .map(sorted)
     .map(lambda at: [*zip(at[::2], at[1::2], strict=False)]),

@@ -152,7 +152,9 @@ def test_a_timer_that_is_cancelled_is_not_waited_for(tab):
 
 @pytest.mark.parametrize("query", ["", "?chatty"])
 def test_it_waits_for_a_reply_over_a_websocket(tab, query):
-    wait, status = tab.click(SOCKET % query + on_click("socket.send('done')"))
+    # A line is known to talk unasked only once it has done so twice.
+    shown = "go.hidden = true; setTimeout(() => go.hidden = false, 700);"
+    wait, status = tab.click(SOCKET % query + shown + on_click("socket.send('done')"))
     assert (wait.outcome, status) == ("ready", "done")
 
 
