@@ -58,7 +58,7 @@ def test_a_visit_from_the_first_page_to_ctrl_c(tab, cli, tmp_path, write):
         upload(tab, log)
         shows(tab, "tbody tr", "talk9.006.003.00")
         expect(tab.get_by_role("combobox", name="Step by step")).to_have_value(
-            re.compile("talk: 9"), timeout=PATIENCE_MS
+            re.compile("talk.jsonl: 9.00 s"), timeout=PATIENCE_MS
         )
         with download(tab, "Download the steps", tmp_path / "steps.csv").open(newline="") as file:
             assert next(csv.DictReader(file))["label"] == "'=1+1"

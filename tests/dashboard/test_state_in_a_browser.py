@@ -49,7 +49,8 @@ def test_a_download_has_the_value_that_was_just_typed(tab, address, tmp_path):
     tab.goto(address)
     shows(tab, ".answer", "Switching")
     tab.get_by_role("textbox", name="Actions").fill("25")
-    assert yaml.safe_load(download(tab, "Download", tmp_path / "mine.yaml").read_text())["task"]["actions"] == 25
+    saved = yaml.safe_load(download(tab, "Download", tmp_path / "mine.yaml").read_text())
+    assert saved["task"]["actions"]["value"] == 25
 
 
 def test_a_replay_on_an_mcp_driver_outlives_a_reload_and_is_then_compared(tab, address):
