@@ -7,6 +7,7 @@ from costmodel._actions.dialog import Dialog
 from costmodel._actions.double_click import DoubleClick
 from costmodel._actions.drag import Drag
 from costmodel._actions.fill import Fill
+from costmodel._actions.hover import Hover
 from costmodel._actions.key import Key
 from costmodel._actions.navigate import Navigate
 from costmodel._actions.new_tab import NewTab
@@ -21,6 +22,7 @@ _ALL: tuple[type[Action], ...] = (
     Click,
     DoubleClick,
     RightClick,
+    Hover,
     Select,
     Type,
     Fill,

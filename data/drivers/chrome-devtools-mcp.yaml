@@ -38,6 +38,7 @@ calls:
   windows: {tool: take_snapshot, args: {pageId: "{page:int}"}}
   click: {tool: click, args: &on_element {pageId: "{page:int}", uid: "{ref}", includeSnapshot: "{with_state}"}}
   double_click: {tool: click, args: {<<: *on_element, dblClick: true}}
+  hover: {tool: hover, args: *on_element}
   type: {tool: fill, args: {<<: *on_element, value: "{text}"}}
   select: {tool: fill, args: {<<: *on_element, value: "{text}"}}
   upload: {tool: upload_file, args: {<<: *on_element, filePaths: "{paths}"}}
@@ -77,7 +78,6 @@ tools:
   wait_for: wait
   close_page: act
   resize_page: act
-  hover: act
   evaluate_script: act
   emulate: other
   lighthouse_audit: other

@@ -36,6 +36,7 @@ calls:
   click: {tool: browser_click, args: {target: "{ref}"}}
   double_click: {tool: browser_click, args: {target: "{ref}", doubleClick: true}}
   right_click: {tool: browser_click, args: {target: "{ref}", button: right}}
+  hover: {tool: browser_hover, args: {target: "{ref}"}}
   type: {tool: browser_type, args: {target: "{ref}", text: "{text}", submit: "{submit}"}}
   select: {tool: browser_select_option, args: {target: "{ref}", values: ["{text}"]}}
   fill:
@@ -67,7 +68,6 @@ tools:
   browser_network_requests: observe
   browser_network_request: observe
   browser_wait_for: wait
-  browser_hover: act
   browser_drop: act
   browser_resize: act
   browser_evaluate: act

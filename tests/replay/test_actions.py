@@ -18,6 +18,7 @@ PAGE = """<!doctype html><meta charset="utf-8"><title>Actions</title>
 <label><input type="checkbox"> Urgent</label>
 <button ondblclick="did('twice')">Open</button>
 <button oncontextmenu="did('menu'); return false">Item</button>
+<button onmouseenter="did('over')">Tip</button>
 <button draggable="true" ondragstart="event.dataTransfer.setData('text', 'card')">Card</button>
 <button ondragover="return false" ondrop="did(`dropped ${event.dataTransfer.getData('text')}`); return false">
   Bin</button>
@@ -44,6 +45,8 @@ STEPS = """
   expect: "[twice]"
 - right_click: {role: button, name: Item}
   expect: "[menu]"
+- hover: {role: button, name: Tip}
+  expect: "[over]"
 - drag: {role: button, name: Card, to: {role: button, name: Bin}}
   expect: "[dropped card]"
 - upload: {role: button, name: Attachment, file: note.txt}
