@@ -135,6 +135,6 @@ def run() -> Iterator[Figure]:
             watched = ".st-key-race tbody, .st-key-race [data-testid=stColumn]:nth-child(2) .note"
             figures_ms, whole_ms = _redraw_ms(tab, f"{url}/?page=waits&task.actions=12", watched)
             measured = f"{whole_ms:.0f} ms with its charts, {figures_ms:.0f} ms for the figures"
-            what = "redraw of the Waits page, which simulates six waits and a curve of others"
+            what = "redraw of the Waits page, which simulates five waits and a curve of others"
             yield Figure(what, measured, "under 500 ms", whole_ms < 500)
             yield from _long_run(tab, url, _long_log(Path(folder, "long.jsonl")))

@@ -75,9 +75,10 @@ def _side_by_side(whole: Question, alone: Question, search: WaitSearch) -> tuple
     if whole.waits and any(edit.key.startswith("wait.") for edit in whole.edits):
         # A change to a parameter applies to every wait that is listed, so no other can be added.
         return asked(whole.source, whole.edits, whole.waits, alone.only, _EPISODES), None, False
-    listed = whole.waits or [wait for wait in USUAL_WAITS if not parse_policy(wait).needs_expect]
-    waits = {parse_policy(wait): wait for wait in listed}
-    own = alone.scenario.variants[0].inputs.wait
+    inputs = alone.scenario.variants[0].inputs
+    waits, own = {parse_policy(wait): wait for wait in whole.waits or USUAL_WAITS}, inputs.wait
+    if not whole.waits:
+        waits = {each: name for each, name in waits.items() if not (each.needs_expect or inputs.lacks_signal_of(each))}
     found = search.tuning.best.values() if search.tuning else ()
     for policy in (own, *(parse_policy(best) for best in found if best)):
         waits.setdefault(policy, wait_name(policy))
