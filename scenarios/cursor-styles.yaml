@@ -15,11 +15,11 @@ model:
   image_rule: area
 driver:
   act_s: {value: 1.109, basis: reported, source: "arc-cua's benchmark of cua-driver 0.32, macOS"}
-  observe_s: {value: 0.15, basis: assumed, source: as in arc-vs-cua}
+  observe_s: {value: 0.15, basis: fitted, source: "in arc-vs-cua, to the article's time ratios"}
   returns_state: {value: false, basis: reported, source: cua-driver 0.34}
   observation_tokens: {value: 900, basis: reported, source: the article's estimate}
   screenshot: {value: 700x892, basis: reported, source: "the article's estimate, 832 tokens"}
-  ack_tokens: {value: 50, basis: assumed, source: as in arc-vs-cua}
+  ack_tokens: {value: 50, basis: fitted, source: "in arc-vs-cua, to the article's cost ratios"}
   cursor:
     distance_pt: {uniform: [20, 1200], basis: assumed}
     target_pt: {value: 24, basis: reported, source: cua-driver's default}

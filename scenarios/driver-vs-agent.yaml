@@ -22,11 +22,11 @@ variants:
     driver: &cua
       act_s: {value: 0.567, basis: fitted, source: "to the 8× of arc-cua's form task, with a look after each action"}
       own_wait: {value: cua, basis: reported, source: "cua-driver 0.32 on macOS; 1 s if no window opens"}
-      observe_s: {value: 0.15, basis: assumed, source: as in arc-vs-cua}
+      observe_s: {value: 0.15, basis: fitted, source: "in arc-vs-cua, to the article's time ratios"}
       returns_state: {value: false, basis: reported, source: cua-driver 0.32}
       observation_tokens: {value: 900, basis: reported, source: the article's estimate}
       screenshot: {value: 700x892, basis: reported, source: "the article's estimate, 832 tokens"}
-      ack_tokens: {value: 50, basis: assumed, source: as in arc-vs-cua}
+      ack_tokens: {value: 50, basis: fitted, source: "in arc-vs-cua, to the article's cost ratios"}
     agent:
       look_rate: {uniform: [0, 1], basis: assumed, source: "not published, so any rate is as likely"}
   arc-alone:

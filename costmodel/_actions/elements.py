@@ -1,5 +1,6 @@
 """What is on a screen, and how a task names it: as an action's target, or as what it expects."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from typing import Annotated, NamedTuple, Protocol, Self
@@ -10,6 +11,9 @@ from costmodel._input.model import Model
 from costmodel._input.quantities import Natural
 
 FIELDS = ("textbox", "spinbutton", "combobox", "searchbox")
+
+
+_ICONS = re.compile("[\ue000-\uf8ff]")
 
 
 class Element(NamedTuple):
@@ -45,7 +49,8 @@ def tidy(text: str) -> str:
 
 
 def folded(text: str) -> str:
-    return tidy(text).casefold()
+    """Without letter case, and without the characters of an icon font, which nobody can type."""
+    return (tidy(_ICONS.sub("", text)) or tidy(text)).casefold()
 
 
 def _whole(text: object, info: ValidationInfo) -> object:
@@ -70,8 +75,10 @@ class Match(Model):
         found = [each for each in elements if self.role is None or each.role == folded(self.role)]
         if self.name is None:
             return found
-        found = [each for each in found if folded(each.name) == folded(self.name)]
-        return [each for each in found if tidy(each.name) == tidy(self.name)] or found
+        named = [each for each in found if folded(each.name) == folded(self.name)]
+        if not named and self.role and self.name:
+            return [each for each in found if folded(each.own_text) == folded(self.name)]
+        return [each for each in named if tidy(each.name) == tidy(self.name)] or named
 
     def __str__(self) -> str:
         return (self.role or "element") + ("" if self.name is None else f' "{self.name}"')
@@ -92,10 +99,7 @@ class Target(Match):
         return self
 
     def matches(self, elements: Sequence[Element]) -> list[Element]:
-        found = self._among(usable := [each for each in elements if each.ref])
-        if not found and self.role and self.name:
-            own = folded(self.role), folded(self.name)
-            found = [each for each in usable if (each.role, folded(each.own_text)) == own]
+        found = self._among([each for each in elements if each.ref])
         return found if self.nth is None else found[self.nth - 1 : self.nth]
 
     @classmethod

@@ -23,6 +23,7 @@ from costmodel._cli.regress import compare, regress
 from costmodel._cli.replay import replay
 from costmodel._cli.report import report
 from costmodel._cli.score import score
+from costmodel._cli.suite import suite
 from costmodel._errors import CostmodelError, DriverError
 
 _INTERRUPTED = 130
@@ -39,6 +40,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "tune": tune,
     "calibrate": calibrate,
     "validate": validate,
+    "suite": suite,
     "published": published,
     "dashboard": dashboard,
     "list": listing,

@@ -13,6 +13,7 @@ from costmodel._dashboard import (
     compare,
     display,
     files,
+    leaderboard,
     limits,
     replaying,
     runs,
@@ -28,6 +29,7 @@ from costmodel._dashboard import (
 _PAGES = {
     "what-if": ("What if", what_if.show),
     "waits": ("Waits", waits.show),
+    "leaderboard": ("Leaderboard", leaderboard.show),
     "runs": ("Runs", runs.show),
     "compare": ("Compare", compare.show),
     "scoreboard": ("Scoreboard", scoreboard.show),

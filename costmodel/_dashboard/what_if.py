@@ -9,7 +9,7 @@ from costmodel._dashboard import break_even, controls, display, headline, url
 from costmodel._dashboard.choices import each_of
 from costmodel._dashboard.question import Question
 from costmodel._views.document import Row
-from costmodel._views.report import input_tables
+from costmodel._views.report import input_tables, interval_table
 from costmodel._views.summary import failure_table, spread_table, token_table
 from costmodel.api._charts import MOST_ACTIONS_SEARCHED
 
@@ -35,7 +35,7 @@ def show() -> None:
     with lead:
         text = headline.of_switch(pair[0], pair[1], tasks_a_day) if pair[1:] else headline.of_one(pair[0], tasks_a_day)
         opening(question, data, text + headline.of_the_rest(data, pair), pair)
-    display.blocks([headline.table(data["variants"], tasks_a_day)])
+    display.blocks([headline.table(data["variants"], tasks_a_day), *interval_table(data["variants"])])
     view = url.tabs("View", "view", _VIEWS)
     body = st.container()
     display.note(data["about"] and " ".join(data["about"].split()))

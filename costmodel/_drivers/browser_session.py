@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 import anyio
-from playwright.async_api import Browser, BrowserContext, Dialog, Error, Locator, Page
+from playwright.async_api import Browser, BrowserContext, Dialog, Error, Frame, Locator, Page
 
 from costmodel._actions.base import Placeholders, Refs
 from costmodel._actions.elements import Element, Target
@@ -201,8 +201,24 @@ class BrowserSession:
             elements.append(Element("textbox", dialog.message, self._prompt_text or dialog.default_value, "prompt"))
         return Observation("\n".join(f"- {each.role} {json.dumps(each.name)}" for each in elements), lambda: elements)
 
+    async def _snapshot(self) -> str:
+        """If the page navigates under a snapshot, Playwright tries again only after a second. So we do so at once."""
+        page = self.page
+        with anyio.CancelScope() as attempt:
+
+            def give_up(frame: Frame) -> None:
+                if frame is page.main_frame:
+                    attempt.cancel()
+
+            page.on("framenavigated", give_up)
+            try:
+                return await page.aria_snapshot(mode="ai", timeout=0)
+            finally:
+                page.remove_listener("framenavigated", give_up)
+        raise Error("the page navigated")
+
     async def tree(self) -> Observation:
-        text = await self._read(lambda: self.page.aria_snapshot(mode="ai", timeout=0), "in a snapshot")
+        text = await self._read(self._snapshot, "in a snapshot")
         return self._dialog_tree() if text is None else Observation(text, lambda: parse_snapshot(text))
 
     async def observe(self, fresh: Observation | None = None) -> Observation:

@@ -39,6 +39,7 @@ NUMBERS = frozenset(
     }
 )
 _SETTINGS = (
+    "task.measured_episodes",
     "model.name",
     "model.date",
     "model.prices.",

@@ -18,7 +18,7 @@ from costmodel._trace.summary import figure
 NUDGE = 0.2
 _MEASURES = {"time": "time_per_success_s", "cost": "cost_per_success_usd"}
 _OF_THE_DRIVER = ("act_s", "observe_s", "observation_tokens", "ack_tokens")
-_NOT_AMOUNTS = ("screenshot", "tiers", "lifetime_s", "min_tokens")
+_NOT_AMOUNTS = ("screenshot", "tiers", "lifetime_s", "min_tokens", "measured_episodes")
 """Sizes, lists and the vendor's rules, which come in steps."""
 
 

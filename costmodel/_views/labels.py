@@ -7,6 +7,7 @@ _LABELS = {
     "task.success_rate": "Success rate",
     "task.budget_s": "Time budget",
     "task.budget_turns": "Budget of model calls",
+    "task.measured_episodes": "Episodes behind the calibration",
     "task.other_s": "Other time in a task",
     "model.name": "Model",
     "model.date": "Date of the prices",

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from costmodel._views.document import COUNT, SECONDS, Block, Column, Heading, Note, Row, Table, where_any
+from costmodel._views.document import COUNT, SECONDS, USD, Block, Column, Heading, Note, Row, Table, where_any
 from costmodel._views.summary import VARIANT, failure_table, main_table, spread_table, step_table, token_table
 
 _RACE = (
@@ -21,12 +21,29 @@ def report_document(data: Row, plain: bool = False) -> list[Block]:
     blocks.append(main_table(variants))
     if lines := comparisons(variants):
         blocks.append(Note("\n".join(lines)))
-    blocks.append(Note(_method(data)))
+    blocks += [*interval_table(variants), Note(_method(data))]
     blocks += failure_table(variants) + spread_table(variants)
     if race := where_any(_RACE, variants):
         blocks.append(Table([VARIANT, *race], variants, "What else the agent did, in an episode"))
     blocks += [token_table(variants), *input_tables(data["inputs"], plain)]
     return blocks + step_table(data.get("steps", []))
+
+
+def interval_table(variants: Sequence[Row]) -> list[Block]:
+    columns = [Column("Total s", "time_s", SECONDS), Column("Device s", "device_s", SECONDS)]
+    columns.append(Column("Cost USD", "cost_usd", USD))
+    rows = [
+        {"name": each["name"], **{column.key: written_interval(column, each["interval"]) for column in columns}}
+        for each in variants
+        if each["interval"]
+    ]
+    title = "90% intervals for the mean, with the app and the machine as they were measured"
+    return [Table([VARIANT, *(column._replace(pattern="{}") for column in columns)], rows, title)] if rows else []
+
+
+def written_interval(column: Column, intervals: Row | None) -> str | None:
+    ends = (intervals or {}).get(column.key)
+    return ends and " to ".join(column.cell({column.key: end}) for end in ends)
 
 
 def comparisons(variants: Sequence[Row]) -> list[str]:

@@ -3,14 +3,21 @@
 from itertools import groupby
 
 from costmodel._views.document import COUNT, SECONDS, USD, Block, Column, Heading, Note, Row, Table
+from costmodel._views.report import written_interval
+from costmodel._views.words import joined
 
 _FIGURES = (
-    Column("Total s", "time_s", SECONDS),
     Column("Device s", "device_s", SECONDS),
-    Column("Model calls", "model_calls", COUNT),
     Column("Stale looks", "stale_looks", COUNT),
+    Column("Model calls", "model_calls", COUNT),
+    Column("Total s", "time_s", SECONDS),
     Column("Cost USD", "cost_usd", USD),
 )
+_SCRIPTED = (
+    "Device time and stale looks are the real test. Total time includes the scripted think time, and the measured "
+    "cost is an estimate by the same rules as the predicted one."
+)
+_TOLERANCE = "The tolerance is 5% on time, calls and cost; 10% or 50 ms a step on device time; 0.5 on stale looks."
 
 
 def _error(key: str, error: Row) -> str | None:
@@ -24,8 +31,10 @@ def _error(key: str, error: Row) -> str | None:
 
 def _rows(variant: Row) -> list[Row]:
     failed = f" ({variant['failed']} failed)" if variant["failed"] else ""
+    ends = {c.key: written_interval(c, variant["interval"]) or "" for c in _FIGURES}
     return [
         {"name": variant["name"], "of": "predicted", **{c.key: c.cell(variant["predicted"]) for c in _FIGURES}},
+        *([{"name": "", "of": "90% interval", **ends}] if variant["interval"] else []),
         {"name": "", "of": f"measured{failed}", **{c.key: c.cell(variant["measured"]) for c in _FIGURES}},
         {"name": "", "of": "error", **{key: _error(key, error) for key, error in variant["error"].items()}},
     ]
@@ -33,21 +42,44 @@ def _rows(variant: Row) -> list[Row]:
 
 def validation_document(data: Row) -> list[Block]:
     columns = [Column("Wait", "name"), Column("", "of"), *(column._replace(pattern="{}") for column in _FIGURES)]
-    blocks: list[Block] = []
-    for (task, driver), group in groupby(data["variants"], lambda variant: (variant["task"], variant["driver"])):
+    blocks: list[Block] = [Note("\n".join(validation_answer(data)))]
+    for (task, driver), group in groupby(data["variants"], _setup):
         blocks += [
             Heading(f"{task} on {driver}, predicted from the until episodes alone"),
             Table(columns, [row for variant in group for row in _rows(variant)]),
         ]
-    return [*blocks, Note("\n".join(validation_answer(data)))]
+    return [*blocks, Note(f"{_SCRIPTED}\n{_TOLERANCE}")]
 
 
 def validation_answer(data: Row) -> list[str]:
+    variants = data["variants"]
+    measured = [each for each in variants if each["error"]["device_s"]["difference"] is not None]
     lines = ["Every prediction is within the tolerance."]
-    if missed := ", ".join(variant["name"] for variant in data["variants"] if not variant["within"]):
-        lines = [
-            f"Outside the tolerance (marked !), or failed: {missed}.",
-            "A reaction that comes just as a wait ends can go either way; more episodes (--repeat) even that out.",
-        ]
-    lines.append("The tolerance is 5% on time, calls and cost; 10% or 50 ms a step on device time; 0.5 on stale looks.")
-    return lines
+    if missed := [f"--wait {each['name']}" for each in variants if not each["within"]]:
+        lines = [f"The prediction is outside the tolerance, or episodes failed, for {joined(missed)}."]
+    if measured:
+        device = max(measured, key=lambda each: abs(each["error"]["device_s"]["difference"]))
+        stale = max(abs(each["error"]["stale_looks"]["difference"] or 0) for each in measured)
+        lines.append(
+            f"At worst, device time is {device['predicted']['device_s']:.2f} s predicted for "
+            f"{device['measured']['device_s']:.2f} s measured, and stale looks are off by {stale:.2f} an episode."
+        )
+    lines += [_difference(list(group)) for _, group in groupby(measured, _setup)]
+    if missed:
+        lines.append(
+            "A reaction that comes just as a wait ends can go either way; more episodes (--repeat) even that out."
+        )
+    return [line for line in lines if line]
+
+
+def _setup(variant: Row) -> tuple[str, str]:
+    return variant["task"], variant["driver"]
+
+
+def _difference(variants: list[Row]) -> str:
+    """The choice that the prediction would lead to, and what came of it."""
+    ranked = sorted(variants, key=lambda each: each["predicted"]["time_s"])
+    fastest, slowest = ranked[0], ranked[-1]
+    predicted_s, measured_s = (slowest[side]["time_s"] - fastest[side]["time_s"] for side in ("predicted", "measured"))
+    switch = f"Going from --wait {slowest['name']} to --wait {fastest['name']}"
+    return f"{switch} was predicted to save {predicted_s:.2f} s, and saved {measured_s:.2f} s." if ranked[1:] else ""

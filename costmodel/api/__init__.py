@@ -22,6 +22,7 @@ from costmodel.api._report import Report, report
 from costmodel.api._result import Result
 from costmodel.api._score import Scoreboard, score
 from costmodel.api._settled import Settled, settled
+from costmodel.api._suite import Suite, suite
 from costmodel.api._sweep import Sweep, sweep
 from costmodel.api._tune import Tuning, tune
 from costmodel.api._validate import Validation, validate
@@ -41,6 +42,7 @@ __all__ = [
     "Result",
     "Scoreboard",
     "Settled",
+    "Suite",
     "Sweep",
     "Tuning",
     "Validation",
@@ -57,6 +59,7 @@ __all__ = [
     "report",
     "score",
     "settled",
+    "suite",
     "sweep",
     "tune",
     "validate",

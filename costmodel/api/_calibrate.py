@@ -80,6 +80,7 @@ def calibrate(
     """
     from costmodel._analysis.calibration.from_logs import fit_logged
     from costmodel._analysis.calibration.from_replays import fit_replayed, is_replay, same_setup
+    from costmodel._analysis.calibration.validation import own_misses
     from costmodel._logs.reading import read_paths
     from costmodel._scenario.writing import as_yaml
 
@@ -98,7 +99,7 @@ def calibrate(
         name = f"{name} ({len(fits) + 1})" if name in fits else name
         fits[name], notes = fit_replayed(trace, group)
         fitted_to |= {variant.name: name for variant in group}
-        warnings += notes
+        warnings += notes + own_misses(trace, group, fits[name])
 
     tried: list[dict[str, Any]] = []
     names = list(fits)

@@ -1,6 +1,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from costmodel._analysis.calibration.intervals import intervals
 from costmodel._analysis.ranking import leaders, with_ratios
 from costmodel._analysis.run_summary import span_rows
 from costmodel._analysis.steps import step_rows
@@ -109,7 +110,8 @@ def report(
             "basis": basis,
         }
         described |= {"method": method, "exact": exact, "never_looks": variant.inputs.never_looks()}
-        variants.append(summarize(variant.name, totals, exact) | described)
+        summary = summarize(variant.name, totals, exact)
+        variants.append(summary | described | {"interval": intervals(summary, variant.inputs.task.measured_episodes)})
     data = {
         "variants": with_ratios(variants),
         **leaders(variants),

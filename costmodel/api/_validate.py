@@ -63,6 +63,7 @@ def validate(
     The other arguments are those of `replay`.
     """
     from costmodel._analysis.calibration.validation import validate_trace
+    from costmodel._live.load import busy_warnings
 
     if Path(task).suffix.lower() == ".jsonl" or (Path(task).is_dir() and any(Path(task).glob("*.jsonl"))):
         if wait or think is not None or model or set or out or own_desktop or (driver, str(repeat)) != ("browser", "1"):
@@ -73,6 +74,7 @@ def validate(
         unseen = [each for each in several(wait) or _USUAL_WAITS if not parse_policy(each).needs_expect]
         if not unseen:
             raise InputError("until is what the prediction is made from; give --wait with another policy")
+        busy = busy_warnings()
         run = replay(
             task,
             driver=driver,
@@ -86,6 +88,6 @@ def validate(
             own_desktop=own_desktop,
             progress=progress,
         )
-        trace, warnings = run._trace, run.warnings
+        trace, warnings = run._trace, run.warnings + (busy or busy_warnings())
     data = validate_trace(trace)
     return Validation(data | {"warnings": warnings + data["warnings"]}, validation_document, "variants")

@@ -1,3 +1,5 @@
+import math
+
 import pytest
 
 from costmodel import api
@@ -105,25 +107,34 @@ def test_predictions_for_the_stored_real_runs_are_within_the_tolerance(run):
 def test_a_wrong_prediction_fails_the_validation(cli, write):
     run = (RUNS / "reactions-browser.jsonl").read_text()
     done = cli("validate", write("wrong.jsonl", run.replace('"policy":"fixed:1"', '"policy":"fixed:0.1"')), expect=1)
-    assert "Outside the tolerance (marked !), or failed: fixed:1." in done.stdout
+    assert "outside the tolerance, or episodes failed, for --wait fixed:1." in " ".join(done.stdout.split())
 
 
-def validated(task, **options):
-    """With one episode a policy, one stall of the machine spoils a measurement. A wrong model misses both times."""
-    first = api.validate(task, think=1, **options)
-    return first if first.within else api.validate(task, think=1, **options)
+def test_calibrate_warns_when_its_scenario_misses_its_own_episodes(write):
+    run = RUNS / "orders-browser.jsonl"
+    assert not api.calibrate(run).warnings
+    # These episodes now claim a wait that polls once a second, which they plainly did not have.
+    wrong = write("wrong.jsonl", run.read_text().replace("until:every_s=0.02", "until:every_s=1"))
+    assert "misses the episodes of until that it was fitted to" in api.calibrate(wrong).warnings[0]
+
+
+@pytest.mark.parametrize(("episodes", "t"), [(2, 6.314), (5, 2.132), (30, 1.699)])
+def test_an_interval_narrows_with_the_episodes_behind_it(episodes, t):
+    """The t values are from a table. An episode is 4 s on the device, and 5 calls of 2 s."""
+    task = {"actions": 4, "measured_episodes": episodes}
+    (variant,) = api.report({"task": task, "model": {"latency_s": 2}, "driver": {"act_s": 1}}).to_dict()["variants"]
+    half_s = t * math.hypot(0.05 * 4, 2 / (episodes + 1))
+    assert variant["interval"]["time_s"] == pytest.approx([14 - half_s, 14 + half_s], rel=1e-3)
+
+
+def test_one_episode_gives_no_interval():
+    assert api.report(api.calibrate(RUNS / "demo-browser.jsonl").scenario).to_dict()["variants"][0]["interval"] is None
 
 
 @pytest.mark.live
-@pytest.mark.timing
-def test_predictions_hold_live_on_a_page_that_logs_nothing():
-    result = validated("orders", wait=["none", "arc", "cua"])
-    assert result.within, result.render()
-    assert list(result.variants["measured.stale_looks"]) == [5, 3, 1]
-
-
-@pytest.mark.live
-@pytest.mark.timing
-def test_predictions_hold_live_on_cua_driver():
-    result = validated("calculator", driver="cua-driver", wait=["fixed:1", "phoneshell"])
-    assert result.within, result.render()
+def test_a_live_validation_judges_each_wait_and_says_that_the_machine_was_busy(monkeypatch):
+    """Accuracy is judged on stored runs, since one stall of the machine would spoil it here."""
+    monkeypatch.setattr("psutil.cpu_percent", lambda seconds: 90)
+    result = api.validate("demo", think=0.5, wait=["fixed:1"])
+    assert list(result.variants["measured.model_calls"]) == [5]
+    assert any("the machine was busy" in warning for warning in result.warnings)

@@ -55,6 +55,13 @@ def test_a_calibrated_scenario_is_checked_against_its_own_run():
     assert "This check is of demo-browser" in Page("page=waits&scenario=run:demo-browser").text
 
 
+def test_the_leaderboard_is_that_of_the_stored_suite():
+    page = Page("page=leaderboard")
+    assert page.answers[0].startswith("On the held-out tasks, ")
+    assert page.table()["until"]["Lost s an action"] == "0.000"
+    assert len(page.charts) == 3
+
+
 def test_every_bundled_run_opens_with_the_figures_of_profile():
     page = Page("page=runs")
     for path in RUNS.rglob("*.jsonl"):

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from costmodel import api
+from costmodel._actions.elements import Element, Expect, Target
 
 pytestmark = pytest.mark.live
 PAGE = """<!doctype html><meta charset="utf-8"><title>Actions</title>
@@ -106,3 +107,9 @@ def test_what_cannot_be_done_is_refused_before_anything_starts(write, started, s
         api.replay(task, driver=driver)
     assert message in str(refusal.value)
     assert started() == []
+
+
+def test_a_name_is_found_without_its_icon_and_an_element_with_no_name_by_its_text():
+    field, tile = Element("textbox", "\uf02b Name", ref="1"), Element("generic", "", "inject", ref="2")
+    assert Target(role="textbox", name="Name").matches([field, tile]) == [field]
+    assert not Expect(role="generic", name="inject", absent=True).holds([field, tile])

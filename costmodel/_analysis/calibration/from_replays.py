@@ -114,7 +114,7 @@ class _Fitter:
             "model": as_run | self._model(),
             "agent": as_run | agent,
             "driver": self._measured | self._driver(),
-            "task": self._measured | budgets | {"steps": steps},
+            "task": self._measured | budgets | {"measured_episodes": len(self._episodes), "steps": steps},
         }
 
     def warnings(self) -> list[str]:

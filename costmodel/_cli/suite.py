@@ -1,0 +1,43 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from costmodel import api
+from costmodel._cli.common import FormatOption, progress_lines, show
+
+
+def suite(
+    runs: Annotated[
+        str | None, Argument(metavar="[RUNS]", help="Stored runs to judge. By default the bundled ones.")
+    ] = None,
+    out: Annotated[str | None, Option(metavar="FOLDER", help="Replay into this folder what it still lacks.")] = None,
+    task: Annotated[
+        list[str] | None, Option("--task", metavar="TASK", help="A task, held-out or development. Repeatable.")
+    ] = None,
+    wait: Annotated[list[str] | None, Option(metavar="POLICY", help="By default settle, network-idle and arc.")] = None,
+    driver: Annotated[
+        list[str] | None,
+        Option("--driver", metavar="DRIVER", help="To run as it ships. By default both MCP drivers."),
+    ] = None,
+    latency: Annotated[list[str] | None, Option(metavar="SECONDS", help="By default both 0 and 0.3.")] = None,
+    think: Annotated[str, Option(metavar="SECONDS", help="The scripted time of a model call.")] = "1",
+    repeat: Annotated[str, Option(metavar="N", help="Episodes for each wait.")] = "5",
+    format: FormatOption = "table",
+) -> None:
+    """Rank the waits on real apps, and judge the predictions for them.
+
+    Example: costmodel suite --out runs --task django-search --repeat 2
+    """
+    with progress_lines() as progress:
+        result = api.suite(
+            runs,
+            out=out,
+            task=task or (),
+            wait=wait or (),
+            driver=driver or None,
+            latency=latency or (),
+            think=think,
+            repeat=repeat,
+            progress=progress,
+        )
+    show(result, format)

@@ -1,0 +1,72 @@
+"""The suite's leaderboard, and the errors of its predictions."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from costmodel._views.document import SECONDS, USD, WHOLE, Block, Column, Note, Row, Table, where_any
+
+GROUPS = {"held-out": "the held-out tasks", "development": "the development tasks", "own": "your own tasks"}
+_UNUSABLE = ("until", "tuned", "best-fixed")
+"""Each needs the task to have been measured first."""
+
+
+def boards(data: Row) -> dict[str, list[Row]]:
+    return {group: list(rows) for group, rows in groupby(data["leaderboard"], lambda row: row["group"])}
+
+
+def suite_answer(data: Row) -> list[str]:
+    lines = []
+    for group, rows in list(boards(data).items())[:1]:
+        first, *rest = [row for row in rows if row["name"] not in _UNUSABLE] or rows
+        lines.append(f"On {GROUPS[group]}, {first['name']} loses least: {1000 * first['lost_s']:,.0f} ms an action.")
+        next_best = f" Next is {rest[0]['name']}, which loses {1000 * rest[0]['lost_s']:,.0f} ms." if rest else ""
+        lines.append(f"It looks too soon after {first['stale_share']:.1%} of actions.{next_best}")
+    for row in data["accuracy"][:1]:
+        lines.append(
+            f"On {GROUPS[row['group']]}, the median error of a prediction is {row['device_s']['median_error']:.1%} in "
+            f"device time, and {row['time_s']['median_error']:.1%} in total time."
+        )
+    return lines or ["Nothing in these runs can be judged."]
+
+
+def _board(group: str, rows: Sequence[Row]) -> Table:
+    columns = [
+        Column("Wait or driver", "name"),
+        Column("Lost s an action", "lost_s", "{:z.3f}"),
+        Column("Stale looks", "stale_share", "{:.1%}"),
+        Column("Device s", "device_s", SECONDS),
+        Column("Total s", "time_s", SECONDS),
+        Column("Cost USD", "cost_usd", USD),
+        Column("Episodes", "episodes", WHOLE),
+        *where_any([Column("Failed", "failed", WHOLE)], rows),
+    ]
+    return Table(columns, rows, f"The waits on {GROUPS[group]} (means of {rows[0]['cases']} cases on the web)")
+
+
+def _accuracy(row: Row) -> list[Block]:
+    columns = [
+        Column("Figure", "name"),
+        *(Column(f"{word.title()} error", f"{word}_error", "{:.1%}") for word in ("median", "worst")),
+        Column("Inside its interval", "inside_interval", "{:.0%}"),
+    ]
+    rows = [{"name": "Device time", **row["device_s"]}, {"name": "Total time", **row["time_s"]}]
+    blocks: list[Block] = [Table(columns, rows, f"{row['predictions']} predictions on {GROUPS[row['group']]}")]
+    if gap := row["tuned_gap"]:
+        slower = f"{gap['median']:.1%} in the median case, and {gap['worst']:.1%} at worst"
+        blocks.append(Note(f"The wait that tune picked was slower than the best one replayed by {slower}."))
+    return blocks
+
+
+def suite_document(data: Row) -> list[Block]:
+    method = (
+        f"A case is a task at one latency. Lost is device time, plus {data['stale_look_s']} s for each stale look, "
+        "less the same for until, which knows what to expect. best-fixed and tuned are tune's picks for each case. "
+        "A driver is run as it ships, with no wait added. Device time is measured, think time is scripted, and cost "
+        "is estimated."
+    )
+    return [
+        Note("\n".join(suite_answer(data))),
+        *(_board(group, rows) for group, rows in boards(data).items()),
+        *(block for row in data["accuracy"] for block in _accuracy(row)),
+        Note(method),
+    ]

@@ -1,0 +1,136 @@
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from costmodel._bundled import StrPath
+from costmodel._errors import InputError
+from costmodel._input.model import checked
+from costmodel._input.quantities import SECONDS
+from costmodel._views.suite import suite_answer, suite_document
+from costmodel.api._calibrate import calibrate
+from costmodel.api._replay import replay
+from costmodel.api._result import Result, frame, several
+from costmodel.api._tune import tune
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from costmodel._views.charts.chart import Charts
+
+_WAITS = ("settle", "network-idle", "arc")
+_WEB_DRIVERS = ("playwright-mcp", "chrome-devtools-mcp")
+_LATENCIES_S = (0, 0.3)
+
+
+class Suite(Result):
+    """The waits side by side on real apps, and how well each was predicted."""
+
+    @property
+    def leaderboard(self) -> "pd.DataFrame":
+        """A row for each wait or driver in each group of tasks."""
+        return frame(self._data["leaderboard"])
+
+    def _charts(self) -> "Charts":
+        from costmodel._views.charts.suite import suite_charts
+
+        return suite_charts(self._data)
+
+    def _answer(self) -> list[str]:
+        return suite_answer(self._data)
+
+
+def suite(
+    runs: StrPath | None = None,
+    *,
+    out: StrPath | None = None,
+    task: StrPath | Sequence[StrPath] = (),
+    wait: str | Sequence[str] = (),
+    driver: StrPath | Sequence[StrPath] | None = None,
+    latency: float | str | Sequence[float | str] = (),
+    think: float | str = 1,
+    repeat: int | str = 5,
+    progress: Callable[[str, bool], None] | None = None,
+) -> Suite:
+    """Ranks the waits on a suite of real apps, and judges the predictions for them.
+
+    Args:
+        runs: A folder of stored runs to judge. By default the bundled ones.
+        out: A folder to replay the suite into, and then judge. What it already holds is not replayed again.
+        task: Tasks, or the groups `held-out` and `development`. By default the whole suite.
+        wait: The waits to replay beside those that `tune` picks. By default settle, network-idle and arc.
+        driver: Web drivers to replay once each, as they ship. By default Playwright MCP and chrome-devtools-mcp.
+        latency: Seconds to add to a web app's requests. Each makes a case. By default 0 and 0.3.
+        think: Seconds for each model call, really slept.
+        repeat: Episodes for each wait.
+        progress: As in `replay`.
+    """
+    from costmodel._analysis.suite import STORED, judge
+    from costmodel._live.load import busy_warnings
+
+    warnings = []
+    if out is None:
+        if task or wait or driver is not None or latency != () or (str(think), str(repeat)) != ("1", "5"):
+            raise InputError("stored runs take no settings; give --out FOLDER to replay with them")
+    elif runs is not None:
+        raise InputError("give either a folder of runs to judge, or --out to replay into one")
+    else:
+        drivers = _WEB_DRIVERS if driver is None else _listed(driver)
+        latencies_s = [checked("latency", each, SECONDS) for each in _listed(latency) or _LATENCIES_S]
+        for folder, settings in list(_cases(Path(out), _listed(task), latencies_s)):
+            warnings += busy_warnings()
+            settings |= {"think": think, "repeat": repeat, "progress": progress}
+            _replay_case(folder, settings, several(wait) or _WAITS, drivers)
+    data = judge(Path(out or runs or STORED))
+    return Suite(data | {"warnings": [*dict.fromkeys(warnings), *data["warnings"]]}, suite_document, "leaderboard")
+
+
+def _listed(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, list | tuple) else [given]
+
+
+def _cases(out: Path, asked: Sequence[StrPath], latencies_s: Sequence[float]) -> Iterator[tuple[Path, dict[str, Any]]]:
+    """Each one's folder, and the arguments of its replays."""
+    from costmodel._analysis.suite import task_groups
+    from costmodel._live.task import load_task
+
+    groups = task_groups()
+    for each in asked or groups:
+        members: list[StrPath] = [name for name, group in groups.items() if group == each]
+        for task in members or [each]:
+            name = Path(task).stem
+            if load_task(task).app.command:
+                yield out / name, {"task": task, "driver": "cua-driver"}
+                continue
+            for seconds in latencies_s:
+                settings = {"task": task, "driver": "browser", "set": {"app.latency_s": seconds}}
+                yield out / f"{name}-{1000 * seconds:g}ms", settings
+
+
+def _replay_case(folder: Path, settings: dict[str, Any], waits: Sequence[str], drivers: Sequence[StrPath]) -> None:
+    from costmodel._analysis.calibration.validation import FEWER_EPISODES
+    from costmodel._analysis.suite import BEST_FIXED, DRIVERS, TUNED, UNTIL, WAITS
+
+    def run(part: str, **changes: Any) -> None:
+        # A part gets its name only when it is whole, so that a suite that was stopped can go on.
+        unfinished = folder / f"{part}.unfinished.jsonl"
+        if progress := settings["progress"]:
+            progress(f"{folder.name}: {part}", True)
+        replay(**settings | changes, out=unfinished, overwrite=True)
+        unfinished.replace(folder / f"{part}.jsonl")
+
+    def lacks(part: str) -> bool:
+        return not (folder / f"{part}.jsonl").exists()
+
+    folder.mkdir(parents=True, exist_ok=True)
+    on_web = settings["driver"] == "browser"
+    if lacks(UNTIL):
+        run(UNTIL, wait="until")
+    if lacks(WAITS):
+        run(WAITS, wait=waits if on_web else "arc")
+    for part, kinds in ((BEST_FIXED, ["fixed"]), (TUNED, [])):
+        if lacks(part):
+            scenario = calibrate(folder / f"{UNTIL}.jsonl").scenario
+            (best,) = tune(scenario, policy=kinds, episodes=FEWER_EPISODES).best.values()
+            run(part, wait=best or "none")
+    if on_web and drivers and lacks(DRIVERS):
+        run(DRIVERS, driver=drivers, repeat=1)
