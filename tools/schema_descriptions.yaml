@@ -40,6 +40,7 @@ TaskInputs:
   success_rate: The share of finished episodes that got the task right.
   budget_s: An episode that takes longer has failed.
   budget_turns: An episode that needs more model calls has failed.
+  measured_episodes: How many episodes the scenario was calibrated from. The fewer, the wider a prediction's interval.
   other_s: Time in an episode that is neither the agent's nor the device's.
 ModelInputs:
   name: Gives rates, and cache and image rules. provider/model picks a provider.

@@ -5,15 +5,17 @@ import json
 import re
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 import anyio
-from playwright.async_api import Browser, BrowserContext, Dialog, Error, Frame, Locator, Page
+from playwright.async_api import Browser, BrowserContext, Dialog, Error, Locator, Page
 
 from costmodel._actions.base import Placeholders, Refs
 from costmodel._actions.elements import Element, Target
 from costmodel._drivers.aria_snapshot import parse_snapshot
 from costmodel._drivers.base import Aimed, Expired, Observation, Reply
+from costmodel._drivers.page_transit import Transit
 from costmodel._errors import DriverError, Refused
 from costmodel._waits.clock import Clock
 
@@ -52,7 +54,8 @@ class BrowserSession:
         self._shown: list[Page] = []
         self._dialog: asyncio.Future[Dialog] = asyncio.get_running_loop().create_future()
         self._prompt_text: str | None = None
-        self._last_screenshot = b""
+        self._transits: dict[Page, Transit] = {}
+        self._last_screenshot, self._last_tree = b"", ""
         self._crashed = False
         self._refs: Refs = {}
 
@@ -75,6 +78,7 @@ class BrowserSession:
         self.change_times_s.append(self._clock.now())
 
     def _on_page(self, page: Page) -> None:
+        self._transits[page] = Transit(page)
         self._pages.append(page)
         self._shown.append(page)
         page.on("framenavigated", self._on_change)
@@ -201,25 +205,16 @@ class BrowserSession:
             elements.append(Element("textbox", dialog.message, self._prompt_text or dialog.default_value, "prompt"))
         return Observation("\n".join(f"- {each.role} {json.dumps(each.name)}" for each in elements), lambda: elements)
 
-    async def _snapshot(self) -> str:
-        """If the page navigates under a snapshot, Playwright tries again only after a second. So we do so at once."""
-        page = self.page
-        with anyio.CancelScope() as attempt:
-
-            def give_up(frame: Frame) -> None:
-                if frame is page.main_frame:
-                    attempt.cancel()
-
-            page.on("framenavigated", give_up)
-            try:
-                return await page.aria_snapshot(mode="ai", timeout=0)
-            finally:
-                page.remove_listener("framenavigated", give_up)
-        raise Error("the page navigated")
-
     async def tree(self) -> Observation:
-        text = await self._read(self._snapshot, "in a snapshot")
-        return self._dialog_tree() if text is None else Observation(text, lambda: parse_snapshot(text))
+        def snapshot() -> Coroutine[Any, Any, str]:
+            page = self.page
+            return self._transits[page].read(lambda: page.aria_snapshot(mode="ai", timeout=0), self._last_tree, "")
+
+        if (text := await self._read(snapshot, "in a snapshot")) is None:
+            return self._dialog_tree()
+        self._last_tree = text
+        # A page with no body yet cannot show that something is absent.
+        return Observation(text, lambda: parse_snapshot(text), read_whole=lambda _: bool(text))
 
     async def observe(self, fresh: Observation | None = None) -> Observation:
         observation = fresh or await self.tree()
@@ -229,8 +224,12 @@ class BrowserSession:
         return observation
 
     async def screenshot(self) -> bytes:
-        # Hiding the caret would change the page, and count as a reaction.
-        image = await self._read(lambda: self.page.screenshot(caret="initial", timeout=0), "in a screenshot")
+        def take() -> Coroutine[Any, Any, bytes]:
+            # Hiding the caret would change the page, and count as a reaction.
+            shot = partial(self.page.screenshot, caret="initial", timeout=0)
+            return self._transits[self.page].read(shot, b"", b"") if self._last_screenshot else shot()
+
+        image = await self._read(take, "in a screenshot")
         self._last_screenshot = image or self._last_screenshot
         if not self._last_screenshot:
             raise Refused("a script dialog hides the page")
@@ -245,7 +244,7 @@ class BrowserSession:
     async def windows(self) -> frozenset[str]:
         async def visible_dialogs() -> list[str]:
             dialogs = self.page.get_by_role("dialog").or_(self.page.get_by_role("alertdialog"))
-            return list(await dialogs.evaluate_all(_NUMBER_DIALOGS))
+            return list(await self._transits[self.page].read(partial(dialogs.evaluate_all, _NUMBER_DIALOGS), [], []))
 
         dialogs = await self._read(visible_dialogs, "in a window poll")
         pages = [f"page {number}" for number, page in enumerate(self._pages) if not page.is_closed()]

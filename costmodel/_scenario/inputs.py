@@ -102,7 +102,6 @@ class TaskInputs(Model):
     budget_turns: Whole | None = None
     other_s: VaryingSeconds = 0
     measured_episodes: Whole | None = None
-    """How many episodes the scenario was calibrated from. The fewer, the wider a prediction's interval."""
 
     @model_validator(mode="after")
     def _has_actions(self) -> Self:

@@ -41,9 +41,9 @@ def interval_table(variants: Sequence[Row]) -> list[Block]:
     return [Table([VARIANT, *(column._replace(pattern="{}") for column in columns)], rows, title)] if rows else []
 
 
-def written_interval(column: Column, intervals: Row | None) -> str | None:
+def written_interval(column: Column, intervals: Row | None, between: str = " to ") -> str | None:
     ends = (intervals or {}).get(column.key)
-    return ends and " to ".join(column.cell({column.key: end}) for end in ends)
+    return ends and between.join(column.cell({column.key: end}) for end in ends)
 
 
 def comparisons(variants: Sequence[Row]) -> list[str]:

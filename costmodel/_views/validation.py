@@ -31,7 +31,7 @@ def _error(key: str, error: Row) -> str | None:
 
 def _rows(variant: Row) -> list[Row]:
     failed = f" ({variant['failed']} failed)" if variant["failed"] else ""
-    ends = {c.key: written_interval(c, variant["interval"]) or "" for c in _FIGURES}
+    ends = {c.key: written_interval(c, variant["interval"], "–") or "" for c in _FIGURES}
     return [
         {"name": variant["name"], "of": "predicted", **{c.key: c.cell(variant["predicted"]) for c in _FIGURES}},
         *([{"name": "", "of": "90% interval", **ends}] if variant["interval"] else []),
