@@ -59,6 +59,9 @@ def main() -> None:
         program = os.environ.get("COSTMODEL_BROWSER") or shutil.which("chromium") or shutil.which("google-chrome")
         page = playwright.chromium.launch(executable_path=program).new_page()
         page.goto(arguments.url)
+        page.get_by_label("Username").fill("admin")
+        page.get_by_label("Password").fill("help-desk")
+        page.get_by_role("button", name="Log in").click()
         page.wait_for_timeout(1000)  # a browser that has just started takes processor time from a local model
         for call in range(arguments.calls):
             if call:

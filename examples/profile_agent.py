@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from costmodel._drivers.processes import family
+from costmodel._live.replay.packages import installed
+from costmodel._live.task import load_task
 from examples import local_model
 
 COSTMODEL = [sys.executable, "-m", "costmodel"]
@@ -20,13 +22,13 @@ _PRICED_AS = "gpt-5.4-mini"
 
 @contextmanager
 def serving_app() -> Iterator[str]:
-    """Gives the address of the Django admin, which runs in an environment of its own."""
-    port = local_model.free_port()
-    url, script = f"http://127.0.0.1:{port}/admin/", Path(__file__).with_name("django_admin.py")
+    """Gives the address of the Django admin that the bundled tasks use."""
+    task, port = load_task("django-add"), local_model.free_port()
+    python = Path(installed(task.app.install, print)[0], "python")
     with family() as processes:
-        processes.env.setdefault("UV_SYSTEM_CERTS", "true")
-        command = [*local_model.UV_RUN, "--with=django>=5.2,<5.3", str(script), str(port), str(processes.scratch)]
-        local_model.wait_for(url, processes.start(command, "app.log"))
+        command = [str(python), "django_site.py", str(port), str(processes.scratch)]
+        url = f"http://127.0.0.1:{port}/admin/"
+        local_model.wait_for(url, processes.start(command, "app.log", cwd=task.app_folder))
         yield url
 
 

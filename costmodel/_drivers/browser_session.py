@@ -224,10 +224,12 @@ class BrowserSession:
         return observation
 
     async def screenshot(self) -> bytes:
-        def take() -> Coroutine[Any, Any, bytes]:
+        async def take() -> bytes:
             # Hiding the caret would change the page, and count as a reaction.
-            shot = partial(self.page.screenshot, caret="initial", timeout=0)
-            return self._transits[self.page].read(shot, b"", b"") if self._last_screenshot else shot()
+            shot, transit = partial(self.page.screenshot, caret="initial", timeout=0), self._transits[self.page]
+            if not self._last_screenshot:
+                return await shot()
+            return b"" if transit.is_loading else await transit.read(shot, b"", b"")
 
         image = await self._read(take, "in a screenshot")
         self._last_screenshot = image or self._last_screenshot

@@ -20,11 +20,14 @@ class Transit:
         self._page = page
         self._request: Request | None = None
         self._may_lack_body = False
+        self.is_loading = False
+        """From the request for a document until it is parsed. Chromium may paint nothing meanwhile."""
         self._reads: set[anyio.CancelScope] = set()
         page.on("request", self._on_request)
         page.on("requestfailed", self._on_end)
         page.on("requestfinished", self._on_end)
         page.on("framenavigated", self._on_arrival)
+        page.on("domcontentloaded", self._on_parsed)
 
     @property
     def is_leaving(self) -> bool:
@@ -34,12 +37,15 @@ class Transit:
     def _on_request(self, request: Request) -> None:
         with suppress(Error):  # the request of a frame that does not exist yet has none
             if request.is_navigation_request() and request.frame is self._page.main_frame:
-                self._request = request
+                self._request, self.is_loading = request, True
                 self._interrupt()
 
     def _on_end(self, request: Request) -> None:
         if request is self._request:
-            self._request = None
+            self._request, self.is_loading = None, False
+
+    def _on_parsed(self, _: Page) -> None:
+        self.is_loading = self.is_leaving
 
     def _on_arrival(self, frame: Frame) -> None:
         if frame is self._page.main_frame:

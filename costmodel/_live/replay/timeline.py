@@ -26,6 +26,8 @@ _REST_S = 0.02
 _LEAST_PROBE_S = 0.08
 _TREE_EVERY_S = 0.25
 """Once the app is ready the tree is read seldom: it is the slowest probe, and would blur the others."""
+_AT_WORK_S = 0.15
+"""A wait takes no screenshot this soon after a change event, as that would slow the very reaction that is timed."""
 
 
 def recorded_signals(spec: DriverSpec) -> list[type[PageSignal]]:
@@ -122,8 +124,11 @@ class Timeline(LiveScreen):
         return {name: note for name, note in surveys.items() if self._spec.can(name)}
 
     async def survey(self) -> None:
-        for note in self._surveys().values():
-            await note()
+        changed_s = self._session.change_times_s[-1:]
+        at_work = changed_s and self._clock.now() - changed_s[0] < _AT_WORK_S
+        for name, note in self._surveys().items():
+            if not (at_work and name == "screenshot"):
+                await note()
 
     async def _note_busy(self) -> None:
         """Also tells the page that the next action begins."""
