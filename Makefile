@@ -16,7 +16,7 @@ export UV_SYSTEM_CERTS ?= true
 
 demo: .venv/.base
 	@$(BIN)/python -m costmodel._install browser
-	$(BIN)/costmodel replay demo --driver browser --think 1.25 --wait none --wait fixed:2 --wait arc --wait cua --wait until
+	$(BIN)/costmodel replay demo --driver browser --think 1.25 --wait none --wait fixed:2 --wait arc --wait settle --wait until
 
 demo-agent: .venv/.dev
 	@$(BIN)/python -m costmodel._install browser
@@ -39,7 +39,7 @@ setup: programs .venv/.compiled
 programs: .venv/.dev
 	@$(BIN)/python -m costmodel._install browser desktop
 	@$(BIN)/python tools/install_drivers.py
-	@$(BIN)/python tools/install_apps.py django-add
+	@$(BIN)/python tools/install_apps.py django-add tiddlywiki-search datasette-query
 
 lock: | $(BIN)/uv
 	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 --no-annotate \

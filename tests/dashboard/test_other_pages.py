@@ -57,7 +57,7 @@ def test_a_calibrated_scenario_is_checked_against_its_own_run():
 
 def test_the_leaderboard_is_that_of_the_stored_suite():
     page = Page("page=leaderboard")
-    assert page.answers[0].startswith("On the held-out tasks, ")
+    assert page.answers[0] == api.suite().answer[0]
     assert page.table()["until"]["Lost s an action"] == "0.000"
     assert len(page.charts) == 3
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from costmodel import api
 from costmodel._live.task import load_task
 
 ADDED = Path(__file__).parent / "added"
@@ -22,3 +23,10 @@ def test_a_served_task_opens_whole(monkeypatch):
         {"accept": True, "answer": "accept"},
         {"accept": True, "answer": "accept", "text": "Ada"},
     ]
+
+
+def test_a_calibrated_scenario_keeps_its_count_of_episodes():
+    assert (
+        api.report(ADDED / "calibrated-scenario.yaml").inputs.set_index("key").loc["task.measured_episodes", "value"]
+        == 5
+    )

@@ -1,11 +1,13 @@
 """The built-in driver, on a real Chromium."""
 
+import json
 import os
 import signal
 
 import pytest
 
 from costmodel import api
+from tests.waits.site import serving
 
 pytestmark = pytest.mark.live
 
@@ -117,3 +119,16 @@ def test_a_browser_that_dies_is_the_drivers_failure(started, replaying):
     assert 'step 2 (click button "300 ms"): the browser died' in stderr
     assert "Traceback" not in stderr
     assert not started()
+
+
+@pytest.mark.live
+def test_a_look_at_a_page_that_is_leaving_is_stale_and_does_not_wait_for_the_next(write):
+    with serving() as site:
+        url = site.page('<form action="/data"><input name="ms" aria-label="Delay"></form>', "")
+        step = {
+            "type": {"role": "textbox", "text": "3000", "submit": True},
+            "expect": {"role": "textbox", "absent": True},
+        }
+        task = write("task.yaml", json.dumps({"app": {"url": url}, "steps": [step]}))
+        (figures,) = api.replay(task, wait="fixed:0.3", think=1).to_dict()["variants"]
+    assert (figures["failed"], figures["stale_looks"] >= 1) == (0, True)

@@ -46,6 +46,7 @@ class Timeline(LiveScreen):
         self._recorder, self._clock = recorder, clock
         self._step = 0
         self._repaints = Repaints()
+        self._image: bytes | None = None
         self._last: dict[str, _Look] = {}
         self._probe_s: dict[str, list[float]] = defaultdict(list)
         self._recent_s: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=15))
@@ -105,6 +106,11 @@ class Timeline(LiveScreen):
 
     async def _note_pixels(self) -> None:
         at_s, image = await self._probe("screenshot", self.screenshot)
+        # A loading page gives its last picture again at once. Decoding each would leave no time to hear from it.
+        if image is self._image:
+            self._last["pixels"] = self._last["pixels"]._replace(at_s=at_s)
+            return
+        self._image = image
         start_s = self._recorder.now_s()
         frame = as_frame(image)
         self._probe_s["decode"].append(self._recorder.now_s() - start_s)
