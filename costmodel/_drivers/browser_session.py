@@ -20,6 +20,8 @@ from costmodel._errors import DriverError, Refused
 from costmodel._waits.clock import Clock
 
 _T = TypeVar("_T")
+_NO_BODY = "\n"
+"""The tree of a page that has no body yet. Unlike an empty page, it cannot show that something is absent."""
 _ACTIONABLE_MS = 5000
 """How long Playwright may wait for a target to be visible, still, enabled and uncovered."""
 
@@ -208,13 +210,14 @@ class BrowserSession:
     async def tree(self) -> Observation:
         def snapshot() -> Coroutine[Any, Any, str]:
             page = self.page
-            return self._transits[page].read(lambda: page.aria_snapshot(mode="ai", timeout=0), self._last_tree, "")
+            return self._transits[page].read(
+                lambda: page.aria_snapshot(mode="ai", timeout=0), self._last_tree, _NO_BODY
+            )
 
         if (text := await self._read(snapshot, "in a snapshot")) is None:
             return self._dialog_tree()
         self._last_tree = text
-        # A page with no body yet cannot show that something is absent.
-        return Observation(text, lambda: parse_snapshot(text), read_whole=lambda _: bool(text))
+        return Observation(text, lambda: parse_snapshot(text), read_whole=lambda _: text != _NO_BODY)
 
     async def observe(self, fresh: Observation | None = None) -> Observation:
         observation = fresh or await self.tree()
