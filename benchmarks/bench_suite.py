@@ -14,7 +14,10 @@ from costmodel import api
 
 def judged() -> dict[str, Any]:
     folder = os.environ.get("COSTMODEL_SUITE_RUNS")
-    return (api.suite(out=folder, task="held-out") if folder else api.suite()).to_dict()
+    data = (api.suite(out=folder, task="held-out") if folder else api.suite()).to_dict()
+    if not any(row["group"] == "held-out" for row in data["variants"]):
+        raise SystemExit("no held-out runs are stored; set COSTMODEL_SUITE_RUNS to a folder to replay them")
+    return data
 
 
 def run() -> Iterator[Figure]:

@@ -21,6 +21,9 @@ def suite_answer(data: Row) -> list[str]:
         lines.append(f"On {GROUPS[group]}, {first['name']} loses least: {1000 * first['lost_s']:,.0f} ms an action.")
         next_best = f" Next is {rest[0]['name']}, which loses {1000 * rest[0]['lost_s']:,.0f} ms." if rest else ""
         lines.append(f"It looks too soon after {first['stale_share']:.1%} of actions.{next_best}")
+        lines.append(
+            f"This rests on {first['episodes']:,} of its episodes, and counts a stale look as {data['stale_look_s']} s."
+        )
     for row in data["accuracy"][:1]:
         lines.append(
             f"On {GROUPS[row['group']]}, the median error of a prediction is {row['device_s']['median_error']:.1%} in "
@@ -40,7 +43,7 @@ def _board(group: str, rows: Sequence[Row]) -> Table:
         Column("Episodes", "episodes", WHOLE),
         *where_any([Column("Failed", "failed", WHOLE)], rows),
     ]
-    return Table(columns, rows, f"The waits on {GROUPS[group]} (means of {rows[0]['cases']} cases on the web)")
+    return Table(columns, rows, f"The waits on {GROUPS[group]} (web cases: {rows[0]['cases']})")
 
 
 def _accuracy(row: Row) -> list[Block]:

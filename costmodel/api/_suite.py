@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from costmodel._bundled import StrPath
-from costmodel._errors import InputError
+from costmodel._errors import DriverError, InputError
 from costmodel._input.model import checked
 from costmodel._input.quantities import SECONDS
 from costmodel._views.suite import suite_answer, suite_document
@@ -64,7 +64,7 @@ def suite(
         repeat: Episodes for each wait.
         progress: As in `replay`.
     """
-    from costmodel._analysis.suite import STORED, judge
+    from costmodel._analysis.suite import STORED, UNTIL, judge
     from costmodel._live.load import busy_warnings
 
     warnings = []
@@ -79,7 +79,12 @@ def suite(
         for folder, settings in list(_cases(Path(out), _listed(task), latencies_s)):
             warnings += busy_warnings()
             settings |= {"think": think, "repeat": repeat, "progress": progress}
-            _replay_case(folder, settings, several(wait) or _WAITS, drivers)
+            try:
+                _replay_case(folder, settings, several(wait) or _WAITS, drivers)
+            except DriverError as error:
+                if not (folder / f"{UNTIL}.jsonl").exists():
+                    raise
+                warnings.append(f"{folder.name} is unfinished: {error}")
     data = judge(Path(out or runs or STORED))
     return Suite(data | {"warnings": [*dict.fromkeys(warnings), *data["warnings"]]}, suite_document, "leaderboard")
 

@@ -8,7 +8,7 @@ from costmodel._trace.summary import figure
 
 CONFIDENCE = 0.9
 _DEVICE_DOUBT = 0.05
-"""The error of the model itself, as a share of device time. It is fitted to the suite's development tasks."""
+"""The model's own error, as a share of device time. It is about the median on the suite's development tasks."""
 
 
 def intervals(
