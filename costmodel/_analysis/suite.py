@@ -10,10 +10,11 @@ from statistics import fmean, median
 from typing import Any
 
 from costmodel._analysis.calibration.from_replays import fit_replayed
-from costmodel._analysis.calibration.validation import FEWER_EPISODES, compare
+from costmodel._analysis.calibration.validation import compare
 from costmodel._bundled import DATA
 from costmodel._errors import InputError
 from costmodel._input.yaml_file import read_mapping
+from costmodel._simulate.scores import EPISODES_AT_A_POINT
 from costmodel._trace.merging import read_runs
 from costmodel._trace.summary import figure, summarize
 from costmodel._trace.totals import totals_of
@@ -66,7 +67,7 @@ def _rows(case: Path, warnings: list[str]) -> Iterator[Row]:
             measured = summarize(variant.name, totals_of(trace.episodes_of(variant.name), variant.rates))
             if measured["failed"]:
                 warnings.append(f"{case.name}: {measured['failed']} of the episodes of {variant.name} failed")
-            judged = {} if part in (UNTIL, DRIVERS) else compare(trace, variant, scenario, FEWER_EPISODES)
+            judged = {} if part in (UNTIL, DRIVERS) else compare(trace, variant, scenario, EPISODES_AT_A_POINT)
             yield {
                 "case": case.name,
                 "group": task_groups().get(variant.task or "", OWN),

@@ -6,6 +6,7 @@ from costmodel._bundled import StrPath
 from costmodel._errors import DriverError, InputError
 from costmodel._input.model import checked
 from costmodel._input.quantities import SECONDS
+from costmodel._simulate.scores import EPISODES_AT_A_POINT
 from costmodel._views.suite import suite_answer, suite_document
 from costmodel.api._calibrate import calibrate
 from costmodel.api._replay import replay
@@ -112,7 +113,6 @@ def _cases(out: Path, asked: Sequence[StrPath], latencies_s: Sequence[float]) ->
 
 
 def _replay_case(folder: Path, settings: dict[str, Any], waits: Sequence[str], drivers: Sequence[StrPath]) -> None:
-    from costmodel._analysis.calibration.validation import FEWER_EPISODES
     from costmodel._analysis.suite import BEST_FIXED, DRIVERS, TUNED, UNTIL, WAITS
 
     def run(part: str, **changes: Any) -> None:
@@ -135,7 +135,7 @@ def _replay_case(folder: Path, settings: dict[str, Any], waits: Sequence[str], d
     for part, kinds in ((BEST_FIXED, ["fixed"]), (TUNED, [])):
         if lacks(part):
             scenario = calibrate(folder / f"{UNTIL}.jsonl").scenario
-            (best,) = tune(scenario, policy=kinds, episodes=FEWER_EPISODES).best.values()
+            (best,) = tune(scenario, policy=kinds, episodes=EPISODES_AT_A_POINT).best.values()
             run(part, wait=best or "none")
     if on_web and drivers and lacks(DRIVERS):
         run(DRIVERS, driver=drivers, repeat=1)

@@ -8,13 +8,12 @@ from costmodel._analysis.calibration.intervals import intervals
 from costmodel._errors import InputError
 from costmodel._scenario.loading import load_scenario
 from costmodel._simulate.predict import predict
+from costmodel._simulate.scores import EPISODES_AT_A_POINT
 from costmodel._trace.records import Trace, Variant
 from costmodel._trace.summary import figure, summarize
 from costmodel._trace.totals import totals_of
 
 _COMPARED = ("time_s", "model_calls", "cost_usd", "device_s", "stale_looks")
-FEWER_EPISODES = 2000
-"""Enough to simulate, where many variants are predicted at once."""
 
 
 def allowed_error(key: str, measured: float, steps: int) -> float:
@@ -44,7 +43,7 @@ def own_misses(trace: Trace, group: Sequence[Variant], scenario: dict[str, Any])
     """Warnings, if the scenario does not even give the episodes that it was fitted to."""
     warnings = []
     for variant in [each for each in group if is_until(each)] or group:
-        row = compare(trace, variant, scenario, FEWER_EPISODES)
+        row = compare(trace, variant, scenario, EPISODES_AT_A_POINT)
         misses = [
             f"{row['predicted'][key]:.2f} {unit} for the {row['measured'][key]:.2f} that were measured"
             for key, unit in (("device_s", "s of device time"), ("model_calls", "model calls"))
