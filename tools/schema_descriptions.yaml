@@ -100,6 +100,7 @@ StepInputs:
   screenshot: In place of driver.screenshot.
 Recorded:
   ready_s: When the result was on screen.
+  readable_s: When a look could first return it, as the app held reads up until then.
   changes_s: When the driver's change signal fired.
   repaints: Pairs of a time and the share of pixels that changed then.
   window_s: When a window opened.
@@ -111,6 +112,7 @@ DriverInputs:
   startup_s: Device time that an episode pays once, as when its first action opens the app.
   act_s: One action, without own_wait.
   observe_s: One look.
+  first_read_s: How much longer the first look at an action's result takes, as when a driver sets itself up in a new page.
   returns_state: Whether an action returns the screen's state. False makes a look a model call of its own.
   observation_tokens: The text of a look.
   first_observation_tokens: The text of the first look, if it differs.

@@ -83,31 +83,34 @@ def _rows(case: Path, warnings: list[str]) -> Iterator[Row]:
 
 
 def leaderboard(rows: Sequence[Row]) -> list[Row]:
-    """Of the web tasks, least lost first. A case counts only if every entry succeeded in it."""
-    web = {row["case"] for row in _where(rows, name=UNTIL, driver="browser")}
-    passed = [row for row in rows if row["case"] in web and row["time_s"] is not None]
-    names = list(dict.fromkeys(row["name"] for row in passed))
-    shared = [row for row in passed if len(_where(passed, case=row["case"])) == len(names)]
+    """Of the web tasks, least lost first.
 
-    def total(name: str, key: str) -> float:
-        return float(sum(row[key] for row in _where(shared, name=name)))
+    An entry is set beside `until` in the cases that it finished. If it missed some, it has no time or cost of a task,
+    as those could not be compared with the others'.
+    """
+    until = {row["case"]: row for row in _where(rows, name=UNTIL, driver="browser")}
 
-    def spent_s(name: str) -> float:
-        return total(name, "device_s") + STALE_LOOK_S * total(name, "stale_looks")
+    def spent_s(row: Row) -> float:
+        return float(row["device_s"] + STALE_LOOK_S * row["stale_looks"])
 
-    cases = len(_where(shared, name=UNTIL))
-    entries = [
-        {
+    def entry(name: str) -> Row:
+        tried = [row for row in _where(rows, name=name) if row["case"] in until]
+        own = [row for row in tried if row["time_s"] is not None]
+        actions = sum(row["actions"] for row in own)
+        return {
             "name": name,
-            "cases": cases,
-            **{key: figure(total(name, key)) for key in ("episodes", "failed")},
-            "lost_s": figure((spent_s(name) - spent_s(UNTIL)) / total(name, "actions")),
-            "stale_share": figure(total(name, "stale_looks") / total(name, "actions")),
-            **{key: figure(total(name, key) / cases) for key in ("time_s", "device_s", "cost_usd")},
+            "cases": len(own),
+            **{key: sum(row[key] for row in tried) for key in ("episodes", "failed")},
+            "lost_s": figure(sum(spent_s(row) - spent_s(until[row["case"]]) for row in own) / actions),
+            "stale_share": figure(sum(row["stale_looks"] for row in own) / actions),
+            **{
+                key: figure(fmean(row[key] for row in own)) if len(own) == len(until) else None
+                for key in ("time_s", "device_s", "cost_usd")
+            },
         }
-        for name in (names if cases else ())
-    ]
-    return sorted(entries, key=lambda entry: entry["lost_s"] or 0)
+
+    names = dict.fromkeys(row["name"] for row in rows if row["case"] in until and row["time_s"] is not None)
+    return sorted(map(entry, names), key=lambda entry: entry["lost_s"] or 0)
 
 
 def _accuracy(rows: Sequence[Row]) -> Row | None:

@@ -50,6 +50,7 @@ class Recorded(Model):
     """One reaction, as an `until` run saw it."""
 
     ready_s: Seconds | None = None
+    readable_s: Seconds | None = None
     changes_s: tuple[Seconds, ...] = ()
     repaints: tuple[tuple[Seconds, Share], ...] = ()
     window_s: Seconds | None = None
@@ -139,6 +140,7 @@ class DriverInputs(Model):
     startup_s: VaryingSeconds = 0
     act_s: VaryingSeconds = 0
     observe_s: VaryingSeconds = 0
+    first_read_s: Seconds = 0
     returns_state: bool = True
     observation_tokens: VaryingTokens = 0
     first_observation_tokens: VaryingTokens | None = None

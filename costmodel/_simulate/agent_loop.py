@@ -61,6 +61,9 @@ class AgentLoop:
         self._misled = ~self._alive
         """The last look was stale, and the agent took it for the result."""
         self._ready_at_s = np.zeros(draws.episodes)
+        self._readable_at_s: Any = None
+        """For a step whose reaction was recorded."""
+        self._first_read_s = 0.0
         self._batches = np.zeros(draws.episodes)
         first_tokens = driver.first_observation_tokens
         self._view = _View(
@@ -220,6 +223,9 @@ class AgentLoop:
             act_s = act_s + arrival_s(cursor.style, distance_pt, draws.value(cursor.target_pt, "target", *key))
         reaction = draw_reaction(step, draws, act_s, key)
         ready_at_s = ledger.now_s + act_s + reaction.ready_s
+        self._readable_at_s = ledger.now_s + act_s + reaction.readable_s if step.recorded else None
+        # A wait that reads the tree itself has paid for the first read.
+        self._first_read_s = 0.0 if policy.needs_expect or np.all(reaction.ready_s < 0) else driver.first_read_s
         if driver.own_wait:
             own_s = driver.own_wait.predict(reaction, ProbeTimes()).duration_s
             act_s, reaction = act_s + own_s, reaction.later_by(own_s)
@@ -251,6 +257,10 @@ class AgentLoop:
         stale = on & (self.ledger.now_s + observe_s / 2 + TIE_S < self._ready_at_s)
         if self._view.observe_s != self._old_view.observe_s:
             observe_s = np.where(stale, observe_s, self._draws.value(self._view.observe_s, "observe", *key))
+        if self._first_read_s:
+            observe_s = observe_s + self._first_read_s * ~stale
+        if self._readable_at_s is not None:
+            observe_s = np.where(stale, observe_s, np.maximum(observe_s, self._readable_at_s - self.ledger.now_s))
         if span := self.ledger.spend("observe", observe_s, on, purpose):
             span.outcome = "stale" if self.ledger.watched(stale) else "fresh"
         self.ledger.count("stale_looks", stale)

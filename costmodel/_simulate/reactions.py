@@ -51,6 +51,7 @@ def _one_of(recorded: Sequence[Recorded], draws: Draws, key: tuple[object, ...])
     repaints = zip_longest(*(each.repaints for each in recorded), fillvalue=(np.inf, 0.0))
     return Reaction(
         ready_s=pick([each.ready_s for each in recorded], -np.inf),
+        readable_s=pick([each.readable_s for each in recorded], -np.inf),
         changes_s=tuple(pick(nth) for nth in zip_longest(*(each.changes_s for each in recorded))),
         repaints=tuple((pick([at for at, _ in nth]), pick([share for _, share in nth])) for nth in repaints),
         window_s=pick([each.window_s for each in recorded]),

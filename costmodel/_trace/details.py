@@ -23,7 +23,7 @@ def _shape(required: dict[str, Any], optional: dict[str, Any] | None = None) -> 
 _EVENTS = {
     "warning": _shape({"text": str}),
     "first_observation": _shape({"text_bytes": Amount, "images": list[Size]}),
-    "ready": _shape({"after_s": Moment}),
+    "ready": _shape({"after_s": Moment}, {"read_s": Amount, "slowest_read_s": Amount}),
     "change": _shape({"of": str}),
     "watched": _shape({}, dict.fromkeys(("tree_s", "screenshot_s", "decode_s", "windows_s", "script_s"), Amount)),
     "busy": _shape({"of": str, "spells_s": list[tuple[Moment, Moment]]}),
@@ -35,8 +35,8 @@ _EVENTS = {
 }
 _CHANGES = {
     "pixels": _shape({"after_s": Moment, "share": Annotated[float, Meta(ge=0, le=1)]}),
-    "tree": _EVENTS["ready"],
-    "windows": _EVENTS["ready"],
+    "tree": _shape({"after_s": Moment}),
+    "windows": _shape({"after_s": Moment}),
     "events": _shape({}, {"after_s": Moment}),
 }
 REPLAY_SETTINGS = {

@@ -42,6 +42,7 @@ _LABELS = {
     "app.stretch": "How many times slower the app is",
     "app.churn_share": "Share of the screen that churns",
     "driver.act_s": "Time to act",
+    "driver.first_read_s": "Extra time for a first look",
     "driver.startup_s": "Time to start the driver",
     "driver.observe_s": "Time to observe",
     "driver.returns_state": "Action returns the state",

@@ -40,10 +40,10 @@ def _board(group: str, rows: Sequence[Row]) -> Table:
         Column("Device s", "device_s", SECONDS),
         Column("Total s", "time_s", SECONDS),
         Column("Cost USD", "cost_usd", USD),
-        Column("Episodes", "episodes", WHOLE),
+        Column("Cases", "cases", WHOLE),
         *where_any([Column("Failed", "failed", WHOLE)], rows),
     ]
-    return Table(columns, rows, f"The waits on {GROUPS[group]} (web cases: {rows[0]['cases']})")
+    return Table(columns, rows, f"The waits on {GROUPS[group]}, in a browser")
 
 
 def _accuracy(row: Row) -> list[Block]:
@@ -64,8 +64,8 @@ def suite_document(data: Row) -> list[Block]:
     method = (
         f"A case is a task at one latency. Lost is device time, plus {data['stale_look_s']} s for each stale look, "
         "less the same for until, which knows what to expect. best-fixed and tuned are tune's picks for each case. "
-        "A driver is run as it ships, with no wait added. Device time is measured, think time is scripted, and cost "
-        "is estimated."
+        "A driver is run as it ships, with no wait added. An entry that did not finish every case has no totals. "
+        "Device time is measured, think time is scripted, and cost is estimated."
     )
     return [
         Note("\n".join(suite_answer(data))),

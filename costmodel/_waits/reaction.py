@@ -27,12 +27,15 @@ class Reaction:
     churn_share: Any = 0.0
     busy_s: Mapping[str, tuple[tuple[Any, Any], ...]] = field(default_factory=dict)
     """For each signal of the page that was recorded, the start and end of each busy spell, in order."""
+    readable_s: Any = -np.inf
+    """No look that shows the expected state returns before this, as the app is still at work."""
 
     def later_by(self, seconds: Any) -> "Reaction":
         """The same reaction, as seen by a wait that starts that much later."""
         return replace(
             self,
             ready_s=self.ready_s - seconds,
+            readable_s=self.readable_s - seconds,
             changes_s=tuple(at - seconds for at in self.changes_s),
             repaints=tuple((at - seconds, share) for at, share in self.repaints),
             window_s=self.window_s - seconds,
@@ -48,6 +51,7 @@ class Reaction:
         return replace(
             self,
             ready_s=self.ready_s * factor,
+            readable_s=self.readable_s * factor,
             changes_s=tuple(at * factor for at in self.changes_s),
             repaints=tuple((at * factor, share) for at, share in self.repaints),
             window_s=self.window_s * factor,

@@ -33,7 +33,8 @@ class Until(Policy):
     def predict(self, reaction: Reaction, probes: ProbeTimes) -> Waited:
         polls = Timetable(self.every_s, self.cap_s, probes.tree_s, probes.frame_s + probes.windows_s)
         duration_s, outcome = ready_or_capped(polls, polls.first_to_see(reaction.ready_s))
-        duration_s = duration_s + probes.ready_tree_extra_s * (outcome == READY)
+        seen_s = np.maximum(duration_s + probes.ready_tree_extra_s, reaction.readable_s)
+        duration_s = np.where(outcome == READY, seen_s, duration_s)
         expects = reaction.ready_s > -np.inf
         return Waited(duration_s * expects, np.where(expects, outcome, ELAPSED))
 

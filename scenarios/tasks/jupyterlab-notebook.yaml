@@ -3,8 +3,11 @@ app: apps/jupyterlab.yaml
 setup:
   - click: {role: tab, name: Launcher}
     expect: {role: heading, name: Console}
+  # Drivers give the launcher's cards different roles and names, so the keyboard goes to one.
+  - click: {role: heading, name: Notebook}
+  - key: Tab
 steps:
-  - click: {role: paragraph, name: Python 3 (ipykernel), nth: 1}
+  - key: Enter
     expect: {text: Idle}
   - type: {role: textbox, nth: 1, text: 6 * 7 * 101}
   - key: Shift+Enter

@@ -14,11 +14,12 @@ def row(case, name, device_s, stale_looks):
 
 def test_lost_is_device_time_and_three_seconds_a_stale_look_beyond_until():
     rows = [row("a", "until", 4, 0), row("a", "arc", 3, 2), row("b", "until", 6, 0), row("b", "arc", 7, 1)]
-    # No episode of arc succeeded in c, so until's easy time there must not count either.
-    rows += [row("c", "until", 1, 0), row("c", "arc", None, None)]
+    # No episode of arc succeeded in c, so until's easy time there must not count against it.
+    rows += [row("c", "until", 2, 0), row("c", "arc", None, None)]
     until, arc = leaderboard(rows)
-    assert (until["lost_s"], until["device_s"], until["cases"]) == (0, 5, 2)
+    assert (until["lost_s"], until["device_s"], until["cases"]) == (0, 4, 3)
     assert (arc["lost_s"], arc["stale_share"]) == (0.45, 0.15)  # (10 + 9 - 10) / 20 actions
+    assert (arc["cases"], arc["device_s"]) == (2, None)
 
 
 @pytest.mark.parametrize("name", task_groups())

@@ -60,6 +60,9 @@ STEPS = """
   expect: "[named Ada]"
 - click: {role: link, name: Help}
 - tab: 2
+- tab: 1
+  expect: "[named Ada]"
+- tab: 2
   expect: {role: heading, name: Other page}
 - tab: 1
   expect: "[named Ada]"

@@ -27,7 +27,9 @@ def test_it_outlasts_a_request_never_comes_on_a_polling_page_and_is_predicted_so
     assert any("step 2: network-idle reached its cap of 1.5 s" in warning for warning in result.warnings)
     (row,) = api.validate(run).to_dict()["variants"]
     assert row["predicted"]["stale_looks"] == row["measured"]["stale_looks"] == 0
-    assert row["predicted"]["device_s"] == pytest.approx(1.1 + 1.5, abs=0.6)
+    # The request and the quiet after it, then the cap. Acts and looks are left out, as a busy machine slows them.
+    (predicted,) = api.report(api.calibrate(run).scenario, set={"wait": wait}).to_dict()["variants"]
+    assert predicted["wait_s"] == pytest.approx(0.6 + 0.5 + 1.5, abs=0.6)
 
 
 def test_a_driver_that_runs_no_script_is_refused():

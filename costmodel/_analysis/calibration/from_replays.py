@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from statistics import median, mode
+from statistics import median, mode, quantiles
 from typing import Any, NamedTuple
 
 from costmodel._analysis.calibration.reaction_times import recorded_reaction
@@ -159,6 +159,8 @@ class _Fitter:
         if looks := [span for span in self._spans if span.kind == "observe" and span.returned]:
             # For a look at the old screen. The median leaves out the states that are slow to read.
             driver["observe_s"] = round(median(look.duration_s for look in looks), 4)
+        if first_read_s := self._first_read_s():
+            driver["first_read_s"] = first_read_s
         watched = [event.detail for episode in self._episodes for event in episode.named("watched")]
         usual = {
             key: median(times)
@@ -174,6 +176,20 @@ class _Fitter:
             **({"script_s": usual["script_s"]} if "script_s" in usual else {}),
         }
         return driver | ({"probes": {key: round(value, 4) for key, value in probes.items()}} if usual else {})
+
+    def _first_read_s(self) -> float:
+        """What the slowest read of a wait took beyond the look that followed it.
+
+        A driver sets itself up in each new page. Most reads were also held up by the app, hence the lowest tenth.
+        """
+        extras_s = [
+            event.detail["slowest_read_s"] - look.duration_s
+            for look in self._spans
+            if look.kind == "observe" and look.purpose == "look"
+            for event in self._events_of[look.episode, look.step]
+            if event.name == "ready" and "slowest_read_s" in event.detail
+        ]
+        return round(max(0, quantiles(extras_s, n=10, method="inclusive")[0]), 4) if len(extras_s) > 2 else 0
 
     def _step(self, number: int, label: str) -> dict[str, Any]:
         spans = self._spans_of[number]

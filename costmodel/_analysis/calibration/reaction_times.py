@@ -84,6 +84,9 @@ def recorded_reaction(events: Sequence[Event], act_end_s: float, change_signal: 
     changes_s = sorted({since_act(step.time_of(event)) for event in step.of(_POLLED_BY[change_signal])})
     repaints = [(since_act(step.time_of(event)), event.detail["share"]) for event in step.of("pixels")]
     reaction: dict[str, Any] = {} if step.ready_s is None else {"ready_s": since_act(step.ready_s)}
+    for ready in (event for event in events if event.name == "ready" and "read_s" in event.detail):
+        # A read that meets the app at work is held up until the work is done, and then shows its result.
+        reaction["readable_s"] = since_act(min(step.ready_s or 0, ready.at_s) + ready.detail["read_s"])
     if windows := step.of("windows"):
         reaction["window_s"] = since_act(step.time_of(windows[0]))
     watched_s = max((since_act(event.at_s) for event in events if event.name == "watched"), default=0.0)

@@ -98,7 +98,9 @@ class Timeline(LiveScreen):
             self._compare("tree", _Look(at_s, tree.state), lambda before: {} if before != tree.state else None)
         if self.expect and self._unready_at_s is not None:
             if self.expect.shown_by(tree):
-                self._recorder.event("ready", at_s, self._step, after_s=round(self._unready_at_s, 6))
+                reads_s = self._probe_s["tree"]
+                times_s = {"after_s": self._unready_at_s, "read_s": reads_s[-1], "slowest_read_s": max(reads_s)}
+                self._recorder.event("ready", at_s, self._step, **{key: round(s, 6) for key, s in times_s.items()})
                 self._unready_at_s = None
             elif tree.whole:
                 self._unready_at_s = at_s

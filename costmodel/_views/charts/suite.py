@@ -23,6 +23,7 @@ def suite_charts(data: Row) -> Charts:
 
 def _chart(name: str, rows: Sequence[Row]) -> Chart:
     key, title, axis, pattern = _MEASURES[name]
+    rows = [row for row in rows if row[key] is not None]
     boxes, labels = [], []
     for place, row in enumerate(rows):
         text = pattern.format(row[key])
