@@ -31,7 +31,8 @@ _MEASURED = ("episodes", "failed", "time_s", "device_s", "stale_looks", "cost_us
 
 @cache
 def task_groups() -> dict[str, str]:
-    return {task: group for group, tasks in read_mapping(STORED / "tasks.yaml").items() for task in tasks}
+    groups = read_mapping(STORED / "tasks.yaml")
+    return {task: group.replace("_", "-") for group, tasks in groups.items() for task in tasks}
 
 
 def judge(folder: Path) -> Row:

@@ -1,4 +1,5 @@
 import shutil
+from collections import Counter
 
 import pytest
 
@@ -20,6 +21,10 @@ def test_lost_is_device_time_and_three_seconds_a_stale_look_beyond_until():
     assert (until["lost_s"], until["device_s"], until["cases"]) == (0, 4, 3)
     assert (arc["lost_s"], arc["stale_share"]) == (0.45, 0.15)  # (10 + 9 - 10) / 20 actions
     assert (arc["cases"], arc["device_s"]) == (2, None)
+
+
+def test_a_third_of_the_tasks_are_held_out():
+    assert Counter(task_groups().values()) == {"development": 9, "held-out": 5}
 
 
 @pytest.mark.parametrize("name", task_groups())
