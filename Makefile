@@ -12,7 +12,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # As pip does, trust the machine's certificates.
 export UV_SYSTEM_CERTS ?= true
 
-.PHONY: demo demo-agent test lint bench setup programs lock test-offline test-lowest
+.PHONY: demo demo-agent test lint bench docs setup programs lock check-lock test-offline test-lowest
 
 demo: .venv/.base
 	@$(BIN)/python -m costmodel._install browser
@@ -34,6 +34,10 @@ lint: .venv/.dev
 bench: setup
 	$(BIN)/python -m benchmarks $(ONLY)
 
+docs: .venv/.dev
+	$(BIN)/python -m tools.make_schemas
+	$(BIN)/python -m tools.make_reference
+
 setup: programs .venv/.compiled
 
 programs: .venv/.dev
@@ -44,6 +48,13 @@ programs: .venv/.dev
 lock: | $(BIN)/uv
 	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 --no-annotate \
 		--custom-compile-command "make lock" --output-file $(LOCK) $(if $(UPGRADE),--upgrade)
+
+# A plain install must need no compiler on the systems that CI does not run on.
+check-lock: | $(BIN)/uv
+	for platform in aarch64-apple-darwin x86_64-apple-darwin x86_64-pc-windows-msvc; do \
+		$(BIN)/uv pip compile pyproject.toml --quiet --constraints $(LOCK) --only-binary :all: \
+			--python-platform $$platform > /dev/null || exit 1; \
+	done
 
 test-offline: setup
 	unshare --map-root-user --net sh -c 'ip link set lo up && $(MAKE) test'

@@ -59,7 +59,7 @@ def main(asked: Sequence[str]) -> int:
 
     Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH).print(table)
     met, missed, failed = map(verdicts.count, ("met", "MISSED", "FAILED"))
-    print(f"\n{met} target(s) met, {missed} missed; {failed} benchmark(s) failed")
+    print(f"\nTargets met: {met}. Missed: {missed}. Benchmarks that failed: {failed}.")
     return 1 if missed or failed else 0
 
 

@@ -27,7 +27,7 @@ for line in sys.stdin.buffer:
     sys.stdout.buffer.write(b'{"jsonrpc":"2.0","id":%d,"result":%s}\\n' % (request["id"], result))
     sys.stdout.buffer.flush()
 """
-_CASES = (("a small call", "click", 1000, 1), ("a call with a 1 MB image", "screenshot", 200, 5))
+_CASES = (("a small call", "click", 1000, 0.25), ("a call with a 1 MB image", "screenshot", 200, 5))
 
 
 def _megabyte_png() -> str:

@@ -58,7 +58,7 @@ def run() -> Iterator[Figure]:
         long_waits = _replay(Path(name), 3, "fixed:2").spans.query("kind == 'wait'")["duration_s"]
     added = statistics.median(added_ms)
     measured = f"{added:.2f} ms (a bare call takes {bare_s / 2 * 1000:.2f})"
-    yield Figure("added to a call, over a bare MCP client", measured, "under 1 ms", added < 1)
+    yield Figure("added to a call, over a bare MCP client", measured, "0.25 ms", added <= 0.25)
     yield Figure("of which inside the spans of device time", f"{statistics.median(charged_ms):.2f} ms")
     for asked_s, taken in ((0.1, waits), (2, long_waits)):
         median_ms, most_ms = (taken.median() - asked_s) * 1000, (taken.max() - asked_s) * 1000

@@ -53,7 +53,7 @@ def _speed(name: str, case: Case) -> Iterator[Figure]:
     ours_s, theirs_s = in_turns(lambda: api.report(scenario, episodes=100_000), lambda: run_episodes(case, 1000))
     ours, theirs = calls * 100_000 / ours_s, calls * 1000 / theirs_s
     measured = f"{ours / theirs:.0f}× ({ours / 1e6:.1f} million against {theirs / 1e3:.0f} thousand)"
-    yield Figure(f"model calls a second over SimPy's, {name}", measured, "30× or more", ours >= 30 * theirs)
+    yield Figure(f"model calls a second over SimPy's, {name}", measured, "60× or more", ours >= 60 * theirs)
 
 
 def _share_drawing(scenario: dict[str, Any]) -> float:
@@ -66,7 +66,7 @@ def _share_drawing(scenario: dict[str, Any]) -> float:
         spent_s += time.perf_counter() - start
         return drawn
 
-    with mock.patch.object(Draws, "value", timed):
+    with mock.patch.object(Draws, "value", timed), mock.patch("os.cpu_count", lambda: 1):
         start = time.perf_counter()
         api.report(scenario, episodes=200_000)
         return spent_s / (time.perf_counter() - start)

@@ -99,3 +99,8 @@ def write_file(path: Path, content: str | bytes, overwrite: bool, private: bool 
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def is_mac_sidecar(path: Path) -> bool:
+    """macOS puts a binary `._NAME` beside each file in a zip archive, and on a shared or FAT drive."""
+    return path.name.startswith("._")

@@ -1,4 +1,4 @@
-"""How much input is taken. `docs/limits.md` states these, and a test holds the two together."""
+"""How much input is taken. `docs/reference/limits.md` states these, and a test holds the two together."""
 
 from typing import NamedTuple
 

@@ -43,7 +43,7 @@ TaskInputs:
   measured_episodes: How many episodes the scenario was calibrated from. The fewer, the wider a prediction's interval.
   other_s: Time in an episode that is neither the agent's nor the device's.
 ModelInputs:
-  name: Gives rates, and cache and image rules. provider/model picks a provider.
+  name: Any id that a log may hold. It gives rates, and cache and image rules. provider/model picks a provider.
   speed: A speed with rates of its own, such as fast.
   service_tier: A tier with rates of its own, such as priority, flex or batch.
   region: Where the model runs, such as us, if that has rates of its own.
@@ -123,7 +123,7 @@ DriverInputs:
   cursor: An animated cursor that travels to each target.
   probes: What a wait pays for each kind of look.
 Cursor:
-  style: How it moves.
+  style: How it moves. The scenario cursor-styles shows each.
   distance_pt: How far it travels, in points.
   target_pt: The target's size, in points.
 ProbeInputs:
@@ -154,7 +154,7 @@ TaskFile:
 App:
   page: A file beside the task. Its folder is served on loopback.
   url: An address to open.
-  command: A program, started in the task's folder without a shell.
+  command: A program, which must own its window.
   serve: A command that serves the url. It is started and ended for you, and may use {port}, {scratch} and {python}.
   reset: A command that puts the app's data back before each episode, off the clock.
   latency_s: Added to each request, as a distant server would.
@@ -195,7 +195,7 @@ Dialog:
 Expect:
   text: Text that is shown, in any letter case.
   value: The element's whole value.
-  absent: True expects that there is no such thing.
+  absent: True expects that there is no such thing, in a look that left nothing out.
   checked: Whether the box is ticked, or the tab or option selected.
 
 DriverFile:
@@ -220,7 +220,7 @@ DriverFile:
   reported_wait: What an action's result says of that wait.
   options: Defaults for values that `--set driver.NAME=VALUE` may change.
   choices: The values that each option may take.
-  setup: Calls before each episode.
+  setup: Calls before each episode, which should give it a fresh state.
   teardown: Calls after each episode.
   calls: Its call for each thing that a replay does.
   capture: Values taken from each observation, for the actions that are decided on it.

@@ -14,6 +14,7 @@ from costmodel._analysis.calibration.validation import compare
 from costmodel._bundled import DATA
 from costmodel._errors import InputError
 from costmodel._input.yaml_file import read_mapping
+from costmodel._progress import counting
 from costmodel._simulate.scores import EPISODES_AT_A_POINT
 from costmodel._trace.merging import read_runs
 from costmodel._trace.summary import figure, summarize
@@ -40,7 +41,7 @@ def judge(folder: Path) -> Row:
     if not cases:
         raise InputError(f"{folder} holds no runs of the suite; make some with costmodel suite --out {folder}")
     warnings: list[str] = []
-    rows = [row for case in cases for row in _rows(case, warnings)]
+    rows = [row for case in counting(cases, "Judging case") for row in _rows(case, warnings)]
     groups = {name: own for name in ("held-out", "development", OWN) if (own := _where(rows, group=name))}
     return {
         "leaderboard": [row | {"group": name} for name, own in groups.items() for row in leaderboard(own)],

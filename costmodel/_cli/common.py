@@ -13,6 +13,7 @@ from typer import Argument, Option
 from costmodel._errors import DriverError, InputError
 from costmodel._input.model import plain_key
 from costmodel._input.yaml_file import parse_assignment
+from costmodel._progress import reporting_to
 from costmodel._terminal import printable, single_line
 from costmodel._views.formats import Format
 from costmodel.api import Result
@@ -27,6 +28,7 @@ WaitOption = Annotated[
 ]
 EpisodesOption = Annotated[str | None, Option(metavar="N", help="How many episodes to simulate.")]
 SeedOption = Annotated[str, Option(metavar="N", help="The same seed gives the same result.")]
+DetailOption = Annotated[bool, Option("--detail", help="Print every table, and not only what fits a screen.")]
 StepsOption = Annotated[bool, Option("--steps", help="Also print every step.")]
 OverwriteOption = Annotated[bool, Option("--overwrite", help="Replace the output file if it exists.")]
 
@@ -74,9 +76,9 @@ def put(text: str) -> None:
             raise DriverError(f"the result cannot be written: {error.strerror}") from None
 
 
-def show(result: Result, format: Format) -> None:
+def show(result: Result, format: Format, detail: bool = False) -> None:
     width = shutil.get_terminal_size().columns if sys.stdout and sys.stdout.isatty() else None
-    put(result._render(format, width))
+    put(result._render(format, width, detail))
     for warning in result.warnings:
         say(f"warning: {single_line(warning)}")
 
@@ -99,7 +101,8 @@ def progress_lines() -> Iterator[Callable[[str, bool], None]]:
             sys.stderr.flush()
 
     try:
-        yield progress
+        with reporting_to(progress):
+            yield progress
     finally:
         clear()
 

@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from costmodel import api
-from costmodel._cli.common import FormatOption, SetOption, progress_lines, settings, show
+from costmodel._cli.common import DetailOption, FormatOption, SetOption, progress_lines, settings, show
 
 
 def doctor(
@@ -17,6 +17,7 @@ def doctor(
     own_desktop: Annotated[
         bool, Option("--own-desktop", help="Let it open the app and act on the desktop or device that you are using.")
     ] = False,
+    detail: DetailOption = False,
     format: FormatOption = "table",
 ) -> None:
     """Say what this machine has and lacks and how to get it, or try a driver step by step.
@@ -27,6 +28,6 @@ def doctor(
     """
     with progress_lines() as progress:
         result = api.doctor(driver=driver, task=task, set=settings(set), own_desktop=own_desktop, progress=progress)
-    show(result, format)
+    show(result, format, detail)
     if not result.ok:
         raise Exit(api.DriverError.exit_code)

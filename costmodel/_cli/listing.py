@@ -1,12 +1,12 @@
 from costmodel import api
-from costmodel._cli.common import FormatOption, show
+from costmodel._cli.common import DetailOption, FormatOption, show
 
 
-def listing(format: FormatOption = "table") -> None:
+def listing(detail: DetailOption = False, format: FormatOption = "table") -> None:
     """Show the bundled scenarios, tasks, drivers, published boards and wait policies.
 
     For each driver, also its options and how far it was verified.
 
     Example: costmodel list
     """
-    show(api.list(), format)
+    show(api.list(), format, detail)

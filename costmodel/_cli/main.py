@@ -9,6 +9,7 @@ from functools import wraps
 from typing import Annotated, Any
 
 from typer import Exit, Option, Typer
+from typer.core import TyperGroup
 
 from costmodel import __version__
 from costmodel._cli.common import machine_failures_reported, say
@@ -27,25 +28,27 @@ from costmodel._cli.suite import suite
 from costmodel._errors import CostmodelError, DriverError
 
 _INTERRUPTED = 130
-_COMMANDS: dict[str, Callable[..., None]] = {
-    "replay": replay,
-    "inspect": inspect,
-    "record": record,
-    "profile": profile,
-    "regress": regress,
-    "compare": compare,
-    "score": score,
-    "report": report,
-    "sweep": sweep,
-    "tune": tune,
-    "calibrate": calibrate,
-    "validate": validate,
-    "suite": suite,
-    "published": published,
-    "dashboard": dashboard,
-    "list": listing,
-    "doctor": doctor,
+_QUESTIONS: dict[str, dict[str, Callable[..., None]]] = {
+    "Where do the seconds and dollars go?": {"profile": profile, "record": record, "replay": replay},
+    "What would a change save?": {"calibrate": calibrate, "report": report, "tune": tune, "sweep": sweep},
+    "Did the change work?": {"compare": compare, "regress": regress, "score": score},
+    "Can I trust a prediction?": {"validate": validate, "suite": suite, "published": published},
+    "What do I have to work with?": {"list": listing, "doctor": doctor, "inspect": inspect, "dashboard": dashboard},
 }
+
+
+class _ByQuestion(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        widest = max(map(len, self.commands))
+        for question, names in _QUESTIONS.items():
+            formatter.write(f"\n{question}\n")
+            with formatter.indentation():
+                formatter.write_dl([(name.ljust(widest), summary(self.commands[name].help)) for name in names])
+
+
+def summary(help: str | None) -> str:
+    """A command's first sentence, which click would cut short."""
+    return (help or "").partition("\n")[0]
 
 
 def _print_version(asked: bool) -> None:
@@ -80,6 +83,7 @@ def _without_traceback(command: Callable[..., None]) -> Callable[..., None]:
 
 def build_app() -> Typer:
     app = Typer(
+        cls=_ByQuestion,
         add_completion=False,
         no_args_is_help=True,
         rich_markup_mode=None,
@@ -87,8 +91,9 @@ def build_app() -> Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_root)
-    for name, command in _COMMANDS.items():
-        app.command(name)(_without_traceback(command))
+    for commands in _QUESTIONS.values():
+        for name, command in commands.items():
+            app.command(name)(_without_traceback(command))
     return app
 
 

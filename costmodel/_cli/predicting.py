@@ -6,6 +6,7 @@ from typer import Argument, Exit, Option
 
 from costmodel import api
 from costmodel._cli.common import (
+    DetailOption,
     EpisodesOption,
     FormatOption,
     OverwriteOption,
@@ -35,6 +36,7 @@ def sweep(
     episodes: EpisodesOption = None,
     seed: SeedOption = "0",
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Simulate on this Dask cluster.")] = None,
+    detail: DetailOption = False,
     format: FormatOption = "table",
 ) -> None:
     """Predict over a grid, with break-even points and the inputs that matter most.
@@ -44,10 +46,11 @@ def sweep(
     axes = {key: spec for key, _, spec in (each.partition("=") for each in vary)}
     if len(axes) < len(vary):
         raise api.InputError("--vary names an input twice; give each once")
-    result = api.sweep(
-        scenario, vary=axes, set=settings(set), wait=wait or (), episodes=episodes, seed=seed, scheduler=scheduler
-    )
-    show(result, format)
+    with progress_lines():
+        result = api.sweep(
+            scenario, vary=axes, set=settings(set), wait=wait or (), episodes=episodes, seed=seed, scheduler=scheduler
+        )
+    show(result, format, detail)
 
 
 def tune(
@@ -60,22 +63,24 @@ def tune(
     set: SetOption = None,
     episodes: EpisodesOption = None,
     seed: SeedOption = "0",
+    detail: DetailOption = False,
     format: FormatOption = "table",
 ) -> None:
     """Find the best wait policy and its parameters, and the time-cost frontier.
 
     Example: costmodel tune slow-app --objective cost
     """
-    result = api.tune(
-        scenario,
-        objective=objective,
-        usd_per_hour=usd_per_hour,
-        policy=policy or (),
-        set=settings(set),
-        episodes=episodes,
-        seed=seed,
-    )
-    show(result, format)
+    with progress_lines():
+        result = api.tune(
+            scenario,
+            objective=objective,
+            usd_per_hour=usd_per_hour,
+            policy=policy or (),
+            set=settings(set),
+            episodes=episodes,
+            seed=seed,
+        )
+    show(result, format, detail)
 
 
 def calibrate(
@@ -84,13 +89,16 @@ def calibrate(
     overwrite: OverwriteOption = False,
     what_if: Annotated[str | None, Option(metavar="CHANGE", help="Add a variant for one of profile's changes.")] = None,
     model: Annotated[str | None, Option(metavar="M", help="The model of logged calls that name none.")] = None,
+    detail: DetailOption = False,
     format: FormatOption = "table",
 ) -> None:
     """Fit a scenario to runs or logs. A replay with --wait until gives the best one.
 
     Example: costmodel calibrate run.jsonl --out mine.yaml
     """
-    show(api.calibrate(*paths, out=out, overwrite=overwrite, what_if=what_if, model=model), format)
+    with progress_lines():
+        result = api.calibrate(*paths, out=out, overwrite=overwrite, what_if=what_if, model=model)
+    show(result, format, detail)
 
 
 def validate(
@@ -104,6 +112,7 @@ def validate(
     out: OutOption = None,
     overwrite: OverwriteOption = False,
     own_desktop: OwnDesktopOption = False,
+    detail: DetailOption = False,
     format: FormatOption = "table",
 ) -> None:
     """Calibrate on until, predict other waits, and show them beside real replays.
@@ -126,14 +135,14 @@ def validate(
             own_desktop=own_desktop,
             progress=progress,
         )
-    show(result, format)
+    show(result, format, detail)
     if not result.within:
         raise Exit(1)
 
 
-def published(format: FormatOption = "table") -> None:
+def published(detail: DetailOption = False, format: FormatOption = "table") -> None:
     """Show each published figure beside ours, and the gap.
 
     Example: costmodel published
     """
-    show(api.published(), format)
+    show(api.published(), format, detail)

@@ -3,13 +3,12 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from costmodel import api
-from costmodel._cli.common import FormatOption, OverwriteOption, StepsOption, progress_lines, say, show
+from costmodel._cli.common import DetailOption, FormatOption, OverwriteOption, StepsOption, progress_lines, say, show
 
 
 def profile(
     paths: Annotated[list[str], Argument(metavar="PATH...", help="Run files, agent logs, or folders of either.")],
     steps: StepsOption = False,
-    detail: Annotated[bool, Option("--detail", help="Break a replay down too, as logs always are.")] = False,
     compare_model: Annotated[str | None, Option(metavar="M", help="Whose prices the advice tries.")] = None,
     model: Annotated[str | None, Option(metavar="M", help="The model of logged calls that name none.")] = None,
     by_folder: Annotated[bool, Option("--by-folder", help="Show each folder as its own variant.")] = False,
@@ -20,6 +19,7 @@ def profile(
         str | None, Option(metavar="FILE", help="Write the spans to a .csv, a .parquet, or a .json for Perfetto.")
     ] = None,
     overwrite: OverwriteOption = False,
+    detail: DetailOption = False,
     format: FormatOption = "table",
 ) -> None:
     """Show where the seconds and dollars went, and what to change.
@@ -43,6 +43,6 @@ def profile(
     if export is not None:
         result.export(export, overwrite=overwrite)
         say(f"The spans are in {export}")
-    show(result, format)
+    show(result, format, detail)
     if not result.within_budget:
         raise Exit(1)

@@ -5,7 +5,16 @@ from typing import Annotated, Literal
 from typer import Argument, Context, Exit, Option
 
 from costmodel import api
-from costmodel._cli.common import OverwriteOption, SetOption, TaskArgument, progress_lines, put, settings, show
+from costmodel._cli.common import (
+    DetailOption,
+    OverwriteOption,
+    SetOption,
+    TaskArgument,
+    progress_lines,
+    put,
+    settings,
+    show,
+)
 from costmodel._cli.replay import OutOption, OwnDesktopOption
 
 GateFormat = Literal["table", "json", "csv", "markdown", "html", "junit"]
@@ -13,11 +22,11 @@ GateFormatOption = Annotated[GateFormat, Option("--format", case_sensitive=False
 _EXIT_CODES = {"pass": 0, "slower": 1, "inconclusive": 3}
 
 
-def _conclude(result: api.Comparison, format: GateFormat) -> None:
+def _conclude(result: api.Comparison, format: GateFormat, detail: bool) -> None:
     if format == "junit":
         put(result.render(format))
     else:
-        show(result, format)
+        show(result, format, detail)
     raise Exit(_EXIT_CODES[result.verdict])
 
 
@@ -38,6 +47,7 @@ def regress(
     out: OutOption = None,
     overwrite: OverwriteOption = False,
     own_desktop: OwnDesktopOption = False,
+    detail: DetailOption = False,
     format: GateFormatOption = "table",
 ) -> None:
     """Time two drivers in turn, and say whether the candidate is slower, and in which call.
@@ -64,7 +74,7 @@ def regress(
             own_desktop=own_desktop,
             progress=progress,
         )
-    _conclude(result, format)
+    _conclude(result, format, detail)
 
 
 def compare(
@@ -78,6 +88,7 @@ def compare(
     on: Annotated[
         str | None, Option(metavar="MEASURE", help="What the verdict is about: time, cost, calls or device.")
     ] = None,
+    detail: DetailOption = False,
     format: GateFormatOption = "table",
 ) -> None:
     """Say whether a change made time, cost or success better or worse, from runs or logs.
@@ -87,4 +98,6 @@ def compare(
 
     Example: costmodel compare before/ after/ --on cost
     """
-    _conclude(api.compare(run, other, baseline=baseline, candidate=candidate, margin=margin, on=on), format)
+    with progress_lines():
+        result = api.compare(run, other, baseline=baseline, candidate=candidate, margin=margin, on=on)
+    _conclude(result, format, detail)

@@ -4,6 +4,7 @@ from typer import Exit, Option
 
 from costmodel import api
 from costmodel._cli.common import (
+    DetailOption,
     FormatOption,
     OverwriteOption,
     SetOption,
@@ -53,6 +54,7 @@ def replay(
     monitor: MonitorOption = False,
     simulate_user: SimulateUserOption = False,
     steps: StepsOption = False,
+    detail: DetailOption = False,
     format: FormatOption = "table",
 ) -> None:
     """Drive real drivers through a task under each wait policy, and price the loop.
@@ -83,8 +85,8 @@ def replay(
             )
     except (api.DriverError, KeyboardInterrupt) as stop:
         if partial := getattr(stop, "partial", None):
-            show(partial, format)
+            show(partial, format, detail)
         raise
-    show(result, format)
+    show(result, format, detail)
     if result.failed:
         raise Exit(1)

@@ -4,12 +4,14 @@ from typer import Option
 
 from costmodel import api
 from costmodel._cli.common import (
+    DetailOption,
     EpisodesOption,
     FormatOption,
     ScenarioArgument,
     SeedOption,
     SetOption,
     WaitOption,
+    progress_lines,
     settings,
     show,
 )
@@ -22,11 +24,15 @@ def report(
     episodes: EpisodesOption = None,
     seed: SeedOption = "0",
     steps_of: Annotated[str | None, Option(metavar="N", help="Also print episode N step by step.")] = None,
+    detail: DetailOption = False,
     format: FormatOption = "table",
 ) -> None:
     """Predict the time and cost of a scenario's variants.
 
     Example: costmodel report arc-vs-cua --set model.latency_s=1.5
     """
-    result = api.report(scenario, set=settings(set), wait=wait or (), episodes=episodes, seed=seed, steps_of=steps_of)
-    show(result, format)
+    with progress_lines():
+        result = api.report(
+            scenario, set=settings(set), wait=wait or (), episodes=episodes, seed=seed, steps_of=steps_of
+        )
+    show(result, format, detail)

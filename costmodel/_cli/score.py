@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from costmodel import api
-from costmodel._cli.common import FormatOption, show
+from costmodel._cli.common import DetailOption, FormatOption, show
 
 
 def score(
@@ -15,6 +15,7 @@ def score(
         str | None,
         Option(metavar="full_pass|completed", help="What a success is. By default a full pass, where it was measured."),
     ] = None,
+    detail: DetailOption = False,
     format: FormatOption = "table",
 ) -> None:
     """Put success and disturbance beside time and cost, and test the differences.
@@ -24,4 +25,4 @@ def score(
 
     Example: costmodel score driver-bench
     """
-    show(api.score(*trials, by=by), format)
+    show(api.score(*trials, by=by), format, detail)

@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from costmodel import api
-from costmodel._cli.common import FormatOption, progress_lines, show
+from costmodel._cli.common import DetailOption, FormatOption, progress_lines, show
 
 
 def suite(
@@ -22,6 +22,7 @@ def suite(
     latency: Annotated[list[str] | None, Option(metavar="SECONDS", help="By default both 0 and 0.3.")] = None,
     think: Annotated[str, Option(metavar="SECONDS", help="The scripted time of a model call.")] = "1",
     repeat: Annotated[str, Option(metavar="N", help="Episodes for each wait.")] = "5",
+    detail: DetailOption = False,
     format: FormatOption = "table",
 ) -> None:
     """Rank the waits on real apps, and judge the predictions for them.
@@ -40,4 +41,4 @@ def suite(
             repeat=repeat,
             progress=progress,
         )
-    show(result, format)
+    show(result, format, detail)

@@ -39,7 +39,7 @@ def _unfinished(variants: Sequence[Row]) -> list[str]:
             )
         if each["blind_actions"]:
             lines.append(
-                f"{each['name']} acts on a stale screen {each['blind_actions']:.2g} time(s) a task, and the harm of "
+                f"{each['name']} acts on a stale screen {each['blind_actions']:.2f} times a task, and the harm of "
                 "that is not priced."
             )
     return lines + unseeing(variants)

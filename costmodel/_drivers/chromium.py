@@ -6,8 +6,11 @@ from pathlib import Path
 
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 _PLACES = (
-    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    *(
+        f"{folder}/Applications/{name}.app/Contents/MacOS/{name}"
+        for folder in ("", "$HOME")
+        for name in ("Google Chrome", "Chromium")
+    ),
     r"%PROGRAMFILES%\Google\Chrome\Application\chrome.exe",
     r"%PROGRAMFILES(X86)%\Google\Chrome\Application\chrome.exe",
     r"%LOCALAPPDATA%\Google\Chrome\Application\chrome.exe",
@@ -24,7 +27,7 @@ QUIET_FLAGS = (
 )
 """With these the browser contacts nothing of its own accord."""
 NO_BROWSER = (
-    "no Chrome or Chromium was found; install one (on Debian: apt-get install chromium), "
+    "no Chrome or Chromium was found; install one (on Debian: apt-get install chromium; on a Mac: Google Chrome), "
     "or set COSTMODEL_BROWSER to the path of one"
 )
 

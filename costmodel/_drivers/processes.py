@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -66,7 +66,7 @@ class Family:
             branch.end()
 
     def end(self) -> None:
-        end_marked(self.mark)
+        end_marked(self.mark, {child.pid for child in self._children if child.poll() is None})
         for child in self._children:
             child.kill()
             child.wait()
@@ -81,11 +81,12 @@ def _running(processes: Sequence[psutil.Process]) -> list[psutil.Process]:
     return alive
 
 
-def end_marked(mark: str) -> None:
+def end_marked(mark: str, started: Container[int] = ()) -> None:
+    """`started` are known without the mark, as macOS can hide the environment of a system program."""
     marked = set()
     for process in map(_process, psutil.pids()):
         with suppress(psutil.Error, OSError):
-            if process and mark in process.environ():
+            if process and (process.pid in started or mark in process.environ()):
                 # Chromium's helpers write over their environment, so they are found by descent.
                 marked |= {process, *process.children(recursive=True)}
     left = list(marked)
@@ -107,7 +108,8 @@ def _process(pid: int) -> psutil.Process | None:
 
 @contextmanager
 def family() -> Iterator[Family]:
-    root = Family(os.environ, Path(tempfile.mkdtemp(prefix="costmodel-")))
+    # On macOS the temporary folder is behind a link, which a driver that checks its paths would resolve.
+    root = Family(os.environ, Path(tempfile.mkdtemp(prefix="costmodel-")).resolve())
     watchdog = subprocess.Popen(
         [sys.executable, "-P", __file__, root.mark, root.scratch],
         stdin=subprocess.PIPE,

@@ -4,7 +4,6 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextvars import ContextVar
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
@@ -12,13 +11,13 @@ import msgspec
 
 from costmodel._logs.base import LogFile, Logged, Usages
 from costmodel._models.usage import Usage
+from costmodel._progress import tell
 from costmodel._trace.records import Span
 
 _Job = TypeVar("_Job")
 _Done = TypeVar("_Done")
 _WORTH_PROCESSES_BYTES = 30_000_000
 _MOST_PROCESSES = 8
-PROGRESS: ContextVar[Callable[[str, bool], None] | None] = ContextVar("progress", default=None)
 _SPANS = msgspec.msgpack.Decoder(list[Span])
 
 
@@ -77,10 +76,10 @@ def each_done(work: Callable[[_Job], _Done], jobs: Sequence[_Job], sizes: Sequen
 
 
 def with_progress(results: Iterator[_Done], sizes: Sequence[int]) -> Iterator[_Done]:
-    total, done, progress = sum(sizes), 0, PROGRESS.get()
+    total, done = sum(sizes), 0
     for result, size in zip(results, sizes, strict=True):
-        if progress and total >= _WORTH_PROCESSES_BYTES:
-            progress(f"Reading logs: {done / 1e6:,.0f} of {total / 1e6:,.0f} MB", False)
+        if total >= _WORTH_PROCESSES_BYTES:
+            tell(f"Reading logs: {done / 1e6:,.0f} of {total / 1e6:,.0f} MB")
         done += size
         yield result
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from costmodel._errors import InputError
-from costmodel._files import unreadable
+from costmodel._files import is_mac_sidecar, unreadable
 from costmodel._logs.base import LogFile, LogFormat, Logged, Omissions, inflected
 from costmodel._logs.clock import drop_stalls
 from costmodel._logs.copies import without_copies
@@ -70,7 +70,8 @@ def _files_in(folder: Path, omissions: Omissions) -> list[Path]:
         omissions.add(Path(error.filename), "folder{s} cannot be read, and {is|are} left out", lost=True)
 
     found = []
-    for path in sorted(Path(root, name) for root, _, names in os.walk(folder, onerror=refused) for name in names):
+    inside = (Path(root, name) for root, _, names in os.walk(folder, onerror=refused) for name in names)
+    for path in sorted(each for each in inside if not is_mac_sidecar(each)):
         if READ_NAMES.fullmatch(path.name):
             found += [path] if path.is_file() else []
         elif LOG_LIKE_NAMES.fullmatch(path.name) or _is_log_in_text(path):

@@ -1,4 +1,4 @@
-"""Every input of one variant. `docs/scenarios.md` says what each means."""
+"""Every input of one variant. `tools/schema_descriptions.yaml` says what each means."""
 
 import re
 from typing import Annotated, Any, Literal, Self

@@ -1,12 +1,14 @@
 """Predicting a variant: by the closed form where that is exact, and by simulation elsewhere."""
 
-from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
 from costmodel import _limits
 from costmodel._input.quantities import Quantity
+from costmodel._progress import counting
 from costmodel._scenario.distributions import typical
 from costmodel._scenario.loading import ScenarioVariant
 from costmodel._simulate import closed_form
@@ -22,6 +24,9 @@ _LEAST_COUNTED = 500
 """A pass over fewer episodes takes about as long as one over this many."""
 # Small enough for a block's arrays to stay in the processor's cache. Changing it changes every seed's draws.
 _BLOCK = 16_384
+_MOST_THREADS = 4
+"""More would mostly wait for the interpreter's lock."""
+_Done = TypeVar("_Done")
 
 
 class Prediction(NamedTuple):
@@ -99,16 +104,31 @@ def check_size(variant: ScenarioVariant, episodes: int) -> None:
 
 def simulate(variant: ScenarioVariant, episodes: int, seed: int, source: Source | None = None) -> Prediction:
     check_size(variant, episodes)
+    starts = range(0, episodes, _BLOCK)
+
+    def run(start: int) -> tuple[Totals, bool]:
+        draws = Draws(seed, start // _BLOCK, min(_BLOCK, episodes - start), source)
+        return AgentLoop(variant.inputs, variant.billing, draws).run(), draws.used
+
     totals: Totals = {}
     exact = True
-    for block, start in enumerate(range(0, episodes, _BLOCK)):
-        draws = Draws(seed, block, min(_BLOCK, episodes - start), source)
-        part = AgentLoop(variant.inputs, variant.billing, draws).run()
+    for start, (part, used) in zip(counting(starts, "Simulating block"), _on_each_core(run, starts), strict=True):
         totals = totals or {key: np.empty(episodes) for key in part}
         for key, values in part.items():
             totals[key][start : start + _BLOCK] = values
-        exact = exact and not draws.used
+        exact = exact and not used
     return Prediction(totals, "simulation", exact)
+
+
+def _on_each_core(run: Callable[[int], _Done], starts: range) -> Iterator[_Done]:
+    """In order. Threads are enough, as numpy lets go of the interpreter's lock, and blocks share no draws."""
+    if len(starts) == 1:
+        yield run(starts[0])
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+        yield from pool.map(run, starts)
 
 
 def spell_out(variants: list[ScenarioVariant], episode: int, seed: int) -> Trace:

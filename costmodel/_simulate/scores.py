@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from costmodel._progress import counting
 from costmodel._scenario.loading import ScenarioVariant
 from costmodel._simulate.draws import Source
 from costmodel._simulate.predict import predict, source_for
@@ -47,4 +48,4 @@ def scorer(episodes: int, seed: int) -> ScoreAll:
 
 def _score_each(variants: Sequence[ScenarioVariant], episodes: int, seed: int) -> list[Scores]:
     source = source_for(len(variants), episodes)
-    return [score(variant, episodes, seed, source) for variant in variants]
+    return [score(variant, episodes, seed, source) for variant in counting(variants, "Simulating point")]

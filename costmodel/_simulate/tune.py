@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from costmodel._progress import counting
 from costmodel._scenario.distributions import Distribution, Uniform, typical
 from costmodel._scenario.loading import ScenarioVariant
 from costmodel._simulate.draws import shared_source
@@ -125,9 +126,10 @@ def tune(variant: ScenarioVariant, kinds: Sequence[str], goal: Goal, episodes: i
     ]
     # The fastest and the cheapest are the two ends of the frontier, whatever the goal.
     for end in ("time", "cost") if variant.billing.rates else ():
-        for start in [start for start in starts if start.wait.trades_time_for_cost] or starts:
+        trading = [start for start in starts if start.wait.trades_time_for_cost] or starts
+        for start in counting(trading, f"{variant.name}: searching for the least {end}, with wait"):
             search.explore(start, objective(end, 0))
-    for start in starts:
+    for start in counting(starts, f"{variant.name}: searching wait"):
         search.explore(start, goal)
     ranked = sorted(search.scores, key=lambda choice: search.rank(choice, goal))
     winners = list({choice.wait.kind: None for choice in ranked})

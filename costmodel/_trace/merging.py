@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from costmodel._errors import InputError
+from costmodel._files import is_mac_sidecar
 from costmodel._trace.copies import read_each_once
 from costmodel._trace.records import EpisodeEnd, Event, Span, Trace
 
@@ -18,7 +19,8 @@ def files_in(paths: Sequence[Path], patterns: Sequence[str] = ("*.jsonl",)) -> l
         raise InputError("give at least one file or folder")
     files: dict[Path, Path] = {}
     for path in paths:
-        found = sorted(file for pattern in patterns for file in path.rglob(pattern)) if path.is_dir() else [path]
+        inside = (file for pattern in patterns for file in path.rglob(pattern) if not is_mac_sidecar(file))
+        found = sorted(inside) if path.is_dir() else [path]
         if not found:
             raise InputError(f"{path}: holds no {' or '.join(patterns)} file")
         files |= {file.resolve(): file for file in found}

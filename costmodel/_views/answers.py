@@ -7,7 +7,6 @@ from costmodel._views.breakdown import loss_cause
 from costmodel._views.document import Row, mean_count
 from costmodel._views.report import comparisons
 from costmodel._views.run import finding
-from costmodel._views.score import ranked_count, written_interval
 from costmodel._views.words import dollars, joined, seconds
 
 _WHERE = {
@@ -19,7 +18,7 @@ _WHERE = {
 _WHERE_IN_A_STEP = _WHERE | {"act_s": "acting", "wait_s": "waiting", "observe_s": "looking"}
 
 
-def _figures(variant: Row, verbs: tuple[str, str]) -> str:
+def figures_sentence(variant: Row, verbs: tuple[str, str]) -> str:
     if variant["failed"] == variant["episodes"]:
         return f"“{variant['name']}”: no episode succeeded."
     time = "an unknown time" if variant["time_s"] is None else seconds(variant["time_s"])
@@ -31,15 +30,15 @@ def _figures(variant: Row, verbs: tuple[str, str]) -> str:
     return f"{text}."
 
 
-def _failures(variants: Sequence[Row]) -> list[str]:
+def failure_lines(variants: Sequence[Row]) -> list[str]:
     failing = [f"{v['failed']:,} of {v['episodes']:,} for “{v['name']}”" for v in variants if v["failed"]]
     return [f"Failed episodes, which the means leave out: {'; '.join(failing)}."] if failing else []
 
 
 def report_answer(data: Row) -> list[str]:
     variants = data["variants"]
-    first = f"As modelled, {_figures(variants[0], ('takes', 'costs'))}"
-    return [first, *comparisons(variants), *_failures(variants)]
+    first = f"As modelled, {figures_sentence(variants[0], ('takes', 'costs'))}"
+    return [first, *comparisons(variants), *failure_lines(variants)]
 
 
 def _step(step: Row, places: Mapping[int, str]) -> str:
@@ -93,33 +92,8 @@ def run_answer(data: Row, worst: WorstSteps, places: Mapping[int, str]) -> list[
     variants = data["variants"]
     lines = (finding(data) or "").splitlines()
     shown = [each for each in variants if each["name"] == data["fastest"]] if lines else variants
-    lines += [_figures(variant, ("took", "cost")) for variant in shown]
+    lines += [figures_sentence(variant, ("took", "cost")) for variant in shown]
     lines += _worst(worst, places) + (_model_calls(variants[0]) if len(variants) == 1 else [])
     if len(variants) == 1 and variants[0]["advice"]:
         lines.append(f"The first change to try, as modelled: {variants[0]['advice'][0]['what'].rstrip('.')}.")
-    return lines + _failures(variants)
-
-
-def score_answer(data: Row) -> list[str]:
-    first, *others = data["variants"]
-    if first["score"] is None:
-        return ["No trial was judged, so there is no ranking."]
-    count = ranked_count(data, first)
-    tied = [each["name"] for each in others if each["score"] == first["score"]]
-    place = "scores" if not others else f"shares the top score with {joined(tied)}, at" if tied else "leads, with"
-    counted = (
-        f" ({count['passed']} of {count['trials']}; 95% interval {written_interval(count)})"
-        if count["interval"]
-        else ""
-    )
-    lines = [f"{first['name']} {place} {first['score']:.1%}{counted}."]
-    verdicts = {
-        "significant": "Its lead over {} is significant.",
-        "these_tasks_only": "Its lead over {} holds on these tasks, but may not on others.",
-        "not_significant": "Its score is not significantly better than that of {}.",
-    }
-    pairs = [pair for pair in data["differences"] if pair["of"] == "score" and pair["ahead"] == first["name"]]
-    for verdict, sentence in verdicts.items():
-        if behind := [pair["behind"] for pair in pairs if pair["verdict"] == verdict]:
-            lines.append(sentence.format(joined(behind)))
-    return lines
+    return lines + failure_lines(variants)

@@ -180,3 +180,9 @@ def before_after_document(data: Row) -> list[Block]:
         if rows:
             blocks.append(Table([Column(title, "name"), *sides], rows[:_MOST_PARTS], f"Where the {of} changed{cut}"))
     return [*blocks, Note(_method(data))]
+
+
+def before_after_brief(data: Row) -> list[Block]:
+    verdict, findings, measures, *parts, method = before_after_document(data)
+    # The parts of time come before those of cost.
+    return [verdict, findings, measures, *(parts[-1:] if data["on"] == "cost" else parts[:1]), method]

@@ -25,7 +25,7 @@ _SHOWN_TOOLS = 12
 _SHOWN_LOSSES = 20
 _SHOWN_FEW = 5
 _DOLLARS = (Column("Tokens", "tokens", WHOLE), Column("Cost USD", "cost_usd", USD), Column("Share", "share", PERCENT))
-_MADE_BY_SETTLE = ("wait", "stale_screen", "returns_state")
+_MADE_BY_SETTLE = ("wait", "stale_screen", "returns_state", "driver_wait")
 
 
 def _usd(value: float | None) -> str:
@@ -59,7 +59,7 @@ def breakdown_blocks(variant: Row) -> list[Block]:
         return []
     blocks: list[Block] = [Note("Every episode failed, so what follows is of those.")] if parts["of_failed"] else []
     blocks += [Note(habits)] if (habits := _habits(variant)) else []
-    blocks += _tools(parts["by_tool"])
+    blocks += tool_table(parts["by_tool"])
     if parts["by_bucket"]:
         buckets = [row | {"bucket": _CHARGES[row["bucket"]]} for row in parts["by_bucket"] if row["tokens"] != 0]
         blocks.append(Table([Column("Bucket", "bucket"), *_DOLLARS], buckets, "Dollars by bucket"))
@@ -100,7 +100,7 @@ def _habits(variant: Row) -> str:
     return "\n".join(lines)
 
 
-def _tools(rows: Sequence[Row]) -> list[Block]:
+def tool_table(rows: Sequence[Row]) -> list[Block]:
     if not rows:
         return []
     figures = [
@@ -184,17 +184,26 @@ def advice_blocks(variant: Row) -> list[Block]:
         return []
     if not variant["advice"]:
         return [Note("None of the changes that can be modelled from this run would save 1% of its time or cost.")]
-    rows = [{"number": number, **each} for number, each in enumerate(variant["advice"], 1)]
+    numbered = list(enumerate(variant["advice"], 1))
+    commands = [f"{number}: {each['command']}" for number, each in numbered if each.get("command")]
+    return [
+        advice_table(variant["advice"]),
+        *([Note("\n".join(["To try one as a what-if:", *commands]), commands=True)] if commands else []),
+        Note("\n".join(f"{number} assumes: {each['assumption']}" for number, each in numbered)),
+        *settle_note(variant["advice"]),
+    ]
+
+
+def advice_table(advice: Sequence[Row]) -> Table:
     columns = [
         Column("", "number", "{}"),
         Column("Change", "what"),
         Column("Saves s", "saves_s", SECONDS),
         Column("Saves USD", "saves_usd", USD),
     ]
-    commands = [f"{row['number']}: {row['command']}" for row in rows if row.get("command")]
-    return [
-        Table(columns, rows, "What to change (modelled, each on its own, for one episode)"),
-        *([Note("\n".join(["To try one as a what-if:", *commands]), commands=True)] if commands else []),
-        Note("\n".join(f"{row['number']} assumes: {row['assumption']}" for row in rows)),
-        *([Note(Settle.how_to_use)] if any(row["change"] in _MADE_BY_SETTLE for row in rows) else []),
-    ]
+    rows = [{"number": number, **each} for number, each in enumerate(advice, 1)]
+    return Table(columns, rows, "What to change (modelled, each on its own, for one episode)")
+
+
+def settle_note(advice: Sequence[Row]) -> list[Block]:
+    return [Note(Settle.how_to_use)] if any(each["change"] in _MADE_BY_SETTLE for each in advice) else []

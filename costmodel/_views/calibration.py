@@ -14,12 +14,14 @@ def _saving(tried: Row) -> str:
 
 def calibration_document(data: Row) -> list[Block]:
     where = data["out"] or "SCENARIO"
+    written = f"The scenario was written to {where}." if data["out"] else "The scenario was fitted, and not saved."
     return [
-        Heading(f"{data['scenario']['title']}{f', written to {where}' if data['out'] else ''}"),
-        *(Note(_saving(each)) for each in data["what_if"]),
+        Note("\n".join([*map(_saving, data["what_if"]), written])),
+        Note(f"To ask what if: costmodel report {where} --set KEY=VALUE", commands=True),
+        Heading(data["scenario"]["title"]),
         main_table(data["variants"]),
         Note(
             "These are the scenario's own predictions. They come from the same episodes, so agreement with those is "
-            f"no test of it.\nTo ask what if: costmodel report {where} --set KEY=VALUE"
+            "no test of it."
         ),
     ]

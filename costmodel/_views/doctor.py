@@ -3,6 +3,7 @@
 from itertools import groupby
 
 from costmodel._views.document import Block, Column, Note, Row, Table
+from costmodel._views.words import joined
 
 _TITLES = {"machine": "This machine", "package": "Package", "driver": "Driver", "step": "Step"}
 _WORDS = {"unsupported": "not for this platform", "failed": "FAILED"}
@@ -22,6 +23,18 @@ def doctor_document(data: Row) -> list[Block]:
     else:
         blocks += [Note(_ending(check)) for check in checks if check["status"] in ("failed", "skipped")]
     return blocks
+
+
+def doctor_brief(data: Row) -> list[Block]:
+    checks, blocks = data["checks"], doctor_document(data)
+    if data["driver"] is not None:
+        endings = [block for block in blocks if isinstance(block, Note)]
+        return [*(endings or [Note(f"{data['driver']} passed every step.")]), *(b for b in blocks if b not in endings)]
+    failed = joined([check["name"] for check in checks if check["status"] == "failed"])
+    ready = joined([check["name"] for check in checks if (check["group"], check["status"]) == ("driver", "ok")])
+    answer = f"costmodel lacks something that it needs: {failed}." if failed else "costmodel has all that it needs."
+    to_get = blocks[-1:] if any(check["remedy"] for check in checks) else []
+    return [Note(f"{answer} These drivers are ready: {ready}." if ready else answer), *to_get, blocks[0]]
 
 
 def _row(check: Row) -> Row:

@@ -50,10 +50,10 @@ def _text_table(table: Table, width: int | None) -> str:
     for row in cells:
         drawn.add_row(*map(Text, row))
     out = io.StringIO()
-    fits = width is not None and least + 12 <= width
+    fits = width is not None and least <= width + 2
     Console(file=out, width=width if fits else 1000, color_system=None, legacy_windows=False).print(drawn)
     lines = [line.rstrip() for line in out.getvalue().splitlines()]
-    return "\n".join([table.title, *lines] if table.title else lines)
+    return "\n".join([_wrapped(Note(table.title), width), *lines] if table.title else lines)
 
 
 def _markdown_text(text: str) -> str:

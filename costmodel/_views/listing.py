@@ -3,9 +3,16 @@
 import json
 from itertools import groupby
 
-from costmodel._views.document import Block, Column, Row, Table
+from costmodel._views.document import Block, Column, Note, Row, Table
 
 _LEVELS = {"run": "run", "server": "run over a fake app", "tools": "tool list checked", "read": "only read"}
+_USES = {
+    "scenario": "for report, sweep and tune",
+    "task": "for replay, inspect, validate and regress",
+    "driver": "for --driver",
+    "board": "for score",
+    "wait": "for --wait",
+}
 _PLATFORMS = {"linux": "Linux", "macos": "macOS", "windows": "Windows"}
 _DRIVER_COLUMNS = [
     Column("Driver", "name"),
@@ -13,6 +20,13 @@ _DRIVER_COLUMNS = [
     Column("Made for", "platforms"),
     Column("Options, for --set driver.NAME=VALUE", "options"),
 ]
+
+
+def listing_brief(data: Row) -> list[Block]:
+    blocks: list[Block] = [Note("These come with costmodel. Give a name wherever a command asks for one of its kind.")]
+    for kind, group in groupby(data["items"], lambda item: item["kind"]):
+        blocks.append(Note(f"{kind.capitalize()}s, {_USES[kind]}:\n{', '.join(item['name'] for item in group)}"))
+    return blocks
 
 
 def listing_document(data: Row) -> list[Block]:

@@ -10,6 +10,7 @@ CAUTION = (
     "Ours are modelled. Where a row says fitted, an input was chosen to give that figure, so agreement is "
     "no evidence. `costmodel report NAME` shows every input."
 )
+_NEAR = 0.1
 _PATTERNS = {"times": "{:{}.2f}×", "share": "{:{}.0%}", "s": "{:{}.2f} s", "usd": "{:{}.3f} USD", "count": "{:{}.2f}"}
 
 
@@ -51,3 +52,17 @@ def published_document(data: Row, named: Callable[[str], str] = str) -> list[Blo
             Note(f"Fitted inputs: {', '.join(fitted) or 'none'}.\nSource: {'; '.join(sources)}."),
         ]
     return blocks
+
+
+def published_brief(data: Row) -> list[Block]:
+    """Only the figures that can test the model, the furthest first."""
+    free = [each for each in data["figures"] if not each["fitted_to"] and each["gap_share"] is not None]
+    free.sort(key=lambda figure: -abs(figure["gap_share"]))
+    near = sum(abs(figure["gap_share"]) <= _NEAR for figure in free)
+    columns = [Column("Scenario", "scenario"), *(each for each in FIGURE_COLUMNS[:-1] if each.key != "difference")]
+    rows = [{**written_figure(figure), "scenario": figure["scenario"]} for figure in free]
+    return [
+        Note(f"We come within {_NEAR:.0%} of {near} of the {len(free)} published figures that nothing was fitted to."),
+        Note(CAUTION),
+        Table(columns, rows, "The largest gaps"),
+    ]

@@ -20,15 +20,10 @@ _AUDIT = (
 def run_document(data: Row, detail: bool = False) -> list[Block]:
     """A replay is a comparison of waits, so its breakdown is shown only with `detail`."""
     variants = data["variants"]
-    by_policy = all(v["policy"] and v["origin"] == "replay" for v in variants) and len(_each(variants, "driver")) == 1
-    first = Column("Wait", "name") if by_policy else VARIANT
+    first = name_column(variants)
     blocks: list[Block] = [Heading(run_title(variants)), main_table(variants, first)]
     blocks += [Note(found)] if (found := finding(data)) else []
-    blocks += failure_table(variants, first)
-    failures = [{"name": variant["name"], **each} for variant in variants for each in variant["failures"]]
-    if failures:
-        columns = [Column("Episode", "episode", "{}"), Column("Step", "step", "{}"), Column("Cause", "cause")]
-        blocks.append(Table([first, *columns, *where_any([Column("Log", "source")], failures)], failures))
+    blocks += failure_table(variants, first) + cause_table(variants)
     blocks += disturbance_blocks(variants, first)
     blocks += spread_table(variants, first)
     if waited := [variant for variant in variants if variant["policy"]]:
@@ -42,6 +37,18 @@ def run_document(data: Row, detail: bool = False) -> list[Block]:
         elif len(variants) == 1 and variant["advice"]:
             blocks += advice_blocks(variant)
     return blocks
+
+
+def name_column(variants: Sequence[Row]) -> Column:
+    by_policy = all(v["policy"] and v["origin"] == "replay" for v in variants) and len(_each(variants, "driver")) == 1
+    return Column("Wait", "name") if by_policy else VARIANT
+
+
+def cause_table(variants: Sequence[Row]) -> list[Block]:
+    failures = [{"name": variant["name"], **each} for variant in variants for each in variant["failures"]]
+    columns = [Column("Episode", "episode", "{}"), Column("Step", "step", "{}"), Column("Cause", "cause")]
+    columns += where_any([Column("Log", "source")], failures)
+    return [Table([name_column(variants), *columns], failures)] if failures else []
 
 
 def _each(variants: Sequence[Row], key: str) -> list[str]:
@@ -103,13 +110,19 @@ def _wait_table(variants: Sequence[Row], first: Column) -> Table:
 def _legend(variants: Sequence[Row]) -> list[str]:
     waits = [(v["name"].removeprefix(f"{v['driver']}/"), v["policy"]) for v in variants if v["policy"]]
     lines = [f"{name}: {parse_policy(policy).describe()}." for name, policy in waits]
-    if any(variant["origin"] == "replay" for variant in variants):
-        lines.append("A stale look is a screen read before the app was ready. Each costs one more model call.")
     if any(variant["over_waited_s"] is not None for variant in variants):
         lines.append(
             "By the app's own log: over-waited is waiting after it was ready, and merely late are the stale "
             "looks at an action that had worked."
         )
+    return list(dict.fromkeys(lines + basis_lines(variants)))
+
+
+def basis_lines(variants: Sequence[Row]) -> list[str]:
+    """Which figures were measured, and which were not."""
+    lines = []
+    if any(variant["origin"] == "replay" for variant in variants):
+        lines.append("A stale look is a screen read before the app was ready. Each costs one more model call.")
     for variant in variants:
         settings = variant["settings"]
         scripted = settings.keys() >= {"think_s", "model.prefix_tokens", "model.bytes_per_token"}

@@ -1,8 +1,8 @@
 """The scoreboard."""
 
 from collections.abc import Sequence
-from itertools import groupby
 
+from costmodel._terminal import counted
 from costmodel._views.disturbance import KEY_TITLES, SCREEN_TITLES, UNMEASURED
 from costmodel._views.document import (
     COUNT,
@@ -18,44 +18,73 @@ from costmodel._views.document import (
     where_any,
     where_known,
 )
+from costmodel._views.score_differences import difference_blocks
 from costmodel._views.summary import VARIANT
 from costmodel._views.words import joined
 
-_MOST_PAIRS_LISTED = 6
 _RULES = {"completed": "completed", "gui_only": "GUI-only", "undisturbed": "undisturbed"}
-_VERDICTS = {
-    "significant": "significant",
-    "these_tasks_only": "these tasks only",
-    "not_significant": "not significant",
-}
-_LEADS = {
-    "score": ("Who passes more often", "passes more often than"),
-    "time": ("Who is faster, counting only the trials that passed", "has faster passes than"),
-    "cost": ("Who is cheaper, counting only the trials that passed", "has cheaper passes than"),
-}
-_ONLY_PASSES = (
-    "Differences in time and cost count only the trials that passed. A variant that often fails can lead in them, "
-    "and still spend the most for each success."
-)
 _PLACE = Column("#", "place", WHOLE)
 
 
+def score_answer(data: Row) -> list[str]:
+    first, *others = data["variants"]
+    if first["score"] is None:
+        return ["No trial was judged, so there is no ranking."]
+    count = ranked_count(data, first)
+    tied = [each["name"] for each in others if each["score"] == first["score"]]
+    place = "scores" if not others else f"shares the top score with {joined(tied)}, at" if tied else "leads, with"
+    counted = (
+        f" ({count['passed']} of {count['trials']}; 95% interval {written_interval(count)})"
+        if count["interval"]
+        else ""
+    )
+    lines = [f"{first['name']} {place} {first['score']:.1%}{counted}."]
+    verdicts = {
+        "significant": "Its lead over {} is significant.",
+        "these_tasks_only": "Its lead over {} holds on these tasks, but may not on others.",
+        "not_significant": "Its score is not significantly better than that of {}.",
+    }
+    pairs = [pair for pair in data["differences"] if pair["of"] == "score" and pair["ahead"] == first["name"]]
+    for verdict, sentence in verdicts.items():
+        if behind := [pair["behind"] for pair in pairs if pair["verdict"] == verdict]:
+            lines.append(sentence.format(joined(behind)))
+    return lines
+
+
+def score_brief(data: Row) -> list[Block]:
+    variants, board = _placed(data), data["board"]
+    open_question = any(pair["of"] == "score" and pair["verdict"] != "significant" for pair in data["differences"])
+    advice = "Where a lead is not significant, run more tasks before you rely on it."
+    return [
+        Note("\n".join(score_answer(data))),
+        *([Note(advice)] if open_question else []),
+        *([Heading(board["title"])] if board else []),
+        *_ranking(data, variants),
+        *_spending(data, variants),
+        *([Note(_credit(board))] if board else []),
+    ]
+
+
 def score_document(data: Row) -> list[Block]:
-    variants = [variant | {"place": place} for place, variant in enumerate(data["variants"], 1)]
-    board = data["board"]
+    variants, board = _placed(data), data["board"]
     blocks = [
         *_ranking(data, variants),
         *_rules(data, variants),
         *_spending(data, variants),
         *_disturbance(variants, SCREEN_TITLES, "Disturbance, summed over the trials"),
         *_disturbance(variants, KEY_TITLES, "The simulated user's typing, summed over the trials"),
-        *_differences(data, variants),
+        *difference_blocks(data, variants),
         *_frontier(data["frontier"], variants),
     ]
-    if board:
-        credit = f"Every count, time and cost is as reported by its source: {board['source']}."
-        return [Heading(board["title"]), *blocks, Note("\n".join([*board["notes"], credit]))]
-    return blocks
+    return [Heading(board["title"]), *blocks, Note("\n".join([*board["notes"], _credit(board)]))] if board else blocks
+
+
+def _placed(data: Row) -> list[Row]:
+    return [variant | {"place": place} for place, variant in enumerate(data["variants"], 1)]
+
+
+def _credit(board: Row) -> str:
+    return f"Every count, time and cost is as reported by its source: {board['source']}."
 
 
 def _percent(share: float) -> str:
@@ -191,98 +220,11 @@ def _disturbance(variants: Sequence[Row], titles: dict[str, str], title: str) ->
     return [Table([VARIANT, *columns], rows, title), *notes] if columns else []
 
 
-def _differences(data: Row, variants: Sequence[Row]) -> list[Block]:
-    tested = [pair for pair in data["differences"] if pair["verdict"] != "untested"]
-    groups = {of: list(rows) for of, rows in groupby(tested, lambda row: row["of"])}
-    if not groups:
-        return (
-            [Note("No difference can be tested, for lack of trials of a shared task.")] if data["differences"] else []
-        )
-    if max(map(len, groups.values())) <= _MOST_PAIRS_LISTED:
-        blocks: list[Block] = [_pair_table(of, rows) for of, rows in groups.items()]
-    else:
-        blocks = _leads(groups, [variant["name"] for variant in variants])
-    return [*blocks, *([Note(_ONLY_PASSES)] if groups.keys() - {"score"} else []), Note(_method(data))]
-
-
-def _p(value: float | None) -> str | None:
-    return None if value is None else "<.001" if value < 0.001 else f"{value:.3f}"
-
-
-def _pair_table(of: str, pairs: Sequence[Row]) -> Table:
-    rows = [
-        {
-            **pair,
-            "across": _p(pair["p_across_tasks"]),
-            "within": _p(pair["p_within_tasks"]),
-            "overlap": {True: "overlap", False: "apart", None: None}[pair["intervals_overlap"]],
-            "verdict": _VERDICTS[pair["verdict"]],
-        }
-        for pair in pairs
-    ]
-    figures = [
-        Column("Gap", "gap", "{:.1%}"),
-        Column("By", "ratio", "{:.2f}×"),
-        Column("95% ranges", "overlap", "{}"),
-        Column("p across", "across", "{}"),
-        Column("p within", "within", "{}"),
-    ]
-    first, second = {"score": ("Ahead", "Behind"), "time": ("Faster", "Slower"), "cost": ("Cheaper", "Dearer")}[of]
-    columns = [
-        Column(first, "ahead"),
-        Column(second, "behind"),
-        *where_known(figures, rows),
-        Column("Verdict", "verdict"),
-    ]
-    return Table(columns, rows, "Differences in score" if of == "score" else f"Differences in a passing trial's {of}")
-
-
-def _leads(groups: dict[str, list[Row]], names: Sequence[str]) -> list[Block]:
-    def led(name: str, pairs: Sequence[Row], verdict: str) -> list[str]:
-        behind = [pair["behind"] for pair in pairs if (pair["ahead"], pair["verdict"]) == (name, verdict)]
-        return sorted(behind, key=names.index)
-
-    blocks: list[Block] = []
-    for of, pairs in groups.items():
-        title, lead = _LEADS[of]
-        lines = [
-            f"{where}{name} {lead} {joined(behind)}."
-            for name in names
-            for verdict, where in (("significant", ""), ("these_tasks_only", "On these tasks only, "))
-            if (behind := led(name, pairs, verdict))
-        ]
-        blocks += [Heading(title), Note("\n".join(lines))] if lines else []
-    if not blocks:
-        return [Note(f"No difference in {joined(list(groups), 'or')} is significant.")]
-    return [*blocks, Note("No other difference is significant.")]
-
-
-def _method(data: Row) -> str:
-    pairs = data["differences"]
-    correction = "at 5%, after Holm's correction for the number of pairs"
-    if data["board"]:
-        text = f"Fisher's exact test on the published counts, {correction}."
-        if any(pair["p_across_tasks"] is None for pair in pairs):
-            text += " Tasks were repeated and counts cannot be paired, so a lead is shown for these tasks only."
-        return text
-    lines = [
-        f"Paired by task, each weighing the same, {correction}. Significant means across tasks (a "
-        "sign-flip test), so it should hold on similar tasks. These tasks only means within them (Fisher's or the "
-        "rank-sum test, stratified). Not significant does not mean equal."
-    ]
-    shared, needed = max(pair["shared_tasks"] for pair in pairs), data["tasks_needed"]
-    if needed and shared < needed:
-        lines.append(f"Significance across tasks takes {needed} shared tasks or more, and these share {shared}.")
-    if untested := sum(pair["verdict"] == "untested" for pair in pairs):
-        lines.append(f"{untested} of {len(pairs)} comparisons are untested, as no task has the figure for both.")
-    return "\n".join(lines)
-
-
 def _frontier(frontier: Row | None, variants: Sequence[Row]) -> list[Block]:
     if not frontier or not frontier["variants"]:
         return []
     cut = any(variant["tasks"] > frontier["tasks"] for variant in variants)
-    shared = f", on the {frontier['tasks']} task(s) that all ran" if cut else ""
+    shared = f", on the {counted(frontier['tasks'], 'task')} that all ran" if cut else ""
     text = (
         f"The frontier of {joined(frontier['of'])}{shared}: {joined(frontier['variants'])}. "
         "It holds the variants that no other beats outright, whether or not the differences are significant."

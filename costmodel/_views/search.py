@@ -42,7 +42,8 @@ def _score_columns(rows: Sequence[Row]) -> list[Column]:
 
 
 def _choice(row: Row) -> str:
-    return f"{row['policy']}{', in place of its own' * row['replaces_own_wait']}"
+    # With spaces, so that a long one can be wrapped.
+    return f"{row['policy'].replace(',', ', ')}{', in place of its own' * row['replaces_own_wait']}"
 
 
 def _advice(best: Row, goal: str) -> str:
@@ -59,34 +60,39 @@ def tune_answer(data: Row) -> list[str]:
     return [f"{variant['name']}: {_advice(variant['best'], goal)}" for variant in data["variants"]]
 
 
-def tune_document(data: Row) -> list[Block]:
-    blocks: list[Block] = []
-    for variant, advice in zip(data["variants"], tune_answer(data), strict=True):
-        blocks.append(Heading(advice))
-        if not variant["policies"]:
-            continue
-        rows, frontier = ([row | {"policy": _choice(row)} for row in variant[key]] for key in ("policies", "frontier"))
-        rows.append(variant["current"] | {"policy": f"{variant['current']['policy']} (as it is now)"})
-        columns = [Column("Wait", "policy"), *_score_columns(rows)]
-        blocks.append(Table(columns, rows, f"The best of each kind, from {variant['tried']} tried"))
-        if len(frontier) > 1:
-            blocks.append(Table(columns, frontier, "The frontier: each is slower than the last, and cheaper"))
-        elif frontier:
-            blocks.append(Note("There is no trade to make between time and cost."))
-    best = (parse_policy(each["best"]["policy"]) for each in data["variants"] if each["best"]["policy"])
+def _tune_tables(variant: Row, titled: str) -> list[Block]:
+    """The best wait of each kind, and then the frontier."""
+    if not variant["policies"]:
+        return []
+    rows, frontier = ([row | {"policy": _choice(row)} for row in variant[key]] for key in ("policies", "frontier"))
+    rows.append(variant["current"] | {"policy": f"{_choice(variant['current'])} (as it is now)"})
+    columns = [Column("Wait", "policy"), *_score_columns(rows)]
+    blocks: list[Block] = [Table(columns, rows, f"The best of each kind{titled}, from {variant['tried']} tried")]
+    if len(frontier) > 1:
+        blocks.append(Table(columns, frontier, f"The frontier{titled}: each is slower than the last, and cheaper"))
+    elif frontier:
+        blocks.append(Note(f"There is no trade to make between time and cost{titled}."))
+    return blocks
+
+
+def tune_document(data: Row, brief: bool = False) -> list[Block]:
+    variants = data["variants"]
+    blocks: list[Block] = [Note("\n".join(tune_answer(data)))]
+    best = (parse_policy(each["best"]["policy"]) for each in variants if each["best"]["policy"])
     blocks += [Note(how) for how in dict.fromkeys(policy.how_to_use for policy in best) if how]
-    if not all(variant["policies"] for variant in data["variants"]):
+    if not all(variant["policies"] for variant in variants):
         blocks += [
             Note("Give app.ready_s, or measure the reactions on a task of yours:"),
             Note(_MEASURE, commands=True),
         ]
-    if any(variant["policies"] for variant in data["variants"]):
+    tables = [block for each in variants for block in _tune_tables(each, f" for {each['name']}" * (len(variants) > 1))]
+    if tables:
         note = (
             f"Waits are ranked with each reaction up to {data['margin']:.0%} slower than the scenario says, so that "
             "the best has a margin. The figures are modelled at the scenario's own speed, on draws that the search "
             "did not see; ± is one standard error. Replay the wait before relying on it."
         )
-        blocks.append(Note(note))
+        blocks += [*(tables[:1] if brief else tables), Note(note)]
     return blocks
 
 
@@ -143,3 +149,15 @@ def sweep_document(data: Row, named: Callable[[str], str] = str) -> list[Block]:
         Table([*variant, Column("Input", "input"), *swings], _renamed(leading, named), title),
         Note("Every figure is modelled."),
     ]
+
+
+def sweep_brief(data: Row) -> list[Block]:
+    lines = break_even_lines(data)
+    if lines[_MOST_INPUTS_SHOWN:]:
+        lines[_MOST_INPUTS_SHOWN:] = [f"There are {len(lines):,} such break-evens in all."]
+    if timed := [row for row in data["ranking"] if row["time_swing"]]:
+        most = max(timed, key=lambda row: abs(row["time_swing"]))
+        whose = f"the time of {most['variant']}" if data["variant_names"][1:] else "the time"
+        lines.append(f"Of all inputs, {most['input']} matters most to {whose}, so measure that one with care.")
+    heading, grid, *_, basis = sweep_document(data)
+    return [*([Note("\n".join(lines))] if lines else []), heading, grid, basis]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from costmodel._views.document import SECONDS, USD, WHOLE, Block, Column, Note, Row, Table, where_any
+from costmodel._waits.settle import Settle
 
 GROUPS = {"held-out": "the held-out tasks", "development": "the development tasks", "own": "your own tasks"}
 _UNUSABLE = ("until", "tuned", "best-fixed")
@@ -73,3 +74,9 @@ def suite_document(data: Row) -> list[Block]:
         *(block for row in data["accuracy"] for block in _accuracy(row)),
         Note(method),
     ]
+
+
+def suite_brief(data: Row) -> list[Block]:
+    answer, *_, method = suite_document(data)
+    first = [_board(group, rows) for group, rows in list(boards(data).items())[:1]]
+    return [answer, Note(Settle.how_to_use), *first, method]

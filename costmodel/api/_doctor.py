@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Any
 
 from costmodel._bundled import StrPath
 from costmodel._errors import InputError
-from costmodel._views.doctor import doctor_document
+from costmodel._views.doctor import doctor_brief, doctor_document
 from costmodel.api._result import Result
 
 if TYPE_CHECKING:
@@ -60,4 +60,4 @@ def doctor(
         "checks": [check._asdict() for check in checks],
         "warnings": warnings,
     }
-    return Checkup(data, doctor_document, "checks")
+    return Checkup(data, doctor_document, "checks", doctor_brief)

@@ -3,7 +3,7 @@ from typing import Any
 
 from costmodel._bundled import bundled
 from costmodel._input.yaml_file import read_mapping
-from costmodel._views.listing import listing_document
+from costmodel._views.listing import listing_brief, listing_document
 from costmodel._waits.policies import POLICIES, PRESETS, parse_policy
 from costmodel.api._result import Result
 
@@ -20,7 +20,7 @@ def list() -> Result:
     ]
     items += [{"kind": "wait", "name": name, "about": policy.about} for name, policy in POLICIES.items()]
     items += [{"kind": "wait", "name": name, "about": f"Preset: {parse_policy(name)}"} for name in PRESETS]
-    return Result({"items": items}, listing_document, "items")
+    return Result({"items": items}, listing_document, "items", listing_brief)
 
 
 def _describe(kind: str, path: Path) -> dict[str, Any]:

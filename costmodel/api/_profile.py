@@ -2,7 +2,6 @@ import gc
 import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,11 +14,14 @@ from costmodel._bundled import StrPath
 from costmodel._errors import InputError
 from costmodel._files import check_writable, write_file
 from costmodel._models.listing import Listing, resolve_model
+from costmodel._progress import reporting_to
 from costmodel._trace.records import Trace
 from costmodel._views.budgets import budget_blocks
-from costmodel._views.document import Block, Note, Row
+from costmodel._views.document import Block, Note, Row, as_shown
 from costmodel._views.export import encoder_for
+from costmodel._views.formats import Format
 from costmodel._views.run import episode_names, run_document
+from costmodel._views.run_brief import run_brief
 from costmodel.api._result import Result, frame, several
 
 if TYPE_CHECKING:
@@ -27,10 +29,6 @@ if TYPE_CHECKING:
 
     from costmodel._analysis.profile.budgets import BudgetCheck
     from costmodel._views.charts.chart import Charts
-
-
-def _document(data: Row, detail: bool) -> list[Block]:
-    return budget_blocks(data.get("budgets", [])) + run_document(data, detail)
 
 
 def _command(advice: Row, arguments: Sequence[str] | None) -> str | None:
@@ -72,8 +70,8 @@ class Profile(Result):
             data["budgets"] = list(_budgets)
         if steps:
             data["steps"] = step_rows(trace)
-        super().__init__(data, partial(_document, detail=detail), "steps" if steps else "variants")
-        self._trace = trace
+        super().__init__(data, run_document, "steps" if steps else "variants", run_brief)
+        self._trace, self._detail = trace, detail
 
     @property
     def variants(self) -> "pd.DataFrame":
@@ -131,6 +129,13 @@ class Profile(Result):
         starts = [structs.asdict(episode.start) for episode in self._trace.episodes.values()]
         return run_answer(self._data, worst, episode_names(starts))
 
+    def _document(self, detail: bool = False) -> list[Block]:
+        data = as_shown(self._data)
+        return budget_blocks(data.get("budgets", [])) + run_document(data, detail or self._detail)
+
+    def _render(self, format: Format, width: int | None, detail: bool = False) -> str:
+        return super()._render(format, width, detail or self._detail)
+
     def _page(self) -> list[Block]:
         from costmodel._views.bases import run_inputs
 
@@ -177,7 +182,7 @@ def profile(
     Args:
         paths: Run files, logs, or folders of either. The logs together form one variant, an episode each.
         steps: Also print every step. The `steps` frame is there either way.
-        detail: Print a replay's breakdown too, as is always done for logs and recordings.
+        detail: Print every table, and not only what fits a screen.
         compare_model: Whose current prices the advice tries. By default the same vendor's next model down.
         model: The model of the logged calls that name none, as in `codex exec --json`.
         by_folder: Make each path a variant of its own, or each folder in it if there is only one path.
@@ -185,17 +190,13 @@ def profile(
         progress: Called during a long read with a line of text, and whether that line should last.
     """
     from costmodel._analysis.profile.budgets import check_budgets, parse_budget
-    from costmodel._logs.parallel import PROGRESS
     from costmodel._logs.reading import read_by_folder, read_paths
 
     budgets, other_model = [parse_budget(text) for text in several(budget)], listing_of(compare_model)
     listing_of(model)
-    given, earlier = [Path(path) for path in paths], PROGRESS.set(progress)
-    with _collector_paused():
-        try:
-            trace, folders = read_by_folder(given, model) if by_folder else (read_paths(given, model), {})
-        finally:
-            PROGRESS.reset(earlier)
+    given = [Path(path) for path in paths]
+    with _collector_paused(), reporting_to(progress):
+        trace, folders = read_by_folder(given, model) if by_folder else (read_paths(given, model), {})
         flags = ["--model", model] if model else []
         sources = {name: [*map(str, [folders[name]] if folders else given), *flags] for name in trace.variants}
         checks = check_budgets(trace, budgets) if budgets else []

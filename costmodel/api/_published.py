@@ -1,7 +1,7 @@
 from typing import TYPE_CHECKING
 
 from costmodel._views.document import Block, Heading
-from costmodel._views.published import CAUTION, published_document
+from costmodel._views.published import CAUTION, published_brief, published_document
 from costmodel.api._result import Result
 
 if TYPE_CHECKING:
@@ -27,4 +27,4 @@ def published() -> Result:
     """Each published figure beside ours, with the gap, and whether an input was fitted to it."""
     from costmodel._analysis.published import compare_published
 
-    return _Published(compare_published(), published_document, "figures")
+    return _Published(compare_published(), published_document, "figures", published_brief)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from costmodel._bundled import StrPath
 from costmodel._errors import InputError, suggest
+from costmodel._files import is_mac_sidecar
 from costmodel._input.model import checked, plain_key
 from costmodel._input.quantities import SECONDS, SHARE, Quantity
 from costmodel._limits import REPEATS
@@ -79,13 +80,13 @@ class Comparison(Result):
         """The samples that the verdict rests on."""
         return frame(self._data["launches"])
 
-    def render(self, format: Format | Literal["junit"] = "table") -> str:
-        """What the command prints with that `--format`."""
+    def render(self, format: Format | Literal["junit"] = "table", *, detail: bool = False) -> str:
+        """What the command prints with that `--format`, and with `--detail` or without it."""
         if format == "junit":
             from costmodel._views.junit import as_junit
 
-            return as_junit(as_shown(self._data), self._sentence, self._answer(), self.render())
-        return super().render(format)
+            return as_junit(as_shown(self._data), self._sentence, self._answer(), self.render(detail=True))
+        return super().render(format, detail=detail)
 
     def _charts(self) -> "Charts":
         from costmodel._views.charts.regression import regression_charts
@@ -218,7 +219,7 @@ def _read(given: StrPath) -> "StoredRuns":
     from costmodel._analysis.regression.stored import StoredRuns
 
     path = Path(given)
-    files = list(path.rglob("*.jsonl")) if path.is_dir() else [path]
+    files = [each for each in path.rglob("*.jsonl") if not is_mac_sidecar(each)] if path.is_dir() else [path]
     # A pipe can be read only once, so it is taken for a run.
     if files and all(not file.is_file() or is_run_file(file) for file in files):
         traces = read_each_once(files_in([path]))
@@ -270,4 +271,4 @@ def compare(
         share = seen.baseline.variant.settings.get("regress.margin", _DEFAULT_MARGIN)
     data = judge_change(seen, measure or "time", share)
     data["warnings"] = [*dict.fromkeys([*_reading_warnings(first, second), *data["warnings"]])]
-    return _BeforeAndAfter(data, before_after.before_after_document, "measures")
+    return _BeforeAndAfter(data, before_after.before_after_document, "measures", before_after.before_after_brief)

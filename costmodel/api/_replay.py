@@ -1,5 +1,4 @@
 from collections.abc import Callable, Mapping, Sequence
-from os import PathLike
 from typing import Any
 
 from costmodel._bundled import StrPath
@@ -59,6 +58,6 @@ def replay(
     rounds = int(checked("repeat", repeat, NATURAL))
     REPEATS.check(rounds, "--repeat")
     request = Request(load_task(task), several(wait), think_s, set or {}, own_desktop, model)
-    plans = request.side_by_side([driver] if isinstance(driver, str | PathLike) else driver, monitor, simulate_user)
+    plans = request.side_by_side(several(driver), monitor, simulate_user)
     trace = run_launches(in_rounds(plans, rounds), out, overwrite, progress, lambda partial: Profile(partial, steps))
     return Profile(trace, steps, _sources=None if out is None else {name: [str(out)] for name in trace.variants})

@@ -15,6 +15,7 @@ from costmodel._trace.summary import summarize
 from costmodel._trace.totals import Totals
 from costmodel._views.document import Block
 from costmodel._views.report import report_document
+from costmodel._views.report_brief import report_brief
 from costmodel.api._result import Result, frame, several
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ class Report(Result):
     """A prediction. Every figure in it is modelled."""
 
     def __init__(self, data: dict[str, Any], scenario: Scenario, episodes: int | None, kept: dict[str, Totals]) -> None:
-        super().__init__(data, report_document, "steps" if "steps" in data else "variants")
+        super().__init__(data, report_document, "steps" if "steps" in data else "variants", report_brief)
         self._scenario, self._episodes, self._kept = scenario, episodes, kept
 
     @property

@@ -1,6 +1,6 @@
 """What every function returns: figures as JSON, as pandas frames, as charts, and in each output format."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -9,12 +9,15 @@ from costmodel._terminal import single_line
 from costmodel._views import formats
 from costmodel._views.document import Block, Note, Row, as_shown
 from costmodel._views.formats import Format
+from costmodel._views.screenful import as_screenful, beyond
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
     from costmodel._views.charts.chart import Chart, Charts
+
+Layout = Callable[[Row], list[Block]]
 
 
 def frame(rows: Sequence[Row], index: str | None = None) -> "pd.DataFrame":
@@ -40,8 +43,9 @@ def with_ends(row: Row) -> dict[str, Any]:
 class Result:
     """Made by the functions of `costmodel.api`, not by calling the class."""
 
-    def __init__(self, data: dict[str, Any], layout: Callable[[Row], list[Block]], rows: str) -> None:
-        self._data, self._layout, self._rows_key = data, layout, rows
+    def __init__(self, data: dict[str, Any], layout: Layout, rows: str, brief: Layout | None = None) -> None:
+        """`layout` gives every table and note. `brief` gives the answer, what to do about it, and the main figures."""
+        self._data, self._layout, self._rows_key, self._brief = data, layout, rows, brief or layout
         self._drawn: dict[str, Chart | None] = {}
 
     @property
@@ -68,9 +72,9 @@ class Result:
         """What `--format csv` prints."""
         return frame(self._rows())
 
-    def render(self, format: Format = "table") -> str:
-        """What the command prints with that `--format`."""
-        return self._render(format, None)
+    def render(self, format: Format = "table", *, detail: bool = False) -> str:
+        """What the command prints with that `--format`, and with `--detail` or without it."""
+        return self._render(format, None, detail)
 
     @property
     def charts(self) -> list[str]:
@@ -136,7 +140,7 @@ class Result:
         """The lines that open the page."""
         return []
 
-    def _document(self) -> list[Block]:
+    def _document(self, detail: bool = False) -> list[Block]:
         return self._layout(as_shown(self._data))
 
     def _page(self) -> list[Block]:
@@ -147,16 +151,20 @@ class Result:
         rows: Sequence[Row] = self._data[self._rows_key]
         return rows
 
-    def _render(self, format: Format, width: int | None) -> str:
+    def _render(self, format: Format, width: int | None, detail: bool = False) -> str:
         match format:
             case "json":
                 return formats.as_json(self.to_dict())
             case "csv":
                 return formats.as_csv(self._rows())
-            case "table":
-                return formats.as_text(self._document(), width)
-            case "markdown":
-                return formats.as_markdown(self._document())
+            case "table" | "markdown":
+                brief = self._brief(as_shown(self._data))
+                rest = beyond(brief, self._document(detail))
+                if format == "markdown":
+                    return formats.as_markdown(brief + rest)
+                if detail or "steps" in self._data:
+                    return formats.as_text(brief + rest, width)
+                return as_screenful(brief, bool(rest), width)
             case "html":
                 from costmodel._views.page import as_page
 
@@ -173,5 +181,6 @@ class Result:
         return as_fragment([*self._document(), *warnings])
 
 
-def several(values: str | Sequence[str]) -> list[str]:
-    return [values] if isinstance(values, str) else list(values)
+def several(values: object) -> list[Any]:
+    """For an argument that takes one value or a list of them."""
+    return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]

@@ -5,6 +5,7 @@ from costmodel._bundled import StrPath
 from costmodel._errors import InputError, suggest
 from costmodel._input.model import plain_key
 from costmodel._views.document import Block, Heading, Row
+from costmodel._views.score import score_answer
 from costmodel.api._result import Result, frame, with_ends
 
 if TYPE_CHECKING:
@@ -34,8 +35,6 @@ class Scoreboard(Result):
         return score_charts(self._data)
 
     def _answer(self) -> list[str]:
-        from costmodel._views.answers import score_answer
-
         return score_answer(self._data)
 
     def _page(self) -> list[Block]:
@@ -69,11 +68,11 @@ def score(*trials: StrPath, by: str | None = None) -> Scoreboard:
     from costmodel._analysis.scoring.boards import Board
     from costmodel._analysis.scoring.reading import read_sources
     from costmodel._analysis.scoring.scoreboard import score_board, score_entries
-    from costmodel._views.score import score_document
+    from costmodel._views.score import score_brief, score_document
 
     measure = None if by is None else plain_key(by)
     if measure is not None and measure not in _MEASURES:
         raise InputError(f"by is {by}; {suggest(measure, _MEASURES)}")
     read = read_sources(trials)
     data = score_board(read, measure) if isinstance(read, Board) else score_entries(read, measure)
-    return Scoreboard(data, score_document, "variants")
+    return Scoreboard(data, score_document, "variants", score_brief)

@@ -7,7 +7,7 @@ from costmodel._errors import DriverError, InputError
 from costmodel._input.model import checked
 from costmodel._input.quantities import SECONDS
 from costmodel._simulate.scores import EPISODES_AT_A_POINT
-from costmodel._views.suite import suite_answer, suite_document
+from costmodel._views.suite import suite_answer, suite_brief, suite_document
 from costmodel.api._calibrate import calibrate
 from costmodel.api._replay import replay
 from costmodel.api._result import Result, frame, several
@@ -75,9 +75,9 @@ def suite(
     elif runs is not None:
         raise InputError("give either a folder of runs to judge, or --out to replay into one")
     else:
-        drivers = _WEB_DRIVERS if driver is None else _listed(driver)
-        latencies_s = [checked("latency", each, SECONDS) for each in _listed(latency) or _LATENCIES_S]
-        for folder, settings in list(_cases(Path(out), _listed(task), latencies_s)):
+        drivers = _WEB_DRIVERS if driver is None else several(driver)
+        latencies_s = [checked("latency", each, SECONDS) for each in several(latency) or _LATENCIES_S]
+        for folder, settings in list(_cases(Path(out), several(task), latencies_s)):
             warnings += busy_warnings()
             settings |= {"think": think, "repeat": repeat, "progress": progress}
             try:
@@ -87,11 +87,9 @@ def suite(
                     raise
                 warnings.append(f"{folder.name} is unfinished: {error}")
     data = judge(Path(out or runs or STORED))
-    return Suite(data | {"warnings": [*dict.fromkeys(warnings), *data["warnings"]]}, suite_document, "leaderboard")
-
-
-def _listed(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, list | tuple) else [given]
+    return Suite(
+        data | {"warnings": [*dict.fromkeys(warnings), *data["warnings"]]}, suite_document, "leaderboard", suite_brief
+    )
 
 
 def _cases(out: Path, asked: Sequence[StrPath], latencies_s: Sequence[float]) -> Iterator[tuple[Path, dict[str, Any]]]:

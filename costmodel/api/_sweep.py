@@ -15,7 +15,7 @@ from costmodel._simulate.scores import EPISODES_AT_A_POINT, SCORES
 from costmodel._simulate.sensitivity import rank_inputs, variance_shares
 from costmodel._trace.summary import figure
 from costmodel._views.document import Block, Row
-from costmodel._views.search import MOST_POINTS_SHOWN, break_even_lines, sweep_document
+from costmodel._views.search import MOST_POINTS_SHOWN, break_even_lines, sweep_brief, sweep_document
 from costmodel.api._result import Result, frame, several
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class Sweep(Result):
         count = sum(surface["time_s"].size for surface in surfaces.values())
         # A million rows are only spelt out when they are asked for.
         points = self._rows() if count <= MOST_POINTS_SHOWN else []
-        super().__init__(data | {"point_count": count, "points": points}, sweep_document, "points")
+        super().__init__(data | {"point_count": count, "points": points}, sweep_document, "points", sweep_brief)
 
     def _columns(self, name: str) -> dict[str, Any]:
         grid = np.meshgrid(*(axis.values for axis in self._axes), indexing="ij")

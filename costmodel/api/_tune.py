@@ -1,4 +1,5 @@
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from costmodel._bundled import StrPath
@@ -27,7 +28,7 @@ class Tuning(Result):
     """The best waits for a scenario. Every figure in it is modelled."""
 
     def __init__(self, data: dict[str, Any], variants: list[ScenarioVariant]) -> None:
-        super().__init__(data, tune_document, "variants")
+        super().__init__(data, tune_document, "variants", partial(tune_document, brief=True))
         self._variants = variants
 
     @property

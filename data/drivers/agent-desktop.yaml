@@ -1,3 +1,9 @@
+# For macOS, Windows and Linux. Install it with `npm install -g agent-desktop`. Its MCP server came after release 1.1.0.
+# It finds the app by name, which is taken from the task's program.
+# It waits up to 5 s for a target to be actionable. Over MCP a call cannot ask it to wait after the action.
+# `type` sets the value. In the background, `key` is refused unless the app's window is active.
+# The argument names `value` and `combo` are inferred from its command line.
+# Options: `screenshots` (false), `delivery` (`background` or `foreground`).
 title: agent-desktop over MCP; needs a separate look
 verified: {level: read, note: From its docs}
 command: [agent-desktop, mcp, {if: delivery=foreground, then: --headed}]

@@ -1,3 +1,9 @@
+# For macOS and Python 3.12. Install it with `pip install 'arc-cua[macos]'`.
+# Its settle ends on the first of: a reaction and then 0.15 s of quiet; no reaction by 0.6 s; 2 s. What it reports of
+#   that wait is kept in the run.
+# It refuses an action as `changed` or `stale` when the screen has moved on, and sends the fresh state with the refusal.
+# Its `key` and `screenshot` calls were only read. The rest ran on its real server.
+# Options: `screenshots` (false), `settle` (true; without it an action returns no state).
 title: arc-cua over MCP; settles, then returns state with the action
 verified: {level: server, version: 0.1.1, note: Its real server and settle over a fake app on Linux}
 platforms: [macos]

@@ -1,3 +1,10 @@
+# Install it with `npm install -g chrome-devtools-mcp`. It needs Node 20.19 or 22.12, and `COSTMODEL_BROWSER` or an
+#   installed Chrome or Chromium.
+# It allows 0.1 s for a navigation to begin, and then waits for 0.1 s without a change to the DOM. A page that never
+#   stops changing holds it for about 3 s.
+# A tab that the page opens needs a `tab` step. `scroll` and `right_click` run a script, which fails the GUI-only rule.
+# `quiet` polls the tree, and `window-poll` sees only a `dialog` role.
+# Options: `screenshots` (false), `headless` (true), `sandbox` (true, but off for root).
 title: Chrome DevTools MCP; returns state with each action
 verified: {level: run, version: 1.13.0, note: With Chromium on Linux}
 server_name: chrome_devtools

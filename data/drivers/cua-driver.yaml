@@ -1,3 +1,18 @@
+# A look reads the app's front window.
+# A background click returns after about 0.3 s, so any quicker reaction is over before a wait starts. On macOS it is
+#   reported to poll for a new window for a second.
+# `type` sets the value, which also presses Enter in a GTK entry. `key`, `scroll`, and double and right clicks bring the
+#   window to the foreground. `key` names the window, which its source requires on macOS.
+# A foreground click raises the app, and leaves it the focus and the pointer.
+# The other actions that it has are `click` and `select`.
+# It runs with `--direct`. On macOS that uses the Accessibility and Screen Recording permissions of the program that
+#   started costmodel, such as your terminal, and not those of CuaDriver.app. This is from its help, and was not run.
+# In 0.32 and 0.34 a wait's screenshot voids the agent's references. Renewing them is counted as `other` time.
+# With the overlay on, `--wait arc` sees the cursor's animation as a change.
+# A read gives up on the tree after a second, and returns what it has. On a large app or a busy machine, such a look can
+#   be stale or lack the target.
+# Options: `screenshots` (true), `delivery` of clicks (`background` or `foreground`), `overlay` (false; true shows its
+#   moving cursor, which a click waits for), `walk_ms` (how long a read may take over the tree; 0 is the driver's own).
 title: cua-driver 0.37 over MCP; needs a separate look
 verified: {level: run, version: 0.37.0, note: On Linux}
 server_name: cua-driver

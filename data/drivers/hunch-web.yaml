@@ -1,3 +1,9 @@
+# It drives a page in a Google Chrome that Hunch starts, with a throwaway profile but without costmodel's flags against
+#   background traffic.
+# It sleeps 0.4 s for each action and 0.6 s for each call, and 2 s after a navigation.
+# Hunch refuses a private address unless its origin is allowed. A task with `app.page` gets a new port each time, so
+#   serve the page yourself, give `app.url`, and add `--set driver.origin=http://127.0.0.1:8000`.
+# Options: `screenshots` (false), `origin` (none).
 title: Hunch on a page in Chrome; sleeps 1 s, then returns state with the action
 verified: {level: tools, version: 0.8.1, note: On Linux its server lists its tools and can run none}
 platforms: [macos]

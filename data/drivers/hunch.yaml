@@ -1,3 +1,12 @@
+# For macOS. Install it with `uv tool install hunch-sdk`: it needs an older `mcp` than costmodel does, so it must have
+#   an environment of its own. On Linux its server lists its tools, but every call fails on a Mac import.
+
+# It sleeps 0.6 s for each action and 0.8 s for each call.
+# An action usually returns only the lines that changed. A replay then reads the whole tree, so its device time and
+#   tokens are higher than those of an agent that makes do with the changes.
+# `key` is refused in the background. In the foreground Hunch asks you before each one.
+# A screenshot is of the whole screen.
+# Options: `screenshots` (false), `delivery` (`background` or `foreground`).
 title: Hunch on Mac apps; sleeps 1.4 s, then returns what changed
 verified: {level: tools, version: 0.8.1, note: On Linux its server lists its tools and can run none}
 platforms: [macos]

@@ -1,3 +1,11 @@
+# For macOS. Install it with `uv tool install macos-harness`. It is a command-line driver, so each call pays for
+#   starting a process.
+# The first look after an action waits for 0.25 s without a notification, for up to 5 s. That is observe time.
+# Every look takes a screenshot. It also asks for the whole tree, where macos-harness alone would print only the
+#   changes.
+# Its lines have no quoting. Roles are recognised by their English names, and a field that shows one text and no label
+#   has that text as its name.
+# `stable-frames` and `window-poll` cannot be used with it.
 title: macos-harness on the command line; needs a separate look, which waits for quiet and has a screenshot
 verified: {level: tools, version: 0.2.1, note: Each command is held to its real argument parser}
 platforms: [macos]

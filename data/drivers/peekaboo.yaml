@@ -1,3 +1,7 @@
+# For macOS 15 or later. Install it with `brew install peekaboo`.
+# Every look has a screenshot.
+# `type` sets the value. `window-poll` cannot be used with it.
+# Its tools change from release to release, which `doctor --driver peekaboo` will show.
 title: Peekaboo over MCP; needs a separate look, which has a screenshot
 verified: {level: read, note: From its source and docs}
 platforms: [macos]

@@ -1,3 +1,11 @@
+# For a Mac with an iPhone. Clone it to `~/phoneshell`, run `bin/phoneshell setup` there, and keep `bin/phoneshell up`
+#   running. It acts on your real phone.
+# A task needs an `app.url` that the phone can reach. There is no `key`.
+# After an action it sleeps 0.6 s, then takes a screenshot every 0.3 s until two agree, for at most 3.5 s. `--wait
+#   phoneshell` applies the same wait to another driver.
+# It refuses a tap that looks irreversible, and a replay does not confirm it.
+# It sends one picture of each distinct screen, so `stable-frames` and `window-poll` cannot be used with it.
+# Options: `python`, that of its checkout (`~/phoneshell/.venv/bin/python`).
 title: phoneshell on a real iPhone; waits for stable frames, then returns state with the action
 verified: {level: read, note: From its source}
 platforms: [macos]

@@ -1,3 +1,12 @@
+# Install it with `npm install -g @playwright/mcp`. It needs Node 20, and `COSTMODEL_BROWSER` or an installed Chrome or
+#   Chromium.
+# It waits 0.5 s after a click, and longer if the page began a request. It does not wait after typing.
+# A click's result links to a file with the state, which is counted as sent to the model. After typing or a key there is
+#   none, so the page is read again.
+# A tab that the page opens needs a `tab` step. `scroll` runs a script, which fails the GUI-only rule.
+# `quiet` polls the tree, and `window-poll` sees a new tab or a `dialog` role.
+# Options: `screenshots` (false), `settle` (true; false turns its wait off), `headless` (true), `sandbox` (true, but off
+#   for root).
 title: Playwright MCP; a click links to a file with the state
 verified: {level: run, version: 0.0.86, note: With Chromium on Linux}
 server_name: Playwright

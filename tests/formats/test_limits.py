@@ -150,7 +150,7 @@ def test_a_log_line_that_is_nested_too_deeply_is_left_out_with_a_warning(write):
 
 
 def test_the_manual_states_every_limit_as_it_is():
-    rows = (Path(__file__).parents[2] / "docs" / "limits.md").read_text("utf-8").splitlines()
+    rows = (Path(__file__).parents[2] / "docs/reference/limits.md").read_text("utf-8").splitlines()
     stated = {
         tuple(cell.strip() for cell in row.split("|")[1:3]) for row in rows if row[2:3].isdigit() and row[0] == "|"
     }

@@ -53,7 +53,7 @@ def test_a_long_pause_is_a_persons_and_the_cache_expires_during_it(agent):
     assert pause.duration_s + after.duration_s >= 2
     assert after.duration_s == pytest.approx(usual.duration_s, abs=1e-5)
     assert (usual.tokens.cache_read, after.tokens.cache_read) == (15_000, 0)
-    assert "1 pause(s) over 1.5 s are taken for a person's" in client.warnings
+    assert "1 pause over 1.5 s may have been a person's" in client.warnings
 
 
 def test_an_unknown_servers_tools_are_guessed_and_calls_of_one_turn_are_not_model_calls(agent):
@@ -65,7 +65,7 @@ def test_an_unknown_servers_tools_are_guessed_and_calls_of_one_turn_are_not_mode
     assert [span.kind for span in client.episode.spans] == ["observe", "observe", "act", "wait", "act"]
     assert [span.step for span in client.episode.spans] == [1, 1, 1, 1, 2]
     assert "guessed (act: frobnicate, environment; observe: take_snapshot, status; wait: wait_for)" in (client.warnings)
-    assert "4 call(s) came within 30 s" in client.warnings
+    assert "4 calls came within 30 s" in client.warnings
     assert (environment["DO_NOT_TRACK"], environment["CUA_DRIVER_RS_UPDATE_CHECK"]) == ("1", "0")
 
 
@@ -99,7 +99,7 @@ def test_a_screens_hash_ignores_references_and_nothing_private_is_kept(agent):
     first, same, changed = (span.returned.hash for span in client.spans("observe"))
     assert first == same != changed
     assert [span.outcome for span in client.spans("act")] == ["expired", "done", "refused", "done"]
-    assert "2 part(s) of results were neither text nor an image" in client.warnings
+    assert "2 parts of results held neither text nor an image" in client.warnings
     kept = (client.folder / "run.jsonl").read_text()
     assert not any(word in kept for word in ("SECRET", "Save", "fake_server"))
 
@@ -141,4 +141,4 @@ def test_a_call_that_is_never_answered_swallows_no_later_model_call(agent):
     thinks, (lost, *_) = client.spans("model"), sorted(client.spans("act"), key=lambda span: span.start_s)
     assert (len(thinks), lost.outcome) == (9, "failed")
     assert lost.end_s <= min(think.start_s for think in thinks) + 1e-5
-    assert "1 call(s) got no result" in client.warnings
+    assert "1 call got no result" in client.warnings

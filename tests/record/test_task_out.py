@@ -44,7 +44,7 @@ def test_calls_become_steps_with_targets_think_times_and_expects(agent, tmp_path
     assert key.key.value == "Control+a"
     assert (right_click.unsupported.value, scroll.unsupported.value) == ("tap", "scroll")
     assert "until you mend or remove them: 4 (tap), 5 (scroll)" in client.stderr
-    assert "1 action(s) that the driver refused" in client.stderr
+    assert "1 action that the driver refused" in client.stderr
     assert (tmp_path / "task.yaml").read_text() == "precious"
 
 

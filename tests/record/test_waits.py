@@ -71,7 +71,7 @@ def test_a_probe_that_the_named_driver_lacks_is_bad_input(agent):
 def test_a_failed_probe_lets_the_action_through(agent):
     client = agent("--driver", "fake.yaml", "--wait", QUIET, env={"FAKE_BLIND": "photo"})
     assert client.text("tap", ref=client.refs()[0]) == "tapped"
-    assert "1 wait(s) were given up, because photo gave an error" in client.leave().warnings
+    assert "1 wait had to be given up, because photo gave an error" in client.leave().warnings
 
 
 def test_waits_that_do_no_good_are_warned_of(agent, write):
@@ -103,4 +103,4 @@ def test_the_agents_next_action_voids_a_check_and_its_own_later_look_settles_one
     client.until(lambda: len(client.refs()) == 5)
     client.leave()
     assert [(event.step, event.detail) for event in client.episode.named("late_check")] == [(2, {"changed": True})]
-    assert "1 late check(s) could not be made" in client.warnings
+    assert "1 late check could not be made" in client.warnings

@@ -1,4 +1,17 @@
-"""The examples, links and anchors of a page of the manual. docs/contributing.md explains the marks."""
+"""The examples, links and anchors of a page of the manual.
+
+The tests follow each page's fenced blocks in order, in a scratch folder. The fence's first line says how:
+
+- `sh` and `console` are run line by line (for `console`, those after `$`). Each must exit 0, or as a trailing
+  `# exits 1` says, and print what a trailing `# prints "text"` says.
+- `python` is run, and the blocks of a page share their names.
+- `yaml scenario`, `yaml task` and `yaml driver` are loaded as that kind of file, laid over a minimal one.
+- `yaml other`, `json`, `jsonl`, `csv` and `toml` are parsed. `text` and `html` are left alone.
+- With a file name, as in `yaml task form.yaml`, the block is also saved.
+- With `not run: REASON`, its `costmodel` and `make` lines are only checked, and Python is only compiled.
+
+A hidden line, `<!-- given: COMMAND -->`, supplies what the reader already has.
+"""
 
 import re
 from dataclasses import dataclass
@@ -7,7 +20,8 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+TUTORIALS = [page for page in PAGES if page.parent.name == "tutorials"]
 
 
 @dataclass

@@ -33,7 +33,7 @@ def test_every_figure_is_beside_its_target_even_after_a_failure(bench):
         "did not finish OSError: no browser FAILED",
         "fast [start-up] 0.2 s under 1 s met",
         "slow sweep 9 s under 5 s MISSED",
-        "1 target(s) met, 1 missed; 1 benchmark(s) failed",
+        "Targets met: 1. Missed: 1. Benchmarks that failed: 1.",
     ]
 
 

@@ -1,4 +1,4 @@
-"""Imports flow one way, as docs/architecture.md draws them."""
+"""Imports flow one way, as docs/how-to/contribute.md lists them."""
 
 import ast
 from collections import Counter
@@ -9,7 +9,7 @@ PACKAGE = ROOT / "costmodel"
 # From the bottom up. A part may import from the lines above its own, and never from its neighbours.
 LAYERS = [
     "_secrets",
-    "__init__ _errors _terminal",
+    "__init__ _errors _terminal _progress",
     "_limits",
     "_files",
     "_input _bundled",

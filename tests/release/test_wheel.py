@@ -4,9 +4,7 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import zipfile
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -16,28 +14,6 @@ from tests.release.markdown import ROOT
 
 pytestmark = pytest.mark.live
 CLEAN = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "VIRTUAL_ENV"))}
-
-
-def uv(*arguments):
-    """Installing the tests left all that this needs in uv's cache. The index is asked only if that was emptied."""
-    command = [Path(sys.executable).with_name("uv"), *arguments]
-    if subprocess.run([*command, "--offline"], cwd=ROOT).returncode:
-        subprocess.run(command, cwd=ROOT, check=True)
-
-
-@pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dist")
-    uv("build", "--python", sys.executable, "--out-dir", folder)
-    return next(folder.glob("*.whl"))
-
-
-@pytest.fixture(scope="module")
-def program(wheel, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("environment")
-    uv("venv", "--no-project", "--python", sys.executable, folder)
-    uv("pip", "install", "--python", folder, "--constraints", "requirements-lock.txt", wheel)
-    return folder / "bin" / "costmodel"
 
 
 @pytest.fixture

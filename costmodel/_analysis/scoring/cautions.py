@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from costmodel._analysis.scoring.trials import RULES, Entrant, Entries
+from costmodel._terminal import counted
 from costmodel._trace.disturbances import HARMS
 
 _MOST_NAMED = 4
@@ -70,7 +71,7 @@ def _gaps(entrant: Entrant) -> Iterator[str]:
                 f"{why}, so its total is a floor"
             )
     if late := sum(bool(trial.timed_out and trial.checks["completed"]) for trial in trials):
-        yield f"{entrant.name}: {late} trial(s) timed out and are marked completed, and are counted as completed"
+        yield f"{entrant.name}: in {counted(late, 'trial')}, a time-out is marked completed; the mark is scored"
     calm = [trial for trial in trials if trial.checks.get("undisturbed")]
     if odd := sum(any(trial.disturbance.get(key) for key in HARMS) for trial in calm):
-        yield f"{entrant.name}: {odd} trial(s) count a disturbance yet are marked undisturbed; the mark is scored"
+        yield f"{entrant.name}: in {counted(odd, 'trial')}, a disturbance is marked undisturbed; the mark is scored"

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from costmodel._errors import InputError
 from costmodel._files import read_file
 from costmodel._limits import COLUMNS, CSV_BYTES, TRIALS
+from costmodel._terminal import counted
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
@@ -80,7 +81,8 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str]) -> 
         table.lines.append(Line(number, {name: cell for name, cell in zip(columns, cells, strict=False) if name}))
     if short:
         table.warnings.append(
-            f"{path}: {len(short)} line(s) end early, first line {short[0]}; their missing cells are unmeasured"
+            f"{path}: {counted(len(short), 'line ends', 'lines end')} early, first line {short[0]}; "
+            "the missing cells are unmeasured"
         )
     if not table.lines:
         raise InputError(f"{path}: has a header and nothing under it; add a line for each trial")

@@ -9,6 +9,7 @@ from typing import Any
 
 from costmodel._analysis.run_summary import origin_of
 from costmodel._analysis.scoring.trials import Entrant, Entries, Trial
+from costmodel._terminal import counted
 from costmodel._trace.copies import read_each_once
 from costmodel._trace.disturbances import DISTURBANCES
 from costmodel._trace.records import Episode, Trace, Variant
@@ -127,9 +128,10 @@ def _warnings(traces: Sequence[Trace], pools: Sequence[_Pool], variants: Sequenc
     if unwatched := sum(not each.get("monitored") for each in unmeasured):
         warnings.append(f"disturbance was not measured in {unwatched} of {len(checks)} episodes; replay with --monitor")
     if blind := len(unmeasured) - unwatched:
-        warnings.append(f"the monitor was asked for in {blind} episode(s), and could not measure disturbance there")
+        warnings.append(f"the monitor was on, but could not measure disturbance in {counted(blind, 'episode')}")
     if unguarded := sum(_truth(each.get("gui_only")) is None for each in checks if each):
-        warnings.append(f"GUI-only is unmeasured in {unguarded} episode(s); give the driver file a bypasses_gui list")
+        some = counted(unguarded, "episode")
+        warnings.append(f"GUI-only is unmeasured in {some}; give the driver file a bypasses_gui list")
     if any(variant.task is None for variant in variants):
         warnings.append("a recording does not name its task, so all recordings are taken to be of the same one")
     for task, thinks in _by_task(variants, lambda variant: str(variant.settings.get("think_s"))).items():

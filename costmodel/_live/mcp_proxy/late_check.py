@@ -14,6 +14,7 @@ from costmodel._live.mcp_proxy.reader import Look
 from costmodel._live.outputs import Warnings
 from costmodel._live.screen import LiveScreen
 from costmodel._signals.changes import Changes
+from costmodel._terminal import counted
 
 DELAY_S = 3.0
 _IDLE_POLL_S = 0.02
@@ -110,6 +111,6 @@ class LateCheck:
         self._skip()
         if self._skipped:
             self._ledger.note(
-                f"{self._skipped} late check(s) could not be made: the agent acted again or left within "
+                f"{counted(self._skipped, 'late check')} could not be made: the agent acted again or left within "
                 f"{DELAY_S:g} s, or the driver would not look"
             )

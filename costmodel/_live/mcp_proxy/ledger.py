@@ -18,6 +18,7 @@ from costmodel._live.model_proxy.inbox import find_inbox, join
 from costmodel._live.outputs import Warnings, claim, say
 from costmodel._live.recorder import Recorder
 from costmodel._live.settings import DEFAULT_THINK_S
+from costmodel._terminal import counted
 from costmodel._trace.content import ContentBlock, measure
 from costmodel._trace.records import EpisodeStart, Record, Returned, Span, Variant
 from costmodel._trace.run_file import RunWriter
@@ -194,20 +195,20 @@ class CallLedger:
                 self._writer.add(record)
 
     def end(self, cause: str | None, checks: Checks) -> None:
-        gaps, counts = self._options.gaps, self._counts
+        gaps, counts, faults = self._options.gaps, self._counts, self._warnings.faults
         notes = {
-            f"{len(self._pauses_s)} pause(s) over {gaps.max_think_s:g} s are taken for a person's: "
+            f"{counted(len(self._pauses_s), 'pause')} over {gaps.max_think_s:g} s may have been a person's: "
             f"{sum(self._pauses_s):.1f} s is inferred as human time, leaving a typical model call after each; "
             "if the model was thinking, raise agent.max_think_s": self._pauses_s,
-            f"{counts['short gaps']} call(s) came within {gaps.min_think_s:g} s of the result before, so no model "
-            "call is counted or priced for them (agent.min_think_s)": counts["short gaps"],
-            f"{counts['unanswered']} call(s) got no result that could be read; their time runs until the agent or "
-            "the recording gave up on them, and their size is unknown": counts["unanswered"],
-            f"{counts['unpriced parts']} part(s) of results were neither text nor an image that could be read, "
-            "and are not priced": counts["unpriced parts"],
+            f"{counted(counts['short gaps'], 'call')} came within {gaps.min_think_s:g} s of the result before, and "
+            "no model call is counted or priced for such a gap (agent.min_think_s)": counts["short gaps"],
+            f"{counted(counts['unanswered'], 'call')} got no result that could be read; the time of such a call runs "
+            "until the agent or the recording gave up on it, and its size is unknown": counts["unanswered"],
+            f"{counted(counts['unpriced parts'], 'part')} of results held neither text nor an image that could be "
+            "read, and went unpriced": counts["unpriced parts"],
             "some results have far more structured content than text, and only the text is priced; if your agent sends "
             "the model that content, as Claude Code and Codex do, --set agent.client=codex": counts["structured"],
-            f"recording failed {self._warnings.faults} time(s), so figures may be incomplete": self._warnings.faults,
+            f"recording failed {counted(faults, 'time')}, so figures may be incomplete": faults,
         }
         for text, applies in notes.items():
             if applies:

@@ -20,6 +20,7 @@ from costmodel._live.mcp_proxy.relay import BUFFER_BYTES, Outlet, Relay, Relayed
 from costmodel._live.mcp_proxy.returning import with_result
 from costmodel._live.mcp_proxy.waiting import Waiter
 from costmodel._live.outputs import Warnings
+from costmodel._terminal import counted
 
 _GRACE_S = 5.0
 """How long a driver whose agent has gone may take for each answer, and then to exit."""
@@ -36,7 +37,7 @@ class Proxy:
     def __init__(self, options: Options, driver: "subprocess.Popen[bytes]", monitor: Monitor | None) -> None:
         assert driver.stdin
         self._options, self._driver, self._warnings = options, driver, Warnings()
-        self._relay = Relay(self._on_line, self._keeps)
+        self._relay = Relay(self._on_line, self._keeps, only_listens=not (options.policy or options.late_check))
         self._to_driver = Outlet(driver.stdin)
         self._to_agent = Outlet(_stdio(1, "wb"), lambda: self._relay.soon(self._on_agent_gone))
         self._probes = Probes(self._to_driver.post)
@@ -124,7 +125,8 @@ class Proxy:
             if self._waiter:
                 self._waiter.end()
             if self._junk:
-                self._ledger.note(f"{self._junk} line(s) were not JSON-RPC; they were passed on, and are in no figure")
+                lines = counted(self._junk, "line that was", "lines that were")
+                self._ledger.note(f"{lines} not JSON-RPC went through unchanged, and into no figure")
         with self._warnings.guard("recording"):
             self.observer.end(f"{cause}, with exit code {code}" if cause and code else cause)
 

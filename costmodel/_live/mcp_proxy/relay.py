@@ -10,6 +10,7 @@ from queue import SimpleQueue
 from typing import IO, NamedTuple
 
 BUFFER_BYTES = 1 << 20
+_LAG_S = 0.002
 
 
 class RelayedLine(NamedTuple):
@@ -69,11 +70,15 @@ class Outlet:
 class Relay:
     """Hands every line to `on_line` on the event loop, in the order that they were read.
 
-    A line is forwarded first, unless `keeps` says that the loop must decide about it.
+    A line is forwarded first, unless `keeps` says that the loop must decide about it. If it `only_listens`, the
+    loop hears of lines a little later, so that recording a question does not hold up a quick answer.
     """
 
-    def __init__(self, on_line: Callable[[RelayedLine], None], keeps: Callable[[bytes], bool]) -> None:
-        self._on_line, self._keeps = on_line, keeps
+    def __init__(
+        self, on_line: Callable[[RelayedLine], None], keeps: Callable[[bytes], bool], only_listens: bool
+    ) -> None:
+        self._on_line, self._keeps, self._only_listens = on_line, keeps, only_listens
+        self._is_due = False
         self._loop = asyncio.get_running_loop()
         self._lines: deque[RelayedLine] = deque()
 
@@ -87,16 +92,24 @@ class Relay:
                     self._lines.append(line)
                     if line.passed:
                         outlet.write(data)
-                    self.soon(self.catch_up)
+                    self._wake()
             self._lines.append(RelayedLine(from_agent, b"", time.perf_counter(), True))
             self.soon(self.catch_up)
 
         in_background(run)
 
-    def soon(self, callback: Callable[[], None]) -> None:
+    def _wake(self) -> None:
+        if not self._only_listens:
+            self.soon(self.catch_up)
+        elif not self._is_due:
+            self._is_due = True
+            self.soon(lambda: self._loop.call_later(_LAG_S, self.catch_up))
+
+    def soon(self, callback: Callable[[], object]) -> None:
         with suppress(RuntimeError):  # the loop has ended
             self._loop.call_soon_threadsafe(callback)
 
     def catch_up(self) -> None:
+        self._is_due = False
         for _ in range(len(self._lines)):
             self._on_line(self._lines.popleft())

@@ -20,6 +20,7 @@ from costmodel._live.mcp_proxy.deeds import Deed
 from costmodel._live.mcp_proxy.messages import ToolCall
 from costmodel._live.mcp_proxy.reader import Tree
 from costmodel._live.task import Budget
+from costmodel._terminal import counted
 
 Launched = Mapping[int, list[str] | None]
 _HEAD = "# Recorded from a live agent. It holds names from the screen, typed text, and the app's command or address.\n"
@@ -127,7 +128,7 @@ class TaskDraft:
                 f"{', '.join(lost)}; an action is kept if it is in one app, on an element seen in a look"
             )
         if self._refused:
-            warnings.append(f"{self._refused} action(s) that the driver refused are left out of the task")
+            warnings.append(f"the task leaves out {counted(self._refused, 'action')} that the driver refused")
         if not self._steps:
             warnings.append("no call could become a step, so no task is written")
         elif not self._app:

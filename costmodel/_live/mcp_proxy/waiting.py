@@ -13,6 +13,7 @@ from costmodel._live.mcp_proxy.relay import Outlet
 from costmodel._live.mcp_proxy.returning import joined, with_result, without_state
 from costmodel._live.outputs import Warnings
 from costmodel._live.screen import LiveScreen
+from costmodel._terminal import counted
 from costmodel._waits.base import Policy
 from costmodel._waits.clock import RealClock
 
@@ -36,7 +37,7 @@ class Waiter:
         self._running: dict[ToolCall, Callable[[], None]] = {}
         """For each baseline, wait or look under way, how to cut it short."""
         self._blocked = False
-        self._failures: Counter[str] = Counter()
+        self._failures: Counter[tuple[str, str]] = Counter()
 
     @property
     def busy(self) -> bool:
@@ -147,7 +148,7 @@ class Waiter:
                 try:
                     outcome = await work()
                 except Refused as refusal:
-                    self._failures[f"{what}(s) were given up, because {refusal}"] += 1
+                    self._failures[what, str(refusal)] += 1
                     self._warnings.warn(f"a {what} was given up, because {refusal}")
             finish(outcome)
 
@@ -167,5 +168,5 @@ class Waiter:
         self._armed.clear()
         for call in list(self._running):
             self.release(call)
-        for reason, count in self._failures.items():
-            self._ledger.note(f"{count} {reason}")
+        for (what, reason), count in self._failures.items():
+            self._ledger.note(f"{counted(count, what)} had to be given up, because {reason}")

@@ -17,6 +17,7 @@ from costmodel._live.replay.timeline import Timeline
 from costmodel._live.screen import LiveScreen
 from costmodel._live.task import Step
 from costmodel._scenario.inputs import looks_by
+from costmodel._terminal import counted
 from costmodel._trace.records import Returned
 from costmodel._waits.base import Policy
 from costmodel._waits.clock import Clock
@@ -159,7 +160,7 @@ class Agent:
         """
         self._check_time()
         if self._turns == self._budget.budget_turns:
-            raise OverBudget(f"timed out: over the budget of {self._turns} model call(s) (task.budget_turns)")
+            raise OverBudget(f"timed out: over the budget of {counted(self._turns, 'model call')} (task.budget_turns)")
         self._turns += 1
         recorder = self._recorder
         start_s = recorder.last_end_s

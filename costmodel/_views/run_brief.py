@@ -1,0 +1,67 @@
+"""What `replay` and `profile` print first: the answer, what to do about it, and the main figures."""
+
+from collections.abc import Sequence
+
+from costmodel._views.answers import failure_lines, figures_sentence
+from costmodel._views.breakdown import advice_table, settle_note, tool_table
+from costmodel._views.budgets import budget_blocks
+from costmodel._views.disturbance import disturbance_blocks
+from costmodel._views.document import Block, Heading, Note, Row
+from costmodel._views.run import basis_lines, cause_table, finding, name_column, run_title
+from costmodel._views.summary import main_table
+from costmodel._views.words import dollars, joined, seconds
+from costmodel._waits.policies import parse_policy
+
+
+def run_brief(data: Row) -> list[Block]:
+    variants = data["variants"]
+    lines = (finding(data) or "").splitlines()
+    shown = [each for each in variants if each["name"] == data["fastest"]] if lines else variants[:2]
+    lines += [figures_sentence(variant, ("took", "cost")) for variant in shown] + failure_lines(variants)
+    only, column = variants[0] if len(variants) == 1 else None, name_column(variants)
+    return [
+        *budget_blocks(data.get("budgets", [])),
+        Note("\n".join(lines)),
+        *(_first_change(only) if only else _next_step(variants)),
+        Heading(run_title(variants)),
+        main_table(variants, column),
+        *cause_table(variants),
+        *disturbance_blocks(variants, column),
+        *(_parts(only) if only else []),
+        Note("\n".join(basis_lines(variants))),
+    ]
+
+
+def _first_change(variant: Row) -> list[Block]:
+    if not variant["advice"]:
+        return []
+    first = variant["advice"][0]
+    savings = [write(first[key]) for key, write in (("saves_s", seconds), ("saves_usd", dollars)) if first[key]]
+    text = (
+        f"Try this first: {first['what'].rstrip('.')}. As modelled, it saves {joined(savings)} an episode. "
+        f"It assumes: {first['assumption']}"
+    )
+    return [Note(text), *settle_note([first])]
+
+
+def _parts(variant: Row) -> list[Block]:
+    """The other changes if there are any, or else where the device's time went."""
+    if variant["advice"][1:]:
+        return [advice_table(variant["advice"])]
+    return tool_table(variant["breakdown"]["by_tool"]) if variant["breakdown"] and variant["origin"] != "replay" else []
+
+
+def _next_step(variants: Sequence[Row]) -> list[Block]:
+    waited = [each for each in variants if each["origin"] == "replay" and each["time_per_success_s"]]
+    ranked = [(each["name"], parse_policy(each["policy"] or "none")) for each in sorted(waited, key=_time)]
+    usable = [(name, policy) for name, policy in ranked if not policy.needs_expect]
+    lines = []
+    if usable and usable[0] != ranked[0]:
+        lines.append(f"A live agent cannot use until, which knows what to expect. Next is {usable[0][0]}.")
+    if usable and usable[0][1].how_to_use:
+        lines.append(usable[0][1].how_to_use)
+    return [Note(" ".join(lines) or "To see whether a difference is more than chance, use costmodel compare.")]
+
+
+def _time(variant: Row) -> float:
+    return float(variant["time_per_success_s"])

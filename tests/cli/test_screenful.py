@@ -1,0 +1,55 @@
+"""What a command prints when it is asked for nothing more."""
+
+import re
+
+import pytest
+
+from costmodel import api
+from costmodel._bundled import DATA, bundled
+
+RUNS = DATA / "runs"
+COMMANDS = [
+    *(["report", name] for name in bundled("scenario")),
+    *(["score", name] for name in bundled("board")),
+    *(["profile", path] for path in (RUNS, RUNS / "demo-browser.jsonl", RUNS / "drivers/demo-web.jsonl")),
+    ["profile", DATA / "logs/before"],
+    ["compare", DATA / "logs/before", DATA / "logs/after"],
+    ["compare", RUNS / "regress/cua-0.32-to-0.34.jsonl"],
+    ["calibrate", RUNS / "orders-browser.jsonl", "--out", "fitted.yaml"],
+    ["validate", RUNS / "orders-browser.jsonl"],
+    ["score", RUNS / "drivers/calculator-delivery.jsonl"],
+    ["sweep", "arc-vs-cua", "--vary", "agent.look_rate=0:1:11"],
+    ["tune", "slow-app"],
+    ["published"],
+    ["list"],
+    ["doctor"],
+    ["--help"],
+]
+
+
+@pytest.mark.parametrize("words", COMMANDS, ids=lambda words: " ".join(getattr(each, "name", each) for each in words))
+def test_it_opens_with_its_answer_and_fits_a_screen(cli, words):
+    text = cli(*words).stdout
+    assert len(text.splitlines()) <= 40
+    assert max(map(len, text.splitlines())) <= 80
+    assert re.match(r"Verdict|Usage|[^─]+\.\n\n", text)
+    assert "(s)" not in text
+
+
+def test_a_long_table_says_what_it_leaves_out_and_detail_has_it():
+    names = [f"agent-{number}" for number in range(60)]
+    result = api.report({"task": {"actions": 1}, "model": {"latency_s": 1}, "variants": dict.fromkeys(names)})
+    brief = result.render()
+    shown = int(re.search(r"The first (\d+) of 60 rows", brief)[1])
+    assert re.findall(r"^agent-\d+", brief, re.MULTILINE) == names[:shown]
+    assert (len(brief.splitlines()), brief.splitlines()[-1]) == (40, "Add --detail to see the rest.")
+    assert names[-1] in result.render(detail=True)
+
+
+def test_the_first_saving_comes_before_any_table():
+    opening = " ".join(api.profile(DATA / "logs/before").render().partition("─")[0].split())
+    assert re.search(r"Try this first: .* it saves [\d.]+ s", opening)
+
+
+def test_help_groups_the_commands_by_question(cli):
+    assert re.search(r"Did the change work\?\n +compare ", cli("--help").stdout)
