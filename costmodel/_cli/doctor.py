@@ -20,7 +20,7 @@ def doctor(
     detail: DetailOption = False,
     format: FormatOption = "table",
 ) -> None:
-    """Say what this machine has and lacks and how to get it, or try a driver step by step.
+    """Say what this machine lacks, or try a driver step by step.
 
     Exits 4 if there is no browser, or if a step of the driver failed. Anything else that is missing is optional.
 

@@ -24,7 +24,7 @@ def inspect(
         Literal["table", "json", "csv"], Option("--format", case_sensitive=False, help="How to print the result.")
     ] = "table",
 ) -> None:
-    """Show what a driver sees in an app, as targets to paste into a task.
+    """Show what a driver sees in an app, as targets for a task.
 
     Exits 1 if a step could not be taken, and shows the screen that it failed on.
 

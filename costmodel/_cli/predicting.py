@@ -39,7 +39,7 @@ def sweep(
     detail: DetailOption = False,
     format: FormatOption = "table",
 ) -> None:
-    """Predict over a grid, with break-even points and the inputs that matter most.
+    """Predict over a grid: break-evens, and which inputs matter.
 
     Example: costmodel sweep arc-vs-cua --vary agent.look_rate=0:1:11
     """
@@ -66,7 +66,7 @@ def tune(
     detail: DetailOption = False,
     format: FormatOption = "table",
 ) -> None:
-    """Find the best wait policy and its parameters, and the time-cost frontier.
+    """Find the best wait, and the trade between time and cost.
 
     Example: costmodel tune slow-app --objective cost
     """
@@ -92,7 +92,9 @@ def calibrate(
     detail: DetailOption = False,
     format: FormatOption = "table",
 ) -> None:
-    """Fit a scenario to runs or logs. A replay with --wait until gives the best one.
+    """Fit a scenario to runs or logs.
+
+    A replay with --wait until gives the best one.
 
     Example: costmodel calibrate run.jsonl --out mine.yaml
     """
@@ -115,7 +117,7 @@ def validate(
     detail: DetailOption = False,
     format: FormatOption = "table",
 ) -> None:
-    """Calibrate on until, predict other waits, and show them beside real replays.
+    """Predict other waits from until, and check them by replay.
 
     Exits 1 if a prediction is outside the tolerance.
 

@@ -50,7 +50,7 @@ def regress(
     detail: DetailOption = False,
     format: GateFormatOption = "table",
 ) -> None:
-    """Time two drivers in turn, and say whether the candidate is slower, and in which call.
+    """Say whether a driver's new build is slower, and in which call.
 
     Exits 0 for pass, 1 for slower, 3 for inconclusive, and 4 if a driver broke down. --set changes both
     drivers, or one of them, as in candidate.driver.overlay=true.
@@ -91,7 +91,7 @@ def compare(
     detail: DetailOption = False,
     format: GateFormatOption = "table",
 ) -> None:
-    """Say whether a change made time, cost or success better or worse, from runs or logs.
+    """Say from runs or logs if time, cost or success changed.
 
     The verdict is about device time for replays and recordings of a driver, and about time for the rest. Exits 0 for
     pass, 1 for slower, and 3 for inconclusive.

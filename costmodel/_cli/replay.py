@@ -57,7 +57,7 @@ def replay(
     detail: DetailOption = False,
     format: FormatOption = "table",
 ) -> None:
-    """Drive real drivers through a task under each wait policy, and price the loop.
+    """Time a task on real drivers under each wait, and price it.
 
     Exits 1 if an episode failed, and 4 if the driver did. Useful with --set: agent.look_rate,
     agent.second_looks, driver.returns_state, driver.screenshots, driver.timeout_s, model.prefix_tokens,

@@ -18,7 +18,7 @@ def score(
     detail: DetailOption = False,
     format: FormatOption = "table",
 ) -> None:
-    """Put success and disturbance beside time and cost, and test the differences.
+    """Rank by success, disturbance, time and cost, with error bars.
 
     A CSV has the columns driver, task, trial and completed. It may add mode, gui_only, undisturbed, timed_out,
     time_s, cost_usd, turns, focus_switches and cursor_moves. `costmodel list` shows the published boards.

@@ -14,7 +14,12 @@ def doctor_document(data: Row) -> list[Block]:
     blocks: list[Block] = []
     for group, members in groupby(checks, lambda check: check["group"]):
         version = [] if group == "step" else [Column("Version", "version")]
-        columns = [Column(_TITLES[group], "name"), Column("Status", "status"), *version, Column("", "detail")]
+        columns = [
+            Column(_TITLES[group], "name"),
+            Column("Status", "status"),
+            *version,
+            Column("", "detail", minor=group != "step"),
+        ]
         title = f"Trying {data['driver']}" if group == "step" else None
         blocks.append(Table(columns, [_row(check) for check in members], title))
     if data["driver"] is None:

@@ -18,6 +18,8 @@ class Column(NamedTuple):
     """Dotted, for a value inside another."""
     pattern: str | None = None
     """How a number is written. A column of text has none."""
+    minor: bool = False
+    """It is left out of a table that would be too wide for the screen."""
 
     def cell(self, row: Row) -> str:
         value: Any = row

@@ -123,7 +123,7 @@ def regression_document(data: Row) -> list[Block]:
     if data["calls"]:
         columns = [
             Column("Call", "call"),
-            Column("Calls", "candidate_calls", COUNT),
+            Column("Calls", "candidate_calls", COUNT, minor=True),
             Column("Baseline s", "baseline_s", FINE_SECONDS),
             Column("Candidate s", "candidate_s", FINE_SECONDS),
             Column("Ratio", "ratio", _RATIO),

@@ -8,6 +8,7 @@ from costmodel._views.breakdown import advice_blocks, breakdown_blocks
 from costmodel._views.disturbance import disturbance_blocks
 from costmodel._views.document import COUNT, SECONDS, Block, Column, Heading, Note, Row, Table, where_any
 from costmodel._views.summary import VARIANT, failure_table, main_table, spread_table, step_table
+from costmodel._views.words import joined
 from costmodel._waits.policies import parse_policy
 
 _AUDIT = (
@@ -75,12 +76,17 @@ def run_title(variants: Sequence[Row]) -> str:
     return f"{'; '.join(subjects)}: {episodes} episode{'' if counts == [1] else 's'}{each}"
 
 
+def are_alike(variants: Sequence[Row]) -> bool:
+    """Whether they did the same work and were measured in the same way, so that one can be called the fastest."""
+    return len({(each["origin"], each["task"], each["settings"].get("think_s")) for each in variants}) <= 1
+
+
 def finding(data: Row) -> str | None:
     named = {variant["name"]: variant for variant in data["variants"]}
     fastest, lightest = named.get(data["fastest"]), named.get(data["least_device"])
     if len(named) < 2 or not fastest or not lightest:
         return None
-    if len(_each(data["variants"], "origin")) > 1:
+    if not are_alike(data["variants"]):
         return None
     if data["cheapest"] == fastest["name"]:
         text = f"Fastest in this run, and as cheap as any: {fastest['name']}."
@@ -145,7 +151,9 @@ def basis_lines(variants: Sequence[Row]) -> list[str]:
 def _bases(variant: Row) -> str:
     basis = variant["basis"]
     parts = [
-        f"{what} time is {basis[key]}" for what, key in (("Agent", "agent_s"), ("Device", "device_s")) if basis[key]
+        f"{what} time is {joined(basis[key].split(' and '))}"
+        for what, key in (("Agent", "agent_s"), ("Device", "device_s"))
+        if basis[key]
     ]
     if variant["origin"] == "agent recording":
         parts.append("Tokens are as the model's server reported them")

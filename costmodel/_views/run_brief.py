@@ -7,16 +7,20 @@ from costmodel._views.breakdown import advice_table, settle_note, tool_table
 from costmodel._views.budgets import budget_blocks
 from costmodel._views.disturbance import disturbance_blocks
 from costmodel._views.document import Block, Heading, Note, Row
-from costmodel._views.run import basis_lines, cause_table, finding, name_column, run_title
+from costmodel._views.run import are_alike, basis_lines, cause_table, finding, name_column, run_title
 from costmodel._views.summary import main_table
 from costmodel._views.words import dollars, joined, seconds
 from costmodel._waits.policies import parse_policy
 
+_MOST_TOLD_OF = 2
+
 
 def run_brief(data: Row) -> list[Block]:
     variants = data["variants"]
+    if len(variants) > _MOST_TOLD_OF and not are_alike(variants):
+        return _unranked(data)
     lines = (finding(data) or "").splitlines()
-    shown = [each for each in variants if each["name"] == data["fastest"]] if lines else variants[:2]
+    shown = [each for each in variants if each["name"] == data["fastest"]] if lines else variants[:_MOST_TOLD_OF]
     lines += [figures_sentence(variant, ("took", "cost")) for variant in shown] + failure_lines(variants)
     only, column = variants[0] if len(variants) == 1 else None, name_column(variants)
     return [
@@ -29,6 +33,17 @@ def run_brief(data: Row) -> list[Block]:
         *disturbance_blocks(variants, column),
         *(_parts(only) if only else []),
         Note("\n".join(basis_lines(variants))),
+    ]
+
+
+def _unranked(data: Row) -> list[Block]:
+    variants = data["variants"]
+    lines = [f"These {len(variants)} variants differ in task, think time or how they were measured, so none is ranked."]
+    return [
+        *budget_blocks(data.get("budgets", [])),
+        Note("\n".join(lines + failure_lines(variants))),
+        Note("Give one run at a time to get its advice, and to see which figures are measured or estimated."),
+        main_table(variants, name_column(variants)),
     ]
 
 
@@ -58,6 +73,8 @@ def _next_step(variants: Sequence[Row]) -> list[Block]:
     lines = []
     if usable and usable[0] != ranked[0]:
         lines.append(f"A live agent cannot use until, which knows what to expect. Next is {usable[0][0]}.")
+    if usable and not any(policy.how_to_use for _, policy in usable):
+        lines.append("Try --wait settle as well, which any agent can use.")
     if usable and usable[0][1].how_to_use:
         lines.append(usable[0][1].how_to_use)
     return [Note(" ".join(lines) or "To see whether a difference is more than chance, use costmodel compare.")]

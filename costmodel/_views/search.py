@@ -31,12 +31,12 @@ def _score_columns(rows: Sequence[Row]) -> list[Column]:
     return [
         Column(f"Total s{per}", "time_per_success_s", SECONDS),
         *where_any([Column("±", "time_se_s", SECONDS)], rows),
-        Column("Device s", "device_s", SECONDS),
-        Column("Model calls", "model_calls", COUNT),
+        Column("Device s", "device_s", SECONDS, minor=True),
+        Column("Model calls", "model_calls", COUNT, minor=True),
         Column("Stale looks", "stale_looks", COUNT),
         *where_any([Column("Blind actions", "blind_actions", COUNT)], rows),
         Column(f"Cost USD{per}", "cost_per_success_usd", USD),
-        *where_any([Column("±", "cost_se_usd", USD)], rows),
+        *where_any([Column("±", "cost_se_usd", USD, minor=True)], rows),
         *([Column("Success rate", "success_rate", "{:.2%}")] if fails else []),
     ]
 

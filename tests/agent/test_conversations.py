@@ -102,7 +102,7 @@ def test_planted_changes_are_named_in_the_profile_with_their_dollars(record, cli
     ]
     rates = done.calls[0].rates
     assert losses[0]["cost_usd"] == pytest.approx(2297 * (rates.cache_write - rates.cache_read) / 1e6)
-    shown = " ".join(cli("profile", done.path).stdout.split())
+    shown = " ".join(cli("profile", done.path, "--detail").stdout.split())
     assert "history edited at message 3" in shown
     assert "missed, though the prompt was unchanged" in shown
 

@@ -83,9 +83,9 @@ def test_in_a_replay_the_app_s_own_log_gives_the_wait(tmp_path):
         run.add(EpisodeEnd(1, 12.5, False))
     ideal_s = (3 + 2 + 0.5) + (3 + 0.25 + 0.5)
     assert advice(tmp_path / "run.jsonl", "wait")["saves_s"] == 12.5 - ideal_s
-    assert "What to change" in api.profile(tmp_path / "run.jsonl").render()
-    assert "Dollars by bucket" not in api.profile(tmp_path / "run.jsonl").render()
-    assert "Dollars by bucket" in api.profile(tmp_path / "run.jsonl", detail=True).render()
+    assert "What to change" in api.profile(tmp_path / "run.jsonl").render(detail=True)
+    assert "Dollars by bucket" not in api.profile(tmp_path / "run.jsonl").render(detail=True)
+    assert "Dollars by bucket" in api.profile(tmp_path / "run.jsonl", detail=True).render(detail=True)
 
 
 def test_a_quick_run_should_cache_for_five_minutes(tmp_path):
@@ -114,4 +114,4 @@ def test_another_model_s_prices_are_tried_on_the_same_tokens(tmp_path):
 def test_the_profile_gives_the_advice_and_its_assumptions(tmp_path):
     profile = api.profile(talk(tmp_path / "a.jsonl", [("click", 50, "ok"), ("snapshot", 1000, "a")]))
     assert list(profile.advice["change"]) == ["returns_state", "model"]
-    assert profile.advice["assumption"].iloc[-1] in " ".join(profile.render().split())
+    assert profile.advice["assumption"].iloc[-1] in " ".join(profile.render(detail=True).split())

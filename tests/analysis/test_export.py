@@ -17,7 +17,7 @@ def log(tmp_path):
 
 
 def test_csv_holds_every_span_and_no_formula(log, cli, tmp_path):
-    assert "Dollars by bucket" in cli("profile", log, "--export", "spans.csv").stdout
+    assert "Dollars by bucket" in cli("profile", log, "--export", "spans.csv", "--detail").stdout
     rows = list(csv.DictReader((tmp_path / "spans.csv").read_text().splitlines()))
     assert [(row["kind"], row["tool"], float(row["duration_s"])) for row in rows[1:]] == [
         ("model", "", 1),

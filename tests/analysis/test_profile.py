@@ -126,7 +126,7 @@ def test_a_recording_shows_its_late_checks_and_no_stale_looks(tmp_path):
     assert (variant["breakdown"]["late_checks"], variant["stale_looks"]) == ({"count": 3, "late": 2}, None)
     assert variant["breakdown"]["looks"]["unchanged"] == 1
     assert variant["breakdown"]["results"]["lifetime_usd"] == pytest.approx(1000 * 2e-6)
-    text = " ".join(api.profile(path).render().split())
+    text = " ".join(api.profile(path).render(detail=True).split())
     assert "2 had changed, so the reply was merely late" in text
     assert "Tokens are estimated" in text
     assert figures(_recording(tmp_path / "plain.jsonl"))["breakdown"]["late_checks"] is None

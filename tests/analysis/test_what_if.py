@@ -58,9 +58,9 @@ def test_an_action_repeated_after_an_unchanged_look_suggests_a_stale_screen(tmp_
 def test_each_command_writes_a_scenario_with_the_advised_saving(tmp_path, make):
     log, out = make(tmp_path / "my log.jsonl"), tmp_path / "tried.yaml"
     for each in figures(log)["advice"]:
-        assert each["command"] in api.profile(log).render()
+        assert each["command"] in api.profile(log).render(detail=True)
         *_, path, _, change, _, _ = shlex.split(each["command"])
-        api.calibrate(path, what_if=change, out=out, overwrite=True).render()
+        api.calibrate(path, what_if=change, out=out, overwrite=True).render(detail=True)
         before, after = api.report(out).to_dict()["variants"]
         assert before["time_s"] - after["time_s"] == pytest.approx(each["saves_s"], rel=0.01, abs=1e-3)
         assert before["cost_usd"] - after["cost_usd"] == pytest.approx(each["saves_usd"], rel=0.01, abs=1e-6)

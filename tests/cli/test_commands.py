@@ -5,9 +5,10 @@ import subprocess
 import sys
 
 import pytest
+from typer.main import get_command
 
 from costmodel import api
-from costmodel._cli.main import _COMMANDS
+from costmodel._cli.main import build_app
 
 HOSTILE = """\
 task: {actions: 1}
@@ -88,9 +89,9 @@ def test_a_narrow_terminal_cuts_no_number():
 
 
 def test_each_command_has_a_function_of_the_same_name_and_an_example():
-    for name, command in _COMMANDS.items():
+    for name, command in get_command(build_app()).commands.items():
         assert callable(getattr(api, name))
-        assert f"costmodel {name}" in command.__doc__
+        assert f"costmodel {name}" in command.help
 
 
 def test_the_apis_own_example_runs():

@@ -15,6 +15,7 @@ COMMANDS = [
     ["profile", DATA / "logs/before"],
     ["compare", DATA / "logs/before", DATA / "logs/after"],
     ["compare", RUNS / "regress/cua-0.32-to-0.34.jsonl"],
+    ["compare", RUNS / "regress/cua-0.34-to-0.37.jsonl"],
     ["calibrate", RUNS / "orders-browser.jsonl", "--out", "fitted.yaml"],
     ["validate", RUNS / "orders-browser.jsonl"],
     ["score", RUNS / "drivers/calculator-delivery.jsonl"],
@@ -53,3 +54,9 @@ def test_the_first_saving_comes_before_any_table():
 
 def test_help_groups_the_commands_by_question(cli):
     assert re.search(r"Did the change work\?\n +compare ", cli("--help").stdout)
+
+
+def test_runs_of_different_tasks_are_not_ranked():
+    text = api.profile([RUNS / "demo-browser.jsonl", RUNS / "orders-browser.jsonl"]).render(detail=True)
+    assert "so none is ranked" in " ".join(text.split())
+    assert "Fastest" not in text

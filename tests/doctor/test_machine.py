@@ -47,8 +47,8 @@ def test_what_is_optional_and_missing_comes_with_its_install_command_and_does_no
     assert "xvfb dbus-x11 openbox" in found["private desktop"]["remedy"]
     assert all(check["remedy"] for check in found.values() if check["status"] == "missing")
     for format in ("table", "markdown", "html"):
-        assert "not for this platform" in result.render(format)
-        assert "npm install -g agent-desktop" in result.render(format)
+        assert "not for this platform" in result.render(format, detail=True)
+        assert "npm install -g agent-desktop" in result.render(format, detail=True)
     assert [row["name"] for row in csv.DictReader(io.StringIO(result.render("csv")))] == list(found)
 
 

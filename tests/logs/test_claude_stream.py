@@ -42,7 +42,7 @@ def test_no_time_is_shown_for_a_tool_or_a_step(log):
     profile = api.profile(save(log, _CALLS, ending(10, 8, _USD, **_TOKENS)))
     assert profile.to_dict()["variants"][0]["breakdown"]["by_tool"][0]["time_s"] is None
     assert profile.steps["agent_s"].isna().all()
-    assert "no time by tool" in " ".join(profile.render().split())
+    assert "no time by tool" in " ".join(profile.render(detail=True).split())
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ def test_the_agent_gets_the_late_screen_with_references_that_work_and_the_look_i
 def test_if_the_wait_or_the_look_fails_the_agent_gets_the_drivers_own_result(agent, fault):
     client = agent(*FLAGS, env={"FAKE_BLIND": fault})
     assert client.call("tap", ref="0.0", pid=1, delay_s=0.2) == {"content": [{"type": "text", "text": "tapped"}]}
-    assert f"were given up, because {fault} gave an error" in client.leave().warnings
+    assert f"had to be given up, because {fault} gave an error" in client.leave().warnings
     assert [span.outcome for span in client.spans("act")] == ["done"]
 
 

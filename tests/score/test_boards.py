@@ -16,7 +16,7 @@ def test_the_command_prints_the_contracts_json(cli):
 
 
 def test_cuas_lead_over_codex_is_within_the_error_bars():
-    data, text = scored("driver-bench"), api.score("driver-bench").render()
+    data, text = scored("driver-bench"), api.score("driver-bench").render(detail=True)
     lead = difference(data, "score", "Cua Driver", "Codex")
     assert (lead["intervals_overlap"], lead["verdict"]) == (True, "not_significant")
     assert "42–71%" in text
@@ -30,7 +30,7 @@ def test_counts_of_repeated_tasks_say_nothing_of_other_tasks():
 
 
 def test_hunchs_ratios_rest_on_floors():
-    text = api.score("hunch").render()
+    text = api.score("hunch").render(detail=True)
     assert all(part in text for part in ("6.2×*", "5.1×*", "≥37.42", "rests on floors"))
 
 
@@ -57,7 +57,7 @@ def test_the_boards_are_listed():
 @pytest.mark.parametrize("board", BOARDS)
 def test_a_board_fits_a_terminal_and_names_its_source_in_every_page(board):
     result = api.score(board)
-    assert max(map(len, result.render().splitlines())) <= 80
+    assert max(map(len, result.render(detail=True).splitlines())) <= 80
     assert all("as reported by its source" in result.render(format) for format in ("markdown", "html"))
 
 

@@ -114,7 +114,7 @@ def test_another_encoding_exits_2(cli, tmp_path):
 def test_a_misspelt_rule_and_a_short_line_are_not_passed_over_in_silence(write):
     data = scored(write("t.csv", "driver,task,trial,completed,undisturbd,time_s\na,x,1,1,0,3\nA,x,2,1\n"))
     assert warned(data, "undisturbd (did you mean undisturbed?)")
-    assert warned(data, "end early, first line 3")
+    assert warned(data, "1 line ends early, first line 3")
     assert warned(data, "the driver A is taken to be a")
 
 

@@ -35,7 +35,7 @@ def test_without_the_monitor_nothing_passes_in_full_and_completion_ranks(tmp_pat
     assert data["variants"]["arc"]["undisturbed"]["passed"] is None
     assert warned(data, "replay with --monitor")
     assert warned(data, "different waits")
-    assert "unmeasured" in api.score(tmp_path).render()
+    assert "unmeasured" in api.score(tmp_path).render(detail=True)
 
 
 def test_a_monitor_that_saw_nothing_is_not_blamed_on_the_flag(tmp_path):
@@ -60,7 +60,7 @@ def test_nothing_says_that_a_recording_was_completed(tmp_path, checks):
     path = run_file(tmp_path / "r.jsonl", [(checks, "passed")], basis="inferred", task=None)
     arc = scored(path)["variants"]["arc"]
     assert (arc["passed"], arc["score"], arc["cost_per_success_usd"], arc["cost_usd"]) == (0, None, None, 0.03)
-    assert "USD" in api.score(path).render()
+    assert "USD" in api.score(path).render(detail=True)
 
 
 def test_tasks_pool_and_other_drivers_and_settings_do_not(tmp_path):

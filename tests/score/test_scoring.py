@@ -40,7 +40,7 @@ def test_an_unmeasured_count_is_never_zero(write):
     path = write("t.csv", RULED)
     a = scored(path)["variants"]["a"]
     assert (a["disturbance"]["focus_switches"], a["disturbance"]["cursor_moves"]) == (4, None)
-    assert ["a", "≥4", "unmeasured"] in [line.split() for line in api.score(path).render().splitlines()]
+    assert ["a", "≥4", "unmeasured"] in [line.split() for line in api.score(path).render(detail=True).splitlines()]
 
 
 def test_an_absent_column_is_a_rule_not_applied(write):
@@ -61,7 +61,7 @@ def test_a_timeout_with_no_bill_makes_the_cost_a_floor(write, billed):
     path = write("t.csv", f"driver,task,trial,completed,timed_out,cost_usd\na,x,1,1,0,0.5\na,x,2,0,1,{billed}\n")
     a = scored(path)["variants"]["a"]
     assert (a["total_cost_usd"], a["cost_is_floor"], a["timed_out"]) == (0.5, True, 1)
-    assert "≥0.5000" in api.score(path).render()
+    assert "≥0.5000" in api.score(path).render(detail=True)
 
 
 def test_a_timeout_with_tokens_is_priced_from_them(write):

@@ -33,7 +33,7 @@ def _saving(costs: Costs) -> Saving | None:
         seconds = costs.time.reading_s(kept).sum()
         return Saving("Cache for one hour", seconds, longer, f"{assumption} {pace(seconds)}")
     pauses = (
-        f"The cache expires at the long pauses ({mean_count(rounds, expiring > 0)})"
+        f"The cache expires at the long pauses ({mean_count(rounds, expiring > 0)} an episode)"
         if expiring.any()
         else "No pause outlasts it"
     )
