@@ -66,7 +66,7 @@ def _share_drawing(scenario: dict[str, Any]) -> float:
         spent_s += time.perf_counter() - start
         return drawn
 
-    with mock.patch.object(Draws, "value", timed), mock.patch("os.cpu_count", lambda: 1):
+    with mock.patch.object(Draws, "value", timed), mock.patch("os.sched_getaffinity", lambda _: {0}, create=True):
         start = time.perf_counter()
         api.report(scenario, episodes=200_000)
         return spent_s / (time.perf_counter() - start)
@@ -126,4 +126,6 @@ def run() -> Iterator[Figure]:
         "peak memory of a million episodes", f"{float(peak.stdout):.0f} MB", "under 500", float(peak.stdout) < 500
     )
     yield _sweep()
+    (tune_s,) = in_turns(lambda: api.tune("slow-app", set={"task.actions": 100}), rounds=1)
+    yield Figure("tune on slow-app at 100 actions", f"{tune_s:.1f} s", "under 10 s", tune_s < 10)
     yield _start_up()

@@ -1,14 +1,13 @@
 """Reading many large logs on several cores, and saying how far the reading has got."""
 
-import os
-import sys
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from importlib import import_module
 from typing import NamedTuple, TypeVar
 
 import msgspec
 
+from costmodel._cores import on_each_core
 from costmodel._logs.base import LogFile, Logged, Usages
 from costmodel._models.usage import Usage
 from costmodel._progress import tell
@@ -17,7 +16,6 @@ from costmodel._trace.records import Span
 _Job = TypeVar("_Job")
 _Done = TypeVar("_Done")
 _WORTH_PROCESSES_BYTES = 30_000_000
-_MOST_PROCESSES = 8
 _SPANS = msgspec.msgpack.Decoder(list[Span])
 
 
@@ -40,39 +38,12 @@ class Packed(NamedTuple):
         return replace(self.rest, spans=spans, usages=Usages({id(spans[at]): each for at, each in self.usages.items()}))
 
 
-def _processes(size: int, jobs: int) -> int:
-    """Only a fork starts quickly enough to pay, and it is safe only on Linux, in a program with one thread."""
-    if sys.platform != "linux" or size < _WORTH_PROCESSES_BYTES or threading.active_count() > 1:
-        return 1
-    import multiprocessing
-
-    return 1 if multiprocessing.current_process().daemon else min(len(os.sched_getaffinity(0)), jobs, _MOST_PROCESSES)
-
-
-def _map(work: Callable[[_Job], _Done], jobs: Sequence[_Job], processes: int) -> Iterator[_Done]:
-    if processes == 1:
-        yield from map(work, jobs)
-        return
-    import multiprocessing
-    import signal
-    from concurrent.futures import ProcessPoolExecutor
-
-    ignore_ctrl_c = (signal.SIGINT, signal.SIG_IGN)
-    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), signal.signal, ignore_ctrl_c)
-    try:
-        results = pool.map(work, jobs, chunksize=max(1, len(jobs) // (16 * processes)))
-        # The prices take a while to load, and this process has nothing else to do yet.
-        import genai_prices.data  # noqa: F401
-
-        yield from results
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
 def each_done(work: Callable[[_Job], _Done], jobs: Sequence[_Job], sizes: Sequence[int]) -> Iterator[_Done]:
     """The results in order. `sizes` has the bytes that each job reads."""
-    processes = _processes(sum(sizes), len(jobs))
-    return with_progress(_map(work, jobs, processes), sizes)
+    if sum(sizes) < _WORTH_PROCESSES_BYTES:
+        return map(work, jobs)
+    # The prices take a while to load, so that is done while the files are read.
+    return with_progress(on_each_core(work, jobs, lambda: import_module("genai_prices.data")), sizes)
 
 
 def with_progress(results: Iterator[_Done], sizes: Sequence[int]) -> Iterator[_Done]:

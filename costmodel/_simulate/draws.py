@@ -52,17 +52,18 @@ class Draws:
 
     def _draw(self, key: tuple[object, ...], shape: Lognormal | None = None) -> Any:
         self.used = True
-        drawn = (self._source or _drawn)(repr((self._stream, key)), self._in_block, shape)
-        if self.episodes < self._in_block:
-            return drawn[self._members]
-        return drawn.copy() if self._source else drawn
+        name, source = repr((self._stream, key)), self._source
+        if self.episodes == self._in_block:
+            return source(name, self._in_block, shape).copy() if source else _drawn(name, self._in_block, shape)
+        shares = source(name, self._in_block, None) if source else _drawn(name, self._members[-1] + 1, None)
+        return shape.quantile(shares[self._members]) if shape else shares[self._members]
 
     def uniform(self, *key: object) -> Any:
         return self._draw(key)
 
     def value(self, varying: Varying, *key: object) -> Any:
         """By quantile, so an episode that is unlucky under one distribution is as unlucky under another."""
-        if self._source and isinstance(varying, Lognormal):
+        if isinstance(varying, Lognormal):
             return self._draw(key, varying)
         return varying.quantile(self.uniform(*key)) if isinstance(varying, Distribution) else varying
 

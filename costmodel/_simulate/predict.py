@@ -1,12 +1,12 @@
 """Predicting a variant: by the closed form where that is exact, and by simulation elsewhere."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
 from costmodel import _limits
+from costmodel._cores import on_each_core
 from costmodel._input.quantities import Quantity
 from costmodel._progress import counting
 from costmodel._scenario.distributions import typical
@@ -24,8 +24,9 @@ _LEAST_COUNTED = 500
 """A pass over fewer episodes takes about as long as one over this many."""
 # Small enough for a block's arrays to stay in the processor's cache. Changing it changes every seed's draws.
 _BLOCK = 16_384
-_MOST_THREADS = 4
-"""More would mostly wait for the interpreter's lock."""
+_WORTH_PROCESSES_ACTIONS = 500_000
+"""Threads gain nothing here: numpy's calls are so short that they would mostly hand over the interpreter's lock."""
+_Job = TypeVar("_Job")
 _Done = TypeVar("_Done")
 
 
@@ -110,9 +111,10 @@ def simulate(variant: ScenarioVariant, episodes: int, seed: int, source: Source 
         draws = Draws(seed, start // _BLOCK, min(_BLOCK, episodes - start), source)
         return AgentLoop(variant.inputs, variant.billing, draws).run(), draws.used
 
+    blocks = spread(run, starts, actions_simulated(variant, episodes))
     totals: Totals = {}
     exact = True
-    for start, (part, used) in zip(counting(starts, "Simulating block"), _on_each_core(run, starts), strict=True):
+    for start, (part, used) in zip(counting(starts, "Simulating block"), blocks, strict=True):
         totals = totals or {key: np.empty(episodes) for key in part}
         for key, values in part.items():
             totals[key][start : start + _BLOCK] = values
@@ -120,15 +122,13 @@ def simulate(variant: ScenarioVariant, episodes: int, seed: int, source: Source 
     return Prediction(totals, "simulation", exact)
 
 
-def _on_each_core(run: Callable[[int], _Done], starts: range) -> Iterator[_Done]:
-    """In order. Threads are enough, as numpy lets go of the interpreter's lock, and blocks share no draws."""
-    if len(starts) == 1:
-        yield run(starts[0])
-        return
-    from concurrent.futures import ThreadPoolExecutor
+def spread(work: Callable[[_Job], _Done], jobs: Sequence[_Job], actions: float) -> Iterator[_Done]:
+    """Over the cores, if the jobs simulate enough actions to pay for that. The results are the same either way."""
+    if len(jobs) == 1 or actions < _WORTH_PROCESSES_ACTIONS:
+        return map(work, jobs)
+    import scipy.special  # noqa: F401  (or each process would import it)
 
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
-        yield from pool.map(run, starts)
+    return on_each_core(work, jobs)
 
 
 def spell_out(variants: list[ScenarioVariant], episode: int, seed: int) -> Trace:

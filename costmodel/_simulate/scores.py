@@ -9,7 +9,7 @@ import numpy as np
 from costmodel._progress import counting
 from costmodel._scenario.loading import ScenarioVariant
 from costmodel._simulate.draws import Source
-from costmodel._simulate.predict import predict, source_for
+from costmodel._simulate.predict import actions_simulated, predict, source_for, spread
 
 EPISODES_AT_A_POINT = 2000
 """By default, in a sweep and in the charts that show the same figures."""
@@ -48,4 +48,6 @@ def scorer(episodes: int, seed: int) -> ScoreAll:
 
 def _score_each(variants: Sequence[ScenarioVariant], episodes: int, seed: int) -> list[Scores]:
     source = source_for(len(variants), episodes)
-    return [score(variant, episodes, seed, source) for variant in counting(variants, "Simulating point")]
+    actions = sum(actions_simulated(variant, episodes) for variant in variants)
+    scores = spread(lambda variant: score(variant, episodes, seed, source), variants, actions)
+    return [each for _, each in zip(counting(variants, "Simulating point"), scores, strict=True)]

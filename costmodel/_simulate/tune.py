@@ -8,6 +8,7 @@ from costmodel._progress import counting
 from costmodel._scenario.distributions import Distribution, Uniform, typical
 from costmodel._scenario.loading import ScenarioVariant
 from costmodel._simulate.draws import shared_source
+from costmodel._simulate.predict import spread
 from costmodel._simulate.scores import Scores, score, scorer
 from costmodel._waits.base import Policy
 from costmodel._waits.policies import POLICIES
@@ -124,13 +125,19 @@ def tune(variant: ScenarioVariant, kinds: Sequence[str], goal: Goal, episodes: i
     starts = [
         Choice(POLICIES[kind].usual(), flag) for flag in (False, True)[: 1 + bool(own and own.waits)] for kind in kinds
     ]
-    # The fastest and the cheapest are the two ends of the frontier, whatever the goal.
-    for end in ("time", "cost") if variant.billing.rates else ():
-        trading = [start for start in starts if start.wait.trades_time_for_cost] or starts
-        for start in counting(trading, f"{variant.name}: searching for the least {end}, with wait"):
-            search.explore(start, objective(end, 0))
-    for start in counting(starts, f"{variant.name}: searching wait"):
-        search.explore(start, goal)
+    trading = [start for start in starts if start.wait.trades_time_for_cost] or starts
+
+    def explored(start: Choice) -> dict[Choice, Scores]:
+        search.scores = {}
+        # The fastest and the cheapest are the two ends of the frontier, whatever the goal.
+        ends = ("time", "cost") if variant.billing.rates and start in trading else ()
+        for each in (*(objective(end, 0) for end in ends), goal):
+            search.explore(start, each)
+        return search.scores
+
+    found = spread(explored, starts, len(starts) * len(_COARSE_S) * _SEARCH_EPISODES * _SEARCH_ACTIONS)
+    counted = zip(counting(starts, f"{variant.name}: searching wait"), found, strict=True)
+    search.scores = {choice: scores for _, own in counted for choice, scores in own.items()}
     ranked = sorted(search.scores, key=lambda choice: search.rank(choice, goal))
     winners = list({choice.wait.kind: None for choice in ranked})
     best, *_ = best_of_each = [next(each for each in ranked if each.wait.kind == kind) for kind in winners]

@@ -51,7 +51,7 @@ def _text_table(table: Table, width: int | None) -> str:
         drawn.add_row(*map(Text, row))
     out = io.StringIO()
     fits = width is not None and least <= width + 2
-    Console(file=out, width=width if fits else 1000, color_system=None, legacy_windows=False).print(drawn)
+    Console(file=out, width=width if fits else 1000, color_system=None, legacy_windows=False).print(drawn, crop=False)
     lines = [line.rstrip() for line in out.getvalue().splitlines()]
     return "\n".join([_wrapped(Note(table.title), width), *lines] if table.title else lines)
 

@@ -8,6 +8,7 @@ import pytest
 from typer.main import get_command
 
 from costmodel import api
+from costmodel._bundled import DATA
 from costmodel._cli.main import build_app
 
 HOSTILE = """\
@@ -85,7 +86,10 @@ def test_every_result_has_every_format(make, shows, format):
 
 
 def test_a_narrow_terminal_cuts_no_number():
-    assert "243,250" in api.report("arc-vs-cua")._render("table", 30)
+    assert "243,250" in api.report("arc-vs-cua")._render("table", 30, detail=True)
+    verdict = api.compare(DATA / "runs/regress/cua-0.34-to-0.37.jsonl")
+    for width in range(60, 100):
+        assert "unclear" in verdict._render("table", width, True)
 
 
 def test_each_command_has_a_function_of_the_same_name_and_an_example():

@@ -33,7 +33,7 @@ def test_it_opens_with_its_answer_and_fits_a_screen(cli, words):
     text = cli(*words).stdout
     assert len(text.splitlines()) <= 40
     assert max(map(len, text.splitlines())) <= 80
-    assert re.match(r"Verdict|Usage|[^─]+\.\n\n", text)
+    assert re.match(r"Verdict|Usage|.*, use --wait |[^─]+\.\n\n", text)
     assert "(s)" not in text
 
 
@@ -57,6 +57,6 @@ def test_help_groups_the_commands_by_question(cli):
 
 
 def test_runs_of_different_tasks_are_not_ranked():
-    text = api.profile([RUNS / "demo-browser.jsonl", RUNS / "orders-browser.jsonl"]).render(detail=True)
+    text = api.profile(RUNS / "demo-browser.jsonl", RUNS / "orders-browser.jsonl").render(detail=True)
     assert "so none is ranked" in " ".join(text.split())
     assert "Fastest" not in text

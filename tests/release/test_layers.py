@@ -10,7 +10,7 @@ PACKAGE = ROOT / "costmodel"
 LAYERS = [
     "_secrets",
     "__init__ _errors _terminal _progress",
-    "_limits",
+    "_limits _cores",
     "_files",
     "_input _bundled",
     "_models _signals _actions",
