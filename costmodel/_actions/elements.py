@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Annotated, NamedTuple, Protocol, Self
 
 from pydantic import BeforeValidator, ValidationInfo, model_validator
@@ -48,6 +49,7 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
+@lru_cache(4096)
 def folded(text: str) -> str:
     """Without letter case, and without the characters of an icon font, which nobody can type."""
     return (tidy(_ICONS.sub("", text)) or tidy(text)).casefold()
@@ -72,12 +74,14 @@ class Match(Model):
 
     def _among(self, elements: Sequence[Element]) -> list[Element]:
         """Letter case decides only between names that differ in nothing else."""
-        found = [each for each in elements if self.role is None or each.role == folded(self.role)]
+        role = self.role and folded(self.role)
+        found = [each for each in elements if role is None or each.role == role]
         if self.name is None:
             return found
-        named = [each for each in found if folded(each.name) == folded(self.name)]
+        name = folded(self.name)
+        named = [each for each in found if folded(each.name) == name]
         if not named and self.role and self.name:
-            return [each for each in found if folded(each.own_text) == folded(self.name)]
+            return [each for each in found if folded(each.own_text) == name]
         return [each for each in named if tidy(each.name) == tidy(self.name)] or named
 
     def __str__(self) -> str:

@@ -151,7 +151,7 @@ def elements_from(rows: Iterable[Sequence[Any]], file: DriverFile) -> list[Eleme
     roles = {plain_key(own): aria for own, aria in file.roles.items()}
     elements = []
     for row in rows:
-        role, name, value, ref, *state = ("" if cell is None else str(cell) for cell in row)
-        checked = any(each.lower() not in ("", "false", "0", "off") for each in state)
+        role, name, value, ref, *state = ["" if cell is None else str(cell) for cell in row]
+        checked = bool(state) and state[0].lower() not in ("", "false", "0", "off")
         elements.append(Element(roles.get(plain_key(role), role).lower(), name, value, ref or None, checked))
     return elements

@@ -89,7 +89,7 @@ class Snapshot(Model):
             if not groups.get("role") and (above := bisect_right(headings, start, key=re.Match.start)):
                 heading = headings[above - 1]
                 groups["role"] = heading[min(1, heading.re.groups)]
-            row = tuple(groups.get(key) for key in Element._fields)
+            row = tuple(map(groups.get, Element._fields))
             # A driver may print an element again, as the one that is selected. It is still one element.
             if not groups.get("ref") or row not in listed:
                 listed.add(row)

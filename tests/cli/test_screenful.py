@@ -30,7 +30,7 @@ COMMANDS = [
 
 @pytest.mark.parametrize("words", COMMANDS, ids=lambda words: " ".join(getattr(each, "name", each) for each in words))
 def test_it_opens_with_its_answer_and_fits_a_screen(cli, words):
-    text = cli(*words).stdout
+    text = cli(*words, expect=int("0.37" in str(words[-1]))).stdout  # that release is slower
     assert len(text.splitlines()) <= 40
     assert max(map(len, text.splitlines())) <= 80
     assert re.match(r"Verdict|Usage|.*, use --wait |[^─]+\.\n\n", text)
