@@ -18,11 +18,11 @@ _inherited: list[Any] = []
 
 def _processes(jobs: int) -> int:
     """Only a fork starts quickly enough to pay, and it is safe only on Linux, in a program with one thread."""
-    if sys.platform != "linux" or threading.active_count() > 1:
+    if sys.platform != "linux" or _inherited or threading.active_count() > 1:
         return 1
     import multiprocessing
 
-    return 1 if multiprocessing.parent_process() else min(len(os.sched_getaffinity(0)), jobs, _MOST_PROCESSES)
+    return 1 if multiprocessing.current_process().daemon else min(len(os.sched_getaffinity(0)), jobs, _MOST_PROCESSES)
 
 
 def _start(*work_and_jobs: Any) -> None:

@@ -8,6 +8,9 @@ from hypothesis import strategies as st
 from costmodel._actions.elements import Element
 from costmodel._actions.key import split_chord
 from costmodel._drivers.aria_snapshot import parse_snapshot
+from costmodel._drivers.driver_file import load_driver
+from costmodel._drivers.mcp_results import elements_from
+from costmodel._drivers.picks import Content
 
 SNAPSHOT = """\
 - generic [active] [ref=e1]:
@@ -49,3 +52,10 @@ def test_any_name_and_value_come_back_whole(name, value):
 )
 def test_keys_are_named_as_on_the_web(chord, keys):
     assert split_chord(chord) == keys
+
+
+def test_chrome_devtools_keeps_an_element_whose_icon_is_on_a_line_of_its_own():
+    text = 'uid=1_0 RootWebArea "Lab"\n  uid=1_1 button "Run"\n    "\uf04b"\n  uid=1_2 link "Help"'
+    file = load_driver("chrome-devtools-mcp").file
+    elements = elements_from(file.snapshot.rows(Content(text, None)), file)
+    assert [(each.name, each.ref) for each in elements] == [("Lab", "1_0"), ("Run", "1_1"), ("Help", "1_2")]

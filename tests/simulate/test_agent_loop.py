@@ -216,3 +216,11 @@ def test_cursor_arrivals_are_within_a_tenth_of_the_drivers_own_fixtures(style, a
     for move, expected_ms in zip([(19, 10), (594, 40), (1176, 24), (1369, 40)], arrivals_ms, strict=True):
         assert expected_ms is None or arrival_s(style, *move) * 1000 == pytest.approx(expected_ms, rel=0.1)
     assert arrival_s(style, 0, 24) == 0
+
+
+@pytest.mark.parametrize(("wait", "look_s"), [("fixed:0.5", 0.4), ("fixed:1", 0.05 + 0.02)])
+def test_a_look_is_held_up_until_the_app_can_be_read_and_a_new_page_is_slower_to_read(wait, look_s):
+    step = {"recorded": [{"ready_s": 0.4, "readable_s": 0.9}]}
+    changes = {"task": {"actions": 1, "steps": [step]}, "driver.observe_s": 0.05, "driver.first_read_s": 0.02}
+    variant = predicted(changes, wait=wait)
+    assert (variant["observe_s"], variant["stale_looks"]) == (pytest.approx(look_s), 0)

@@ -18,10 +18,11 @@ _MEASURES = {
 
 def suite_charts(data: Row) -> Charts:
     """Of the first group, which is the held-out one wherever that was run."""
-    return {name: partial(_chart, name, rows) for rows in list(boards(data).values())[:1] for name in _MEASURES}
+    first = list(boards(data).values())[:1]
+    return {name: partial(_chart, name, rows, data["stale_look_s"]) for rows in first for name in _MEASURES}
 
 
-def _chart(name: str, rows: Sequence[Row]) -> Chart:
+def _chart(name: str, rows: Sequence[Row], stale_look_s: float) -> Chart:
     key, title, axis, pattern = _MEASURES[name]
     rows = [row for row in rows if row[key] is not None]
     boxes, labels = [], []
@@ -31,12 +32,14 @@ def _chart(name: str, rows: Sequence[Row]) -> Chart:
         boxes.append(bar(place, 0, row[key], series, {"Wait or driver": row["name"], title: text}))
         stale = f", {row['stale_share']:.1%} stale" if name == "lost" else ""
         labels.append(Datum(max(row[key], 0), place, text=text + stale))
+    counted = f"A stale look counts as {stale_look_s} s. " if name == "lost" else ""
     return Chart(
         f"{title}, on {GROUPS[rows[0]['group']]}",
         axis,
         Axis(names=[row["name"] for row in rows]),
         [Layer("box", boxes), Layer("text", labels)],
         {"settle": FIRST, "Others": NEUTRAL},
-        "Less is better. Device time and stale looks are measured, think time is scripted, and cost is estimated.",
+        f"Less is better. {counted}Device time and stale looks are measured, think time is scripted, and cost is "
+        "estimated.",
         keyed=False,
     )
