@@ -84,8 +84,8 @@ def test_in_a_replay_the_app_s_own_log_gives_the_wait(tmp_path):
     ideal_s = (3 + 2 + 0.5) + (3 + 0.25 + 0.5)
     assert advice(tmp_path / "run.jsonl", "wait")["saves_s"] == 12.5 - ideal_s
     assert "What to change" in api.profile(tmp_path / "run.jsonl").render(detail=True)
-    assert "Dollars by bucket" not in api.profile(tmp_path / "run.jsonl").render(detail=True)
-    assert "Dollars by bucket" in api.profile(tmp_path / "run.jsonl", detail=True).render(detail=True)
+    assert "Dollars by bucket" not in api.profile(tmp_path / "run.jsonl").render()
+    assert "Dollars by bucket" in api.profile(tmp_path / "run.jsonl", detail=True).render()
 
 
 def test_a_quick_run_should_cache_for_five_minutes(tmp_path):
