@@ -20,8 +20,11 @@ def suite_answer(data: Row) -> list[str]:
     for group, rows in list(boards(data).items())[:1]:
         first, *rest = [row for row in rows if row["name"] not in _UNUSABLE] or rows
         lines.append(f"On {GROUPS[group]}, {first['name']} loses least: {1000 * first['lost_s']:,.0f} ms an action.")
-        next_best = f" Next is {rest[0]['name']}, which loses {1000 * rest[0]['lost_s']:,.0f} ms." if rest else ""
-        lines.append(f"It looks too soon after {first['stale_share']:.1%} of actions.{next_best}")
+        lines.append(f"It looks too soon after {first['stale_share']:.1%} of actions.")
+        lines += [
+            f"Of the others that need no tuning, the best is {row['name']}, at {1000 * row['lost_s']:,.0f} ms."
+            for row in rest[:1]
+        ]
         lines.append(
             f"This rests on {first['episodes']:,} of its episodes, and counts a stale look as {data['stale_look_s']} s."
         )
