@@ -43,10 +43,10 @@ class _ByQuestion(TyperGroup):
         for question, names in _QUESTIONS.items():
             formatter.write(f"\n{question}\n")
             with formatter.indentation():
-                formatter.write_dl([(name.ljust(widest), summary(self.commands[name].help)) for name in names])
+                formatter.write_dl([(name.ljust(widest), _summary(self.commands[name].help)) for name in names])
 
 
-def summary(help: str | None) -> str:
+def _summary(help: str | None) -> str:
     """A command's first sentence, which click would cut short."""
     return (help or "").partition("\n")[0]
 

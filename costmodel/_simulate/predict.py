@@ -111,10 +111,10 @@ def simulate(variant: ScenarioVariant, episodes: int, seed: int, source: Source 
         draws = Draws(seed, start // _BLOCK, min(_BLOCK, episodes - start), source)
         return AgentLoop(variant.inputs, variant.billing, draws).run(), draws.used
 
-    blocks = spread(run, starts, actions_simulated(variant, episodes))
+    blocks = spread(run, starts, actions_simulated(variant, episodes), "Simulating block")
     totals: Totals = {}
     exact = True
-    for start, (part, used) in zip(counting(starts, "Simulating block"), blocks, strict=True):
+    for start, (part, used) in zip(starts, blocks, strict=True):
         totals = totals or {key: np.empty(episodes) for key in part}
         for key, values in part.items():
             totals[key][start : start + _BLOCK] = values
@@ -122,13 +122,17 @@ def simulate(variant: ScenarioVariant, episodes: int, seed: int, source: Source 
     return Prediction(totals, "simulation", exact)
 
 
-def spread(work: Callable[[_Job], _Done], jobs: Sequence[_Job], actions: float) -> Iterator[_Done]:
-    """Over the cores, if the jobs simulate enough actions to pay for that. The results are the same either way."""
-    if len(jobs) == 1 or actions < _WORTH_PROCESSES_ACTIONS:
-        return map(work, jobs)
-    import scipy.special  # noqa: F401  (or each process would import it)
+def spread(work: Callable[[_Job], _Done], jobs: Sequence[_Job], actions: float, what: str) -> Iterator[_Done]:
+    """Over the cores, if the jobs simulate enough actions to pay for that. The results are the same either way.
 
-    return on_each_core(work, jobs)
+    `what` names a job in the line of progress.
+    """
+    results: Iterator[_Done] = map(work, jobs)
+    if len(jobs) > 1 and actions >= _WORTH_PROCESSES_ACTIONS:
+        import scipy.special  # noqa: F401  (or each process would import it)
+
+        results = on_each_core(work, jobs)
+    return (result for _, result in zip(counting(jobs, what), results, strict=True))
 
 
 def spell_out(variants: list[ScenarioVariant], episode: int, seed: int) -> Trace:

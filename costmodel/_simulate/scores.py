@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from costmodel._progress import counting
 from costmodel._scenario.loading import ScenarioVariant
 from costmodel._simulate.draws import Source
 from costmodel._simulate.predict import actions_simulated, predict, source_for, spread
@@ -49,5 +48,4 @@ def scorer(episodes: int, seed: int) -> ScoreAll:
 def _score_each(variants: Sequence[ScenarioVariant], episodes: int, seed: int) -> list[Scores]:
     source = source_for(len(variants), episodes)
     actions = sum(actions_simulated(variant, episodes) for variant in variants)
-    scores = spread(lambda variant: score(variant, episodes, seed, source), variants, actions)
-    return [each for _, each in zip(counting(variants, "Simulating point"), scores, strict=True)]
+    return list(spread(lambda variant: score(variant, episodes, seed, source), variants, actions, "Simulating point"))

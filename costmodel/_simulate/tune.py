@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from costmodel._progress import counting
 from costmodel._scenario.distributions import Distribution, Uniform, typical
 from costmodel._scenario.loading import ScenarioVariant
 from costmodel._simulate.draws import shared_source
@@ -135,9 +134,9 @@ def tune(variant: ScenarioVariant, kinds: Sequence[str], goal: Goal, episodes: i
             search.explore(start, each)
         return search.scores
 
-    found = spread(explored, starts, len(starts) * len(_COARSE_S) * _SEARCH_EPISODES * _SEARCH_ACTIONS)
-    counted = zip(counting(starts, f"{variant.name}: searching wait"), found, strict=True)
-    search.scores = {choice: scores for _, own in counted for choice, scores in own.items()}
+    actions = len(starts) * len(_COARSE_S) * _SEARCH_EPISODES * _SEARCH_ACTIONS
+    found = spread(explored, starts, actions, f"{variant.name}: searching wait")
+    search.scores = {choice: scores for own in found for choice, scores in own.items()}
     ranked = sorted(search.scores, key=lambda choice: search.rank(choice, goal))
     winners = list({choice.wait.kind: None for choice in ranked})
     best, *_ = best_of_each = [next(each for each in ranked if each.wait.kind == kind) for kind in winners]
