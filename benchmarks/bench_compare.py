@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.figures import Figure
-from costmodel._analysis.regression.before_after import judge_change
-from costmodel._analysis.regression.observations import Observed, Reduced, grouped, observe
+from costmodel._compare.before_after import judge_change
+from costmodel._compare.observations import Observed, Reduced, grouped, observe
 from costmodel.api._regress import _read
 
 _DRAWS = 1000

@@ -14,8 +14,8 @@ from pathlib import Path
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.figures import Figure
-from costmodel._bundled import ROOT
 from costmodel._drivers.chromium import QUIET_FLAGS, find_browser
+from costmodel._inputs.bundled import ROOT
 from costmodel.api._dashboard import _free_port, _listens
 
 _CHANGES, _STEPS = 7, 10_000

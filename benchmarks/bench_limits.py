@@ -9,8 +9,8 @@ from pathlib import Path
 
 from benchmarks.figures import Figure
 from costmodel import api
-from costmodel._bundled import DATA
-from costmodel._live.task import load_task
+from costmodel._inputs.bundled import DATA
+from costmodel._replay.task import load_task
 
 _MOST = 15
 _TRIES = 3

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from benchmarks.figures import Figure
 from costmodel import api
-from costmodel._bundled import DATA
+from costmodel._inputs.bundled import DATA
 
 _EXPECTED = {"cua-0.32-to-0.34": ("pass", None), "cua-0.34-to-0.37": ("slower", "click")}
 

@@ -14,11 +14,11 @@ from statistics import fmean, median, stdev
 
 from benchmarks.figures import Figure
 from costmodel import api
-from costmodel._analysis.regression.launches import Sample, Side
-from costmodel._analysis.regression.sequential import LEAST_PAIRS, MOST_PAIRS, PAIRS_AT_A_TIME
-from costmodel._analysis.regression.sides import Sides
-from costmodel._analysis.regression.verdict import is_settled, judge
-from costmodel._bundled import DATA
+from costmodel._compare.launches import Sample, Side
+from costmodel._compare.sequential import LEAST_PAIRS, MOST_PAIRS, PAIRS_AT_A_TIME
+from costmodel._compare.sides import Sides
+from costmodel._compare.verdict import is_settled, judge
+from costmodel._inputs.bundled import DATA
 from costmodel._trace.records import Variant
 
 _DRAWS = 1000

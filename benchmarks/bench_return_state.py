@@ -18,13 +18,13 @@ from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
 from benchmarks.figures import Figure
-from costmodel._actions.elements import Element
+from costmodel._drivers.actions.elements import Element
 from costmodel._drivers.aria_snapshot import parse_snapshot
 from costmodel._drivers.driver_file import load_driver
 from costmodel._drivers.processes import family
 from costmodel._drivers.program import prepare
-from costmodel._live.replay.apps import Apps
-from costmodel._live.task import load_task
+from costmodel._replay.apps import Apps
+from costmodel._replay.task import load_task
 
 _TASK, _THINK_S, _ROUNDS = "datasette-browse", 1, 3
 _PREFIX_TOKENS, _OUTPUT_TOKENS, _BYTES_PER_TOKEN = 15_000, 150, 3.5

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from benchmarks.figures import Figure
 from costmodel import api
-from costmodel._bundled import DATA
+from costmodel._inputs.bundled import DATA
 
 
 def run() -> Iterator[Figure]:

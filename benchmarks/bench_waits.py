@@ -13,13 +13,13 @@ from playwright.async_api import Browser, async_playwright
 from benchmarks.bench_suite import judged
 from benchmarks.figures import Figure
 from costmodel import api
-from costmodel._analysis.suite import leaderboard
 from costmodel._drivers.chromium import QUIET_FLAGS, find_browser
 from costmodel._drivers.processes import family
-from costmodel._live.replay.apps import Apps
-from costmodel._live.task import load_task
-from costmodel._signals.in_page import installer
-from costmodel._signals.work import Work
+from costmodel._evidence.suite import leaderboard
+from costmodel._replay.apps import Apps
+from costmodel._replay.task import load_task
+from costmodel._waits.signals.in_page import installer
+from costmodel._waits.signals.work import Work
 
 _RIVALS = ("network-idle", "arc", "playwright-mcp", "best-fixed")
 _APPS = ("django-assign", "tiddlywiki-settings", "node-red-flows", "jupyterlab-console")

@@ -8,7 +8,7 @@ import sys
 
 from costmodel._doctor.machine import installed_browser
 from costmodel._drivers.chromium import is_root
-from costmodel._live.replay.desktop import missing_packages
+from costmodel._replay.desktop import missing_packages
 
 _IMPORT_GTK = "import gi; gi.require_version('Gtk', '3.0')"
 

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from costmodel._drivers.processes import family
-from costmodel._live.replay.packages import installed
-from costmodel._live.task import load_task
+from costmodel._replay.apps import installed
+from costmodel._replay.task import load_task
 from examples import local_model
 
 COSTMODEL = [sys.executable, "-m", "costmodel"]

@@ -4,7 +4,7 @@
 //   node examples/settle.cjs /usr/bin/chromium scenarios/tasks/reactions.html "800 ms"
 const {pathToFileURL} = require("node:url");
 const {chromium} = require("playwright-core");
-const {settled} = require("../costmodel/_signals/settle.js");
+const {settled} = require("../costmodel/_waits/signals/settle.js");
 
 async function main(executablePath, address, name) {
   const browser = await chromium.launch({executablePath});

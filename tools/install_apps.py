@@ -2,8 +2,8 @@
 
 import sys
 
-from costmodel._live.replay.packages import installed
-from costmodel._live.task import load_task
+from costmodel._replay.apps import installed
+from costmodel._replay.task import load_task
 
 for name in sys.argv[1:]:
     if packages := load_task(name).app.install:

@@ -13,13 +13,13 @@ from typing import Any
 import yaml
 from pydantic.json_schema import GenerateJsonSchema
 
-from costmodel._actions.actions import ACTIONS
-from costmodel._actions.base import OneValue
+from costmodel._drivers.actions.actions import ACTIONS
+from costmodel._drivers.actions.base import OneValue
 from costmodel._drivers.schema import DriverFile
-from costmodel._input.model import Model
-from costmodel._input.quantities import Quantity
-from costmodel._input.yaml_file import FORMAT_VERSION
-from costmodel._live.task import TaskFile
+from costmodel._inputs.model import Model
+from costmodel._inputs.quantities import Quantity
+from costmodel._inputs.yaml_file import FORMAT_VERSION
+from costmodel._replay.task import TaskFile
 from costmodel._scenario.inputs import Inputs
 from costmodel._scenario.layers import BASES
 from costmodel._waits.base import Policy

@@ -276,7 +276,7 @@ Call:
   image_file: Where the call leaves a screenshot.
   image_link: Where its answer names that file instead.
   capture: Values taken from its answer, for later calls.
-Pick:
+Selector:
   path: A dotted path in the answer's data.
   pattern: A regular expression, searched for at the path or else in the text. It gives its first group.
 State:

@@ -10,12 +10,12 @@ from typing import Annotated, Any, TextIO
 
 from typer import Argument, Option
 
-from costmodel._errors import DriverError, InputError
-from costmodel._input.model import plain_key
-from costmodel._input.yaml_file import parse_assignment
+from costmodel._inputs.errors import DriverError, InputError
+from costmodel._inputs.model import plain_key
+from costmodel._inputs.yaml_file import parse_assignment
 from costmodel._progress import reporting_to
-from costmodel._terminal import printable, single_line
-from costmodel._views.formats import Format
+from costmodel._show.formats import Format
+from costmodel._show.words import printable, single_line
 from costmodel.api import Result
 
 ScenarioArgument = Annotated[str, Argument(metavar="SCENARIO", help="A bundled name, or a path.")]

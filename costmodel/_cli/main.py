@@ -25,7 +25,7 @@ from costmodel._cli.replay import replay
 from costmodel._cli.report import report
 from costmodel._cli.score import score
 from costmodel._cli.suite import suite
-from costmodel._errors import CostmodelError, DriverError
+from costmodel._inputs.errors import CostmodelError, DriverError
 
 _INTERRUPTED = 130
 _QUESTIONS: dict[str, dict[str, Callable[..., None]]] = {

@@ -8,9 +8,9 @@ import streamlit as st
 from costmodel import api
 from costmodel._dashboard import display, limits, url
 from costmodel._dashboard.question import Question
-from costmodel._scenario.flattened import as_content
+from costmodel._predict.labels import input_label
 from costmodel._scenario.provenance import understood
-from costmodel._views.labels import input_label
+from costmodel._scenario.writing import as_content
 
 _POINTS = 11
 _BOTH = ""

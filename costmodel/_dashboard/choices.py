@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from costmodel._input.model import Model
+from costmodel._inputs.model import Model
 from costmodel._scenario.inputs import Inputs
 from costmodel._waits.base import Policy
 from costmodel._waits.policies import POLICIES, parse_policy

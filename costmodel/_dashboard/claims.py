@@ -7,9 +7,9 @@ import streamlit as st
 
 from costmodel import api
 from costmodel._dashboard import display, links, url
-from costmodel._views.document import Column, Note, Row, Table
-from costmodel._views.labels import input_label
-from costmodel._views.published import FIGURE_COLUMNS, written_figure
+from costmodel._evidence.published_wording import FIGURE_COLUMNS, written_figure
+from costmodel._predict.labels import input_label
+from costmodel._show.document import Column, Note, Row, Table
 
 _FITTED = "Ours are modelled. Where an input was fitted to give a figure, agreement with it is no evidence."
 _published = cache(api.published)

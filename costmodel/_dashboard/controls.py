@@ -8,8 +8,8 @@ from costmodel._dashboard import boxes, browser, display, links, sources, url, v
 from costmodel._dashboard.choices import CONTROLS, GROUPS, INPUT_KEYS, WAITS, each_of, keys_named
 from costmodel._dashboard.question import DOWNLOAD, FITTED, Edit, Question, answerable, fitted_to
 from costmodel._dashboard.sources import Source
-from costmodel._errors import InputError
-from costmodel._views.labels import input_label
+from costmodel._inputs.errors import InputError
+from costmodel._predict.labels import input_label
 
 _MOST_CHANGES = 60
 _EVERY = ""

@@ -17,10 +17,10 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from costmodel._errors import CostmodelError
-from costmodel._terminal import printable
-from costmodel._views.document import Block
-from costmodel._views.page import as_fragment
+from costmodel._inputs.errors import CostmodelError
+from costmodel._show.document import Block
+from costmodel._show.page import as_fragment
+from costmodel._show.words import printable
 from costmodel.api import Result
 
 FOLDER_PREFIX = "costmodel-dashboard-"

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from costmodel._analysis.switching import monthly, switch
 from costmodel._dashboard.question import FITTED, Question
+from costmodel._predict.labels import input_label
+from costmodel._predict.report_wording import unseeing
+from costmodel._predict.switching import monthly, switch
+from costmodel._profile.summary_wording import main_table
 from costmodel._scenario.distributions import typical
-from costmodel._views.document import Column, Row, Table, mean_count
-from costmodel._views.labels import input_label
-from costmodel._views.report import unseeing
-from costmodel._views.summary import main_table
+from costmodel._show.document import Column, Row, Table, mean_count
 
 _WAYS = {
     "time": {"down": "faster", "up": "slower", "same": "about as fast"},

@@ -6,7 +6,7 @@ import streamlit as st
 
 from costmodel import api
 from costmodel._dashboard import display
-from costmodel._views.suite import suite_document
+from costmodel._evidence.suite_wording import suite_document
 from costmodel._waits.settle import Settle
 
 _suite = cache(api.suite)

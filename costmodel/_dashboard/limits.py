@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from costmodel._errors import InputError
+from costmodel._inputs.errors import InputError
 from costmodel._scenario.loading import Scenario
 
 MOST_VARIANTS = 30

@@ -10,12 +10,11 @@ from typing import Any, NamedTuple
 from costmodel import api
 from costmodel._dashboard import limits, results
 from costmodel._dashboard.sources import Source
-from costmodel._errors import InputError, suggest
-from costmodel._input.model import plain_key
-from costmodel._input.yaml_file import parse_assignment, read_mapping
-from costmodel._scenario.flattened import as_content
+from costmodel._inputs.errors import InputError, suggest
+from costmodel._inputs.model import plain_key
+from costmodel._inputs.yaml_file import parse_assignment, read_mapping
 from costmodel._scenario.loading import Scenario, load_scenario
-from costmodel._scenario.writing import as_yaml
+from costmodel._scenario.writing import as_content, as_yaml
 
 FITTED = "run:"
 """Before the name of a run, for the scenario that is calibrated from it."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from costmodel import api
 from costmodel._dashboard.sources import Source
-from costmodel._views.document import Row
+from costmodel._show.document import Row
 from costmodel._waits.policies import parse_policy
 
 

@@ -7,17 +7,17 @@ from functools import lru_cache
 import streamlit as st
 
 from costmodel import api
-from costmodel._analysis.worst_steps import worst_steps
 from costmodel._dashboard import browser, display, limits, links, replaying, results, sources, url
 from costmodel._dashboard.question import asked, fitted_to
 from costmodel._dashboard.results import Profiled
 from costmodel._dashboard.sources import Source
-from costmodel._views.bases import run_inputs
-from costmodel._views.breakdown import advice_blocks, cache_blocks
-from costmodel._views.document import SECONDS, Block, Column, Heading, Note, Row, Table
-from costmodel._views.run import episode_names, run_document, run_title
-from costmodel._views.summary import main_table, step_table
-from costmodel._views.words import dollars, seconds
+from costmodel._profile.bases import run_inputs
+from costmodel._profile.breakdown_wording import advice_blocks, cache_blocks
+from costmodel._profile.run_wording import episode_names, run_document, run_title
+from costmodel._profile.summary_wording import main_table, step_table
+from costmodel._profile.worst_steps import worst_steps
+from costmodel._show.document import SECONDS, Block, Column, Heading, Note, Row, Table
+from costmodel._show.words import dollars, seconds
 
 _EXAMPLE = "demo-browser"
 _STEPS_SHOWN = 100

@@ -4,7 +4,7 @@ import signal
 import sys
 import threading
 
-from costmodel._bundled import ROOT
+from costmodel._inputs.bundled import ROOT
 
 
 def _stop_when_input_closes() -> None:

@@ -16,9 +16,9 @@ from weakref import WeakSet
 
 import streamlit as st
 
-from costmodel._bundled import DATA, bundled
 from costmodel._dashboard import display, url, visitor
-from costmodel._input.yaml_file import read_mapping
+from costmodel._inputs.bundled import DATA, bundled
+from costmodel._inputs.yaml_file import read_mapping
 
 OWN = "upload:"
 SourceKind = Literal["scenario", "run", "trials"]

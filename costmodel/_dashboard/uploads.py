@@ -6,7 +6,7 @@ from pathlib import PurePath
 from costmodel._dashboard import limits, results, sources
 from costmodel._dashboard.question import asked
 from costmodel._dashboard.sources import Source, SourceKind
-from costmodel._errors import CostmodelError, InputError
+from costmodel._inputs.errors import CostmodelError, InputError
 from costmodel._scenario.loading import load_scenario
 from costmodel._trace.run_file import is_run_file
 

@@ -6,9 +6,9 @@ from typing import Any
 import streamlit as st
 
 from costmodel._dashboard import display
-from costmodel._errors import InputError
-from costmodel._input.model import checked
-from costmodel._input.quantities import Quantity
+from costmodel._inputs.errors import InputError
+from costmodel._inputs.model import checked
+from costmodel._inputs.quantities import Quantity
 
 OF_A_SCENARIO = ("waits", "change", "from", "to", "vary", "vary_in", "vary_from", "vary_to", "waiting")
 OF_A_RUN = ("part", "episode", "step")

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from costmodel._analysis.switching import DAYS_A_MONTH
 from costmodel._dashboard import break_even, controls, display, headline, url
 from costmodel._dashboard.choices import each_of
 from costmodel._dashboard.question import Question
-from costmodel._views.document import Row
-from costmodel._views.report import input_tables, interval_table
-from costmodel._views.summary import failure_table, spread_table, token_table
+from costmodel._predict.report_wording import input_tables, interval_table
+from costmodel._predict.switching import DAYS_A_MONTH
+from costmodel._profile.summary_wording import failure_table, spread_table, token_table
+from costmodel._show.document import Row
 from costmodel.api._charts import MOST_ACTIONS_SEARCHED
 
 _EXAMPLE = "arc-vs-cua"

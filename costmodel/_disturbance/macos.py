@@ -6,8 +6,8 @@ import subprocess
 from ctypes import c_double, c_long, c_uint32, c_ulong, c_void_p
 from typing import Any
 
+from costmodel._disturbance.events import Blind
 from costmodel._disturbance.polling import DesktopState
-from costmodel._disturbance.sightings import Blind
 
 _ON_SCREEN_WITHOUT_DESKTOP = 1 | 16
 _BINARY_PLIST = 200

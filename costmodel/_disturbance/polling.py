@@ -6,9 +6,16 @@ import time
 from collections.abc import Callable, Iterator
 from typing import IO, NamedTuple
 
-from costmodel._disturbance.pointer_path import Point, PointerPath
-from costmodel._disturbance.sightings import OVERLAY, SHARED_DESKTOP, MonitorReport, Sighting, unmeasured
-from costmodel._trace.disturbances import POINTER_COUNTS, WINDOW_COUNTS
+from costmodel._disturbance.events import (
+    OVERLAY,
+    SHARED_DESKTOP,
+    Disturbance,
+    MonitorReport,
+    Point,
+    PointerPath,
+    unmeasured,
+)
+from costmodel._trace.records import POINTER_COUNTS, WINDOW_COUNTS
 
 _EVERY_S = 0.025
 
@@ -35,7 +42,7 @@ class PollingWatcher:
         self._sample, self._system, self._overlay = sample, system, overlay
         self._last = sample()
         self._focus, self._path = self._last.focus, PointerPath(self._last.pointer)
-        self._sightings: list[Sighting] = []
+        self._sightings: list[Disturbance] = []
         self._failed = False
         self._lock = threading.Lock()
         self._polling: threading.Thread | None = None
@@ -58,7 +65,7 @@ class PollingWatcher:
             if now.focus not in (None, self._focus):
                 self._focus = now.focus
                 kinds.append("focus_switches")
-            self._sightings += [Sighting(kind, at_s) for kind in kinds]
+            self._sightings += [Disturbance(kind, at_s) for kind in kinds]
             self._path.add(now.pointer, at_s)
             self._last = now
 
@@ -81,8 +88,8 @@ class PollingWatcher:
     def finish(self) -> MonitorReport:
         self.poll()
         with self._lock:
-            sightings, self._sightings = self._sightings + self._path.take(), []
+            disturbances, self._sightings = self._sightings + self._path.take(), []
             failed, self._failed = self._failed, False
         if failed:
             return MonitorReport(warnings=[unmeasured(f"{self._system} did not answer one of the monitor's queries")])
-        return MonitorReport([*WINDOW_COUNTS, *POINTER_COUNTS], sightings)
+        return MonitorReport([*WINDOW_COUNTS, *POINTER_COUNTS], disturbances)

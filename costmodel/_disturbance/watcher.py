@@ -6,7 +6,7 @@ from typing import IO, Protocol
 
 import msgspec
 
-from costmodel._disturbance.sightings import Blind, MonitorReport, Request, Setup, unmeasured
+from costmodel._disturbance.events import Blind, MonitorReport, Request, Setup, unmeasured
 
 
 class Watcher(Protocol):

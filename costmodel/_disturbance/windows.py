@@ -4,8 +4,8 @@ import ctypes
 import sys
 from ctypes import byref, sizeof, wintypes
 
+from costmodel._disturbance.events import Blind
 from costmodel._disturbance.polling import DesktopState
-from costmodel._disturbance.sightings import Blind
 
 assert sys.platform == "win32"
 

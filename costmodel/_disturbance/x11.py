@@ -1,20 +1,66 @@
 """Watching an X11 desktop by its events, so that the briefest flash is seen."""
 
 import select
+import struct
+import threading
 import time
 from collections.abc import Callable
 from typing import IO, Any
 
 from Xlib.display import Display
 from Xlib.error import DisplayError
+from Xlib.ext import record
 
-from costmodel._disturbance.pointer_path import Point, PointerPath
-from costmodel._disturbance.sightings import SHARED_DESKTOP, Blind, MonitorReport, Setup, Sighting, unmeasured
-from costmodel._disturbance.x11_pointer import follow_pointer
-from costmodel._disturbance.x11_self_check import self_check
-from costmodel._disturbance.x11_user import User
+from costmodel._disturbance.events import (
+    SHARED_DESKTOP,
+    Blind,
+    Disturbance,
+    MonitorReport,
+    Point,
+    PointerPath,
+    Setup,
+    unmeasured,
+)
+from costmodel._disturbance.x11_self_check import User, self_check
 from costmodel._disturbance.x11_windows import WindowEvents
-from costmodel._trace.disturbances import KEY_COUNTS, POINTER_COUNTS, WINDOW_COUNTS
+from costmodel._trace.records import KEY_COUNTS, POINTER_COUNTS, WINDOW_COUNTS
+
+# Following the pointer on X11.
+# The RECORD extension sees every motion: over any window, during a grab, and from a warp, which raises no raw event. It
+# is asked for motion alone, so no key is ever read.
+
+# XInput's events name their device, and the core protocol's do not. A driver may add a second pointer of its own.
+_DEVICE_MOTION = 5
+_CORE_POINTER = 2
+_EVENT = struct.Struct("=B3xI12xhh7xB")
+_START_S = 5
+
+
+def follow_pointer(path: PointerPath) -> bool:
+    """Feeds the path from a thread. False if the server cannot tell of motion."""
+    display: Any = Display()
+    xinput = display.query_extension("XInputExtension")
+    if not (xinput and display.has_extension("RECORD")):
+        return False
+    motion, started = xinput.first_event + _DEVICE_MOTION, threading.Event()
+
+    def on_reply(reply: Any) -> None:
+        started.set()
+        if reply.category == record.FromServer:
+            for kind, time_ms, x, y, device in _EVENT.iter_unpack(reply.data):
+                if kind == motion and device & 0x7F == _CORE_POINTER:
+                    path.add((x, y), time_ms / 1000)
+
+    wanted = {
+        **dict.fromkeys(("core_requests", "core_replies", "delivered_events", "errors"), (0, 0)),
+        **dict.fromkeys(("ext_requests", "ext_replies"), (0, 0, 0, 0)),
+        **dict.fromkeys(("client_started", "client_died"), False),
+        "device_events": (motion, motion),
+    }
+    context = display.record_create_context(0, [record.FutureClients], [wanted])
+    threading.Thread(target=display.record_enable_context, args=(context, on_reply), daemon=True).start()
+    return started.wait(_START_S)
+
 
 _KEY_EVERY_S = 1.0
 _PATIENCE_S = 3.0
@@ -85,18 +131,18 @@ class X11Watcher:
             self._read_events()
         return True
 
-    def take(self) -> list[Sighting]:
+    def take(self) -> list[Disturbance]:
         """All that has been seen since the last time."""
         self.wait_for(lambda: False, _SETTLE_S)
         self._display.sync()
         self._read_events()
-        sightings, self.windows.sightings = self.windows.sightings, []
+        disturbances, self.windows.disturbances = self.windows.disturbances, []
         if self._user:
             self._user.account()
-            sightings, self._user.sightings = sightings + self._user.sightings, []
+            disturbances, self._user.disturbances = disturbances + self._user.disturbances, []
         if not self.wait_for(lambda: self.path.position == self._pointer(), 0.5):
             self.path.add(self._pointer(), time.perf_counter())
-        return sightings + self.path.take()
+        return disturbances + self.path.take()
 
     def prepare(self) -> None:
         """Without this, the app would have the focus and the pointer already, and taking them would not show."""

@@ -14,7 +14,7 @@ from typing import Any
 from Xlib import X
 from Xlib.error import XError
 
-from costmodel._disturbance.sightings import OVERLAY, Sighting
+from costmodel._disturbance.events import OVERLAY, Disturbance
 
 _HANDOVER_S = 0.25
 """A window manager may park the focus for a moment on its way from one window to the next."""
@@ -44,7 +44,7 @@ def _id(window: Any) -> int:
 
 class WindowEvents:
     def __init__(self, display: Any, overlay: str | None) -> None:
-        self.sightings: list[Sighting] = []
+        self.disturbances: list[Disturbance] = []
         self._root, self._overlay = display.screen().root, overlay
         self._size = display.screen().width_in_pixels, display.screen().height_in_pixels
         self._windows: dict[int, _Window] = {}
@@ -91,7 +91,7 @@ class WindowEvents:
             self._see(known.kind)
 
     def _see(self, kind: str) -> None:
-        self.sightings.append(Sighting(kind, time.perf_counter()))
+        self.disturbances.append(Disturbance(kind, time.perf_counter()))
 
     def _add(self, window: Any, state: _Window) -> None:
         if window.id not in self._windows:

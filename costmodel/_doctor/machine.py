@@ -11,13 +11,13 @@ from importlib import metadata
 from pathlib import Path
 
 from costmodel import __version__
-from costmodel._bundled import bundled
 from costmodel._doctor.check import Check
 from costmodel._drivers.chromium import find_browser
 from costmodel._drivers.driver_file import NO_TELEMETRY, DriverSpec, load_driver
 from costmodel._drivers.program import find_program
-from costmodel._errors import DriverError
-from costmodel._live.replay.desktop import missing_packages
+from costmodel._inputs.bundled import bundled
+from costmodel._inputs.errors import DriverError
+from costmodel._replay.desktop import missing_packages
 
 _VERSION_S = 30
 """A Node program can take over 10 s to give its version on a busy machine."""

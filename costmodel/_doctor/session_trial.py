@@ -7,16 +7,16 @@ from collections.abc import Callable, Sequence
 import anyio
 from PIL import Image
 
-from costmodel._actions.click import Click
-from costmodel._actions.elements import Element, Target
-from costmodel._doctor.stages import Stages, Stopped
+from costmodel._doctor.check import Stages, Stopped
 from costmodel._drivers.acting import act
+from costmodel._drivers.actions.click import Click
+from costmodel._drivers.actions.elements import Element, Target
 from costmodel._drivers.base import Aimed, Observation, Session
 from costmodel._drivers.driver_file import DriverSpec
-from costmodel._errors import Refused
-from costmodel._live.replay.aiming import references
-from costmodel._live.replay.apps import OpenApp
-from costmodel._live.task import Step, Task
+from costmodel._inputs.errors import Refused
+from costmodel._replay.apps import OpenApp
+from costmodel._replay.task import Step, Task
+from costmodel._replay.untimed import references
 
 _PROGRAM_OPENS_S = 20
 _REACTION_S = 5

@@ -6,7 +6,7 @@ from dataclasses import replace
 import anyio
 
 from costmodel._drivers.base import Aimed, Expired, Reply, Session
-from costmodel._errors import Refused
+from costmodel._inputs.errors import Refused
 
 _RETRY_S = 0.05
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from costmodel._actions.elements import Element
+from costmodel._drivers.actions.elements import Element
 
 _LINE = re.compile(r'(?P<role>[\w-]+)(?: (?P<name>"(?:[^"\\]|\\.)*"|/.*/))?(?P<flags>(?: \[[^\]]*\])*)')
 _CHECKED = re.compile(r"\[(checked|selected)\]")

@@ -11,11 +11,11 @@ from typing import NamedTuple, Protocol
 import msgspec
 from PIL import Image
 
-from costmodel._actions.base import Action, Placeholders, Refs
-from costmodel._actions.elements import Element
+from costmodel._drivers.actions.base import Action, Placeholders, Refs
+from costmodel._drivers.actions.elements import Element
 from costmodel._drivers.sent import sent_bytes
-from costmodel._errors import Refused
-from costmodel._secrets import hide
+from costmodel._inputs.errors import Refused
+from costmodel._inputs.secrets import hide
 from costmodel._trace.records import Returned, digest
 
 

@@ -7,13 +7,13 @@ from pathlib import Path
 import anyio
 from playwright.async_api import Browser, async_playwright
 
-from costmodel._actions.navigate import Navigate
+from costmodel._drivers.actions.navigate import Navigate
 from costmodel._drivers.base import Aimed, RunningApp
 from costmodel._drivers.browser_session import BrowserSession
 from costmodel._drivers.chromium import NO_BROWSER, find_browser, is_root
 from costmodel._drivers.driver_file import DriverSpec
 from costmodel._drivers.processes import Family, end_marked
-from costmodel._errors import DriverError
+from costmodel._inputs.errors import DriverError
 from costmodel._waits.clock import Clock
 
 _CLOSE_S = 3

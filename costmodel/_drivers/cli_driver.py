@@ -9,16 +9,15 @@ from typing import Any
 
 import anyio
 
-from costmodel._drivers.checks import TASK_TEXT
 from costmodel._drivers.described import DescribedDriver
-from costmodel._drivers.driver_file import DriverSpec
+from costmodel._drivers.driver_file import TASK_TEXT, DriverSpec
 from costmodel._drivers.mcp_results import ResultPart, ToolResult, text_of
-from costmodel._drivers.picks import Content
 from costmodel._drivers.processes import Family
 from costmodel._drivers.program import LOG, ending, prepare
 from costmodel._drivers.schema import Call
+from costmodel._drivers.selectors import Content
 from costmodel._drivers.templates import names_in, words
-from costmodel._errors import DriverError, Refused
+from costmodel._inputs.errors import DriverError, Refused
 
 
 def argv_of(call: Call, values: Mapping[str, Any]) -> list[str]:

@@ -12,16 +12,16 @@ from typing import Any
 import anyio
 from PIL import Image
 
-from costmodel._actions.elements import Element
-from costmodel._actions.navigate import Navigate
 from costmodel._drivers import mcp_results as results
+from costmodel._drivers.actions.elements import Element
+from costmodel._drivers.actions.navigate import Navigate
 from costmodel._drivers.base import Aimed, Expired, Observation, Reply, RunningApp
 from costmodel._drivers.driver_file import DriverSpec
 from costmodel._drivers.mcp_results import AnyResult, ResultPart, ToolResult
 from costmodel._drivers.program import Program
 from costmodel._drivers.schema import Call, DriverFile
 from costmodel._drivers.templates import fill
-from costmodel._errors import DriverError, Refused
+from costmodel._inputs.errors import DriverError, Refused
 
 _SETUP_S = 20
 

@@ -6,7 +6,7 @@ from costmodel._drivers.base import Driver
 from costmodel._drivers.driver_file import DriverSpec
 from costmodel._drivers.processes import Family
 from costmodel._drivers.program import find_program
-from costmodel._errors import DriverError
+from costmodel._inputs.errors import DriverError
 from costmodel._waits.clock import Clock
 
 

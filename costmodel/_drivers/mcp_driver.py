@@ -12,14 +12,14 @@ from mcp.client.stdio import stdio_client
 from mcp.types import CONNECTION_CLOSED, CallToolResult, Tool
 from pydantic import ValidationError
 
-from costmodel._actions.actions import ACTIONS
+from costmodel._drivers.actions.actions import ACTIONS
 from costmodel._drivers.described import DescribedDriver
 from costmodel._drivers.driver_file import DriverSpec
 from costmodel._drivers.processes import Family
 from costmodel._drivers.program import LOG, Program, prepare
 from costmodel._drivers.schema import Call
 from costmodel._drivers.sent import definition_bytes
-from costmodel._errors import DriverError, Refused, suggest
+from costmodel._inputs.errors import DriverError, Refused, suggest
 
 _START_S = 30
 

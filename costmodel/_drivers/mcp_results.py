@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from msgspec import Struct
 
-from costmodel._actions.elements import Element
+from costmodel._drivers.actions.elements import Element
 from costmodel._drivers.base import Expired, Observation, OwnWait
-from costmodel._drivers.picks import Content, Pick, at_path
 from costmodel._drivers.schema import DriverFile
+from costmodel._drivers.selectors import Content, Selector, at_path
 from costmodel._drivers.templates import as_text
-from costmodel._errors import Refused
-from costmodel._input.model import plain_key
+from costmodel._inputs.errors import Refused
+from costmodel._inputs.model import plain_key
 
 if TYPE_CHECKING:
     from mcp.types import CallToolResult
@@ -79,8 +79,8 @@ def script_answer(result: AnyResult, file: DriverFile) -> str | None:
     return None if blocked and blocked.holds(content) else content.text
 
 
-def captured(picks: Mapping[str, Pick], content: Content) -> dict[str, Any]:
-    found = {name: pick.find(content) for name, pick in picks.items()}
+def captured(selectors: Mapping[str, Selector], content: Content) -> dict[str, Any]:
+    found = {name: selector.find(content) for name, selector in selectors.items()}
     return {name: value for name, value in found.items() if value is not None}
 
 
@@ -140,7 +140,9 @@ def own_wait_of(result: AnyResult, file: DriverFile) -> OwnWait | None:
     if not (report := file.reported_wait):
         return None
     content = content_of(result)
-    outcome = next((name for name, pick in report if name != "elapsed_ms" and pick and pick.holds(content)), None)
+    outcome = next(
+        (name for name, selector in report if name != "elapsed_ms" and selector and selector.holds(content)), None
+    )
     elapsed_ms = as_text(report.elapsed_ms.find(content)) if report.elapsed_ms else ""
     duration_s = round(float(elapsed_ms) / 1000, 6) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", elapsed_ms) else None
     return OwnWait(outcome, duration_s) if outcome or duration_s is not None else None

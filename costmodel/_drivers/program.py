@@ -12,7 +12,7 @@ from costmodel._drivers.chromium import NO_BROWSER, find_browser, is_root
 from costmodel._drivers.driver_file import NO_TELEMETRY, DriverSpec
 from costmodel._drivers.processes import Family
 from costmodel._drivers.templates import OMITTED, as_text, fill, names_in, words
-from costmodel._errors import DriverError
+from costmodel._inputs.errors import DriverError
 
 LOG = "driver.log"
 

@@ -7,15 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from costmodel._actions.actions import ACTIONS
-from costmodel._actions.base import Placeholders
-from costmodel._actions.key import split_chord
-from costmodel._drivers.outline import Outline
-from costmodel._drivers.picks import Content, Pattern, Pick
-from costmodel._drivers.snapshot import Snapshot
+from costmodel._drivers.actions.actions import ACTIONS
+from costmodel._drivers.actions.base import Placeholders
+from costmodel._drivers.actions.key import split_chord
+from costmodel._drivers.selectors import Content, Pattern, Selector
+from costmodel._drivers.snapshot import Outline, Snapshot
 from costmodel._drivers.templates import Switch, Values, Word, Words, fill, values_in, words
-from costmodel._input.model import AnyCase, Model, one_or_more, plain_key, with_optional
-from costmodel._input.quantities import Natural
+from costmodel._inputs.model import AnyCase, Model, one_or_more, plain_key, with_optional
+from costmodel._inputs.quantities import Natural
 from costmodel._waits.policies import AnyPolicy
 
 ToolKind = Annotated[Literal["act", "observe", "wait", "other"], AnyCase]
@@ -30,9 +29,9 @@ class Call(Model):
     """The words that follow a command-line driver's `command`."""
     image_file: str | None = None
     """Where the call leaves a screenshot."""
-    image_link: Pick | None = None
+    image_link: Selector | None = None
     """Where its answer names the file instead."""
-    capture: dict[str, Pick] = Field(default_factory=dict)
+    capture: dict[str, Selector] = Field(default_factory=dict)
     """Taken from its answer, for the later calls of the episode."""
 
     @classmethod
@@ -93,7 +92,7 @@ class Batch(Model):
     steps: str = "steps"
     reports: str = "steps"
     checks: tuple[str, ...] = ()
-    done: tuple[Pick, ...] = ()
+    done: tuple[Selector, ...] = ()
     found: str | None = None
     state: str | None = None
 
@@ -115,7 +114,7 @@ class State(Model):
     path: str | None = None
     pattern: Pattern | None = None
     """Found in the text of a result that has the state."""
-    file: Pick | None = None
+    file: Selector | None = None
     """The path of a file that holds it."""
 
     @classmethod
@@ -131,7 +130,7 @@ class State(Model):
         return self
 
 
-class Refusal(Pick):
+class Refusal(Selector):
     @classmethod
     def _from_shorthand(cls, data: Any) -> Any:
         return {"pattern": data} if isinstance(data, str) else data
@@ -156,10 +155,10 @@ class Refusals(Model):
 class ReportedWait(Model):
     """What an action's result says of the driver's own wait. The first outcome that holds is taken."""
 
-    timed_out: Pick | None = None
-    no_reaction: Pick | None = None
-    ready: Pick | None = None
-    elapsed_ms: Pick | None = None
+    timed_out: Selector | None = None
+    no_reaction: Selector | None = None
+    ready: Selector | None = None
+    elapsed_ms: Selector | None = None
 
 
 class Bypass(Model):
@@ -219,7 +218,7 @@ class DriverFile(Model):
     setup: tuple[Call, ...] = ()
     teardown: tuple[Call, ...] = ()
     calls: Calls = Field(default_factory=Calls)
-    capture: dict[str, Pick] = Field(default_factory=dict)
+    capture: dict[str, Selector] = Field(default_factory=dict)
     """Taken from each observation, for the actions that are decided on it."""
     tools: dict[str, ToolKind] = Field(default_factory=dict)
     """The kind of span for each tool that a live agent may call, besides those in `calls`."""

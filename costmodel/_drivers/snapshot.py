@@ -2,16 +2,87 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 import yaml
 from pydantic import BeforeValidator
 
-from costmodel._actions.elements import Element
+from costmodel._drivers.actions.elements import Element
 from costmodel._drivers.aria_snapshot import parse_snapshot
-from costmodel._drivers.picks import Content, Pattern, Pick, at_path, fenced
-from costmodel._input.model import Model, one_or_more
+from costmodel._drivers.selectors import Content, Pattern, Selector, at_path, fenced
+from costmodel._inputs.model import Model, one_or_more
+
+# A tree given as numbered rows of text, or as the changes to an earlier such tree.
+
+Named = tuple[str, str, str]
+"""A role in the driver's own words, a name and a value."""
+
+
+@dataclass
+class Rows:
+    numbered: dict[int, Named] = field(default_factory=dict)
+    """Those that can be acted on."""
+    static: list[Named] = field(default_factory=list)
+    exact: bool = True
+    """If not, it may still hold text that has gone."""
+
+
+class Outline(Model):
+    """But for the two patterns and `ref`, each is a key of a look's data."""
+
+    id: str
+    text: str
+    row: Pattern
+    ref: str = "{id}:{row}"
+    since: str = ""
+    changes: str = ""
+    count: str = ""
+    moved: Pattern = "(?!)"
+
+    def rows_in(self, text: str) -> Iterator[tuple[str | None, int | None, Named]]:
+        for row in (match.groupdict() for match in re.finditer(self.row, text, re.MULTILINE)):
+            named = row.get("role") or "", row.get("name") or "", row.get("value") or ""
+            yield row.get("sign"), int(row["row"]) if row.get("row") else None, named
+
+    def read(self, state: Mapping[str, object], earlier: Mapping[str, Rows], whole: bool) -> Rows | None:
+        if self.text in state:
+            rows = list(self.rows_in(str(state[self.text])))
+            numbered = {number: row for _, number, row in rows if number is not None}
+            return Rows(numbered, [row for _, number, row in rows if number is None])
+        if self.changes not in state or not (base := earlier.get(str(state.get(self.since)))):
+            return None
+        after = self.changed(base, str(state[self.changes]))
+        # If the rows do not add up, a reference could be taken for its neighbour's.
+        return None if whole and len(after.numbered) != state.get(self.count) else after
+
+    def changed(self, before: Rows, text: str) -> Rows:
+        """A row's sign is `+` if it is new, `-` if it has gone, and anything else if it has changed."""
+        changes = list(self.rows_in(text))
+        removed = {number for sign, number, _ in changes if sign == "-"}
+        kept = {number: row for number, row in before.numbered.items() if number not in removed}
+        moved = {
+            number: number - int(first) + int(to)
+            for first, last, to in re.findall(self.moved, text)
+            for number in kept
+            if int(first) <= number <= int(last or first)
+        }
+        numbered = {number: row for number, row in kept.items() if number not in moved}
+        after = Rows(numbered | {new: kept[old] for old, new in moved.items()}, list(before.static), before.exact)
+        for sign, number, row in changes:
+            if sign != "-" and number is not None:
+                after.numbered[number] = row
+            elif sign != "-":
+                after.static.append(row)
+                # A changed static row does not say which row it replaces.
+                after.exact &= sign == "+"
+            elif number is None:
+                with suppress(ValueError):
+                    after.static.remove(row)
+        return after
+
 
 Row = tuple[Any, ...]
 """A role in the driver's own words, a name, a value, a reference and whether it is checked. Any may be None."""
@@ -51,7 +122,7 @@ class Snapshot(Model):
     """Its first group is the role of the elements that follow it, where `pattern` gives none."""
     aria: bool = False
     """The text is Playwright's ARIA snapshot, or has one in a fenced block."""
-    partial: Annotated[tuple[Pick, ...], BeforeValidator(one_or_more)] = ()
+    partial: Annotated[tuple[Selector, ...], BeforeValidator(one_or_more)] = ()
     """One of them holds in an answer that left elements out."""
     windows: Listed | None = None
     window_pattern: Pattern | None = None

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, TypeAdapter
 
-from costmodel._errors import DriverError
-from costmodel._input.yaml_loader import Unquoted
+from costmodel._inputs.errors import DriverError
+from costmodel._inputs.yaml_file import Unquoted
 
 PLACEHOLDER = re.compile(r"\{\{(?P<escaped>\w+(?::\w+)?)\}\}|\{(?P<name>\w+)(?::(?P<type>\w+))?\}")
 PARAMETERS = "tool parameters"

@@ -10,10 +10,9 @@ import msgspec
 from msgspec import Raw, Struct
 
 from costmodel._logs.base import MISSING, REPEATED, UNEXPLAINED, LogFile, LogFormat, Logged, word_of
-from costmodel._logs.clock import steady
 from costmodel._logs.parallel import in_turn
-from costmodel._logs.thread import date_of, seconds, share_time, tool_span
-from costmodel._models.modifiers import modifiers_of
+from costmodel._logs.thread import date_of, seconds, share_time, steady, tool_span
+from costmodel._models.rates import modifiers_of
 from costmodel._models.usage import Charge, Usage, anthropic_usage, counts_something
 from costmodel._trace.content import Content, measure
 from costmodel._trace.records import Amount, Count, Event, Span, Tokens, keyword

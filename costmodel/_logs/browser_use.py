@@ -11,9 +11,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from costmodel._logs.base import MISSING, REPEATED, LogFile, LogFormat, Logged
-from costmodel._logs.clock import steady
 from costmodel._logs.parallel import in_turn
-from costmodel._logs.thread import date_of, share_time, tool_span
+from costmodel._logs.thread import date_of, share_time, steady, tool_span
 from costmodel._models.usage import Charge, Usage
 from costmodel._trace.content import measure
 from costmodel._trace.records import Amount, Count, Event, Span, Tokens

@@ -13,7 +13,7 @@ from costmodel._logs.base import REPEATED, UNEXPLAINED, UNKNOWN_TYPE, LogFile, L
 from costmodel._logs.copies import without_copies
 from costmodel._logs.parallel import with_progress
 from costmodel._logs.thread import Thread, join, seconds
-from costmodel._models.modifiers import modifiers_of
+from costmodel._models.rates import modifiers_of
 from costmodel._models.usage import Usage, counts_something, openai_usage
 from costmodel._trace.content import Content
 from costmodel._trace.records import Span, Tokens, keyword

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
-from costmodel._limits import LINE_BYTES, LOG_BYTES
+from costmodel._inputs.limits import LINE_BYTES, LOG_BYTES
 
 _CODECS = {".zst": "zstd", ".gz": "gzip", ".bz2": "bz2"}
 _BUFFER_BYTES = 1 << 18

@@ -6,8 +6,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
-from costmodel._errors import InputError
-from costmodel._files import is_stream
+from costmodel._inputs.errors import InputError
+from costmodel._inputs.files import is_stream
 from costmodel._logs import (
     atif,
     browser_use,

@@ -8,13 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from costmodel._limits import SPAN_NESTING
+from costmodel._inputs.limits import SPAN_NESTING
 from costmodel._logs import otel_names as names
 from costmodel._logs.base import REPEATED, UNEXPLAINED, LogFile, LogFormat, Logged
 from costmodel._logs.otel_files import Exported, recognises, spans_in
 from costmodel._logs.parallel import in_turn
 from costmodel._logs.thread import date_of, tool_span
-from costmodel._models.modifiers import modifiers_of
+from costmodel._models.rates import modifiers_of
 from costmodel._models.usage import Usage
 from costmodel._trace.content import measure
 from costmodel._trace.records import Span, Tokens, keyword

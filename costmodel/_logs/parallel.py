@@ -7,10 +7,9 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from costmodel._cores import on_each_core
 from costmodel._logs.base import LogFile, Logged, Usages
 from costmodel._models.usage import Usage
-from costmodel._progress import tell
+from costmodel._progress import on_each_core, tell
 from costmodel._trace.records import Span
 
 _Job = TypeVar("_Job")

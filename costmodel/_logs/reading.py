@@ -9,13 +9,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from costmodel._errors import InputError
-from costmodel._files import is_mac_sidecar, unreadable
+from costmodel._inputs.errors import InputError
+from costmodel._inputs.files import is_mac_sidecar, unreadable
 from costmodel._logs.base import LogFile, LogFormat, Logged, Omissions, inflected
-from costmodel._logs.clock import drop_stalls
 from costmodel._logs.copies import without_copies
 from costmodel._logs.files import LOG_LIKE_NAMES, READ_NAMES, TEXT_ENDINGS
 from costmodel._logs.formats import BrokenFile, UnknownFormat, recognise
+from costmodel._logs.thread import drop_stalls
 from costmodel._trace.merging import labelled_runs, merge
 from costmodel._trace.pricing import PriceBook
 from costmodel._trace.records import Episode, EpisodeEnd, EpisodeStart, Event, Span, Trace, Variant

@@ -7,7 +7,7 @@ simulator, the closed form and the fit share one formula.
 
 from typing import Any, NamedTuple
 
-from costmodel._models.tokens import Buckets
+from costmodel._models.rates import Buckets
 
 _THOUSAND_BY_THOUSAND = 1e6
 

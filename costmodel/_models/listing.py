@@ -8,10 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import asdict
 
-from costmodel._errors import suggest
-from costmodel._models.modifiers import Modifiers
-from costmodel._models.rates import Rates, Tier
-from costmodel._models.tokens import Buckets
+from costmodel._inputs.errors import suggest
+from costmodel._models.rates import Buckets, Modifiers, Rates, Tier
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, ModelPrice

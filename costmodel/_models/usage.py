@@ -16,8 +16,7 @@ import msgspec
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
-from costmodel._models.modifiers import Modifiers, modifiers_of
-from costmodel._models.tokens import Count, Tokens
+from costmodel._models.rates import Count, Modifiers, Tokens, modifiers_of
 
 Reported = Mapping[str, object] | bytes | Raw | None
 

@@ -9,9 +9,9 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import PlainValidator
 
-from costmodel._errors import suggest
-from costmodel._input.model import BadKey, plain_keys
-from costmodel._input.quantities import AMOUNT, POSITIVE, SECONDS, SHARE, TOKENS, Quantity
+from costmodel._inputs.errors import suggest
+from costmodel._inputs.model import BadKey, plain_keys
+from costmodel._inputs.quantities import AMOUNT, POSITIVE, SECONDS, SHARE, TOKENS, Quantity
 
 _Z_95 = 1.6448536269514722
 DISTRIBUTION_KEYS = frozenset({"median", "p95", "uniform", "samples"})

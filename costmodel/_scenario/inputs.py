@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, FiniteFloat, PlainValidator, model_validator
 
-from costmodel._input.model import AnyCase, Model, plain_key
-from costmodel._input.quantities import Interval, Quantity, Seconds, Share, Whole
-from costmodel._limits import ACTIONS
+from costmodel._inputs.limits import ACTIONS
+from costmodel._inputs.model import AnyCase, Model, plain_key
+from costmodel._inputs.quantities import Interval, Quantity, Seconds, Share, Whole
 from costmodel._scenario.distributions import (
     Varying,
     VaryingAmount,

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from costmodel._errors import InputError, suggest
-from costmodel._input.model import BadKey, plain_key, plain_keys
-from costmodel._limits import MERGED_VALUES, STEPS
+from costmodel._inputs.errors import InputError, suggest
+from costmodel._inputs.limits import MERGED_VALUES, STEPS
+from costmodel._inputs.model import BadKey, plain_key, plain_keys
 from costmodel._scenario.distributions import DISTRIBUTION_KEYS
 from costmodel._scenario.model_inputs import CONTEXT_KEYS
 from costmodel._waits.policies import spell_out

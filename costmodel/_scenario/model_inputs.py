@@ -6,16 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
-from costmodel._errors import InputError, suggest
-from costmodel._input.model import Model
-from costmodel._input.quantities import Amount, Natural, Positive, Seconds, TokenCount, Whole
+from costmodel._inputs.errors import InputError, suggest
+from costmodel._inputs.model import Model
+from costmodel._inputs.quantities import Amount, Natural, Positive, Seconds, TokenCount, Whole
 from costmodel._models.context import Caching
-from costmodel._models.images import ImageRule
 from costmodel._models.latency import Terms
 from costmodel._models.listing import Listing, resolve_model
-from costmodel._models.modifiers import modifiers_of
-from costmodel._models.rates import Rates, Tier
-from costmodel._models.vendors import FIVE_MINUTES_S, ONE_HOUR_S, CacheRule, cache_rule, image_rule, image_rules
+from costmodel._models.rates import Rates, Tier, modifiers_of
+from costmodel._models.vendors import (
+    FIVE_MINUTES_S,
+    ONE_HOUR_S,
+    CacheRule,
+    ImageRule,
+    cache_rule,
+    image_rule,
+    image_rules,
+)
 from costmodel._scenario.distributions import VaryingPositive, VaryingSeconds, VaryingShare, VaryingTokens
 
 CONTEXT_KEYS = ("input_tokens_per_s", "input_slowdown_s", "output_slowdown_s")

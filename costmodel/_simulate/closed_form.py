@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from costmodel._limits import SIMULATED_ACTIONS
+from costmodel._inputs.limits import SIMULATED_ACTIONS
 from costmodel._models.latency import work_of
 from costmodel._scenario.distributions import Distribution
 from costmodel._scenario.inputs import Inputs, looks_by
 from costmodel._scenario.loading import ScenarioVariant
 from costmodel._scenario.model_inputs import CONTEXT_KEYS, Billing
-from costmodel._simulate.draws import Draws
-from costmodel._simulate.reactions import draw_reaction
+from costmodel._simulate.draws import Draws, draw_reaction
 from costmodel._trace.totals import TOKENS, Totals
 from costmodel._waits.reaction import ProbeTimes
 

@@ -5,10 +5,9 @@ from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
-from costmodel import _limits
-from costmodel._cores import on_each_core
-from costmodel._input.quantities import Quantity
-from costmodel._progress import counting
+from costmodel._inputs import limits as _limits
+from costmodel._inputs.quantities import Quantity
+from costmodel._progress import counting, on_each_core
 from costmodel._scenario.distributions import typical
 from costmodel._scenario.loading import ScenarioVariant
 from costmodel._simulate import closed_form

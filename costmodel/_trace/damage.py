@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from costmodel._terminal import counted
+from costmodel._show.words import counted
 from costmodel._trace.records import Episode, Span, Trace, Variant
 
 _ENCODER = msgspec.json.Encoder()

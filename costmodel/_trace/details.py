@@ -5,9 +5,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct, defstruct
 
-from costmodel._limits import NESTING
-from costmodel._trace.disturbances import DISTURBANCES
-from costmodel._trace.records import Amount, Event, Header, Moment, Record, Size, Variant
+from costmodel._inputs.limits import NESTING
+from costmodel._trace.records import DISTURBANCES, Amount, Event, Header, Moment, Record, Size, Variant
 
 _Positive = Annotated[float, Meta(gt=0, le=1e12)]
 _VERDICTS = ("gui_only", "undisturbed", "timed_out", "monitored", "completed")

@@ -5,10 +5,10 @@ from datetime import UTC, date, datetime, time
 from typing import NamedTuple
 
 from costmodel._models.listing import Listing, resolve_model
-from costmodel._models.modifiers import Modifiers
+from costmodel._models.rates import Modifiers
 from costmodel._models.usage import Usage
 from costmodel._models.vendors import output_limit
-from costmodel._terminal import counted
+from costmodel._show.words import counted
 from costmodel._trace.records import Span
 
 

@@ -11,11 +11,21 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from costmodel import __version__
-from costmodel._models.modifiers import Modifiers
-from costmodel._models.rates import Rates
-from costmodel._models.tokens import Amount as Amount
-from costmodel._models.tokens import Count as Count
-from costmodel._models.tokens import Tokens as Tokens
+from costmodel._models.rates import Amount as Amount
+from costmodel._models.rates import Count as Count
+from costmodel._models.rates import Modifiers, Rates
+from costmodel._models.rates import Tokens as Tokens
+
+# The counts of a `checks` event, which are also columns of a trials CSV.
+
+WINDOW_COUNTS = ("focus_switches", "windows_raised", "popups")
+POINTER_COUNTS = ("cursor_moves", "cursor_travel_px")
+KEY_COUNTS = ("keys_typed", "keys_lost", "keys_misdirected")
+DISTURBANCES = (*WINDOW_COUNTS, *POINTER_COUNTS, *KEY_COUNTS)
+SCREEN_HARMS = (*WINDOW_COUNTS, "cursor_moves")
+HARMS = (*SCREEN_HARMS, "keys_lost", "keys_misdirected")
+"""The counts of which a single one disturbs the user."""
+
 
 FORMAT = "costmodel-run"
 FORMAT_VERSION = 1
@@ -122,6 +132,45 @@ class PromptChange(Struct, frozen=True, omit_defaults=True, gc=False):
     """Its place in the request, counted from 1."""
 
 
+PartKind = Literal["tools", "system", "user", "output", "result", "image"]
+
+
+class Part(Struct, frozen=True, omit_defaults=True, gc=False):
+    """One piece of a prompt. Its text and pixels are not kept.
+
+    All the tool definitions are one part. Each other content block is one too: `user` is text that the person or the
+    agent's own code wrote, `output` is what the model wrote earlier, and `result` is the text of a tool's result. An
+    image is a part of its own, after the result that holds it.
+    """
+
+    kind: PartKind
+    hash: str
+    """The same for two parts that the model could not tell apart."""
+    text_bytes: Count = 0
+    size: Size | None = None
+    """An image's width and height in pixels."""
+    nested: bool = False
+    """It is inside the content block that the part before it began, as an image in a tool's result is."""
+
+
+class Mark(Struct, frozen=True, omit_defaults=True, gc=False):
+    """Where a request asks the vendor to cache the prompt so far."""
+
+    parts: Count
+    """How many of the prompt's parts lie before it."""
+    lifetime_s: Amount | None = None
+    """None for the vendor's default."""
+
+
+class SentPrompt(Struct, frozen=True, omit_defaults=True, gc=False):
+    """A model call's prompt, as what it adds to the last one that was stored for the same agent in the same episode."""
+
+    kept: Count = 0
+    """How many parts it shares with the start of that one."""
+    added: tuple[Part, ...] = ()
+    marks: tuple[Mark, ...] = ()
+
+
 class Span(_Record, tag="span", gc=False):
     episode: int
     step: Count
@@ -159,6 +208,8 @@ class Span(_Record, tag="span", gc=False):
     """Known only where the model's requests were seen."""
     arguments_hash: Count | None = None
     """Of a logged action, to tell when it was repeated."""
+    prompt: SentPrompt | None = None
+    """Known only where the model's requests were seen."""
 
     @property
     def end_s(self) -> float:

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from costmodel._bundled import bundled
+from costmodel._inputs.bundled import bundled
 from costmodel._trace.records import Kind
 
 Role = tuple[Kind, str | None]

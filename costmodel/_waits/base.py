@@ -5,11 +5,11 @@ from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self, TypeVar, 
 
 import numpy as np
 
-from costmodel._input.model import Model
-from costmodel._signals.base import Signal
+from costmodel._inputs.model import Model
 from costmodel._waits.clock import Clock
 from costmodel._waits.polling import Timetable
 from costmodel._waits.reaction import ProbeTimes, Reaction
+from costmodel._waits.signals.base import Signal
 
 Outcome = Literal["ready", "no_reaction", "timed_out", "elapsed"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)

@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar, Literal, Self
 
-from costmodel._input.quantities import Seconds
+from costmodel._inputs.quantities import Seconds
 from costmodel._waits.base import ELAPSED, Outcome, Policy, Screen, Waited
 from costmodel._waits.clock import Clock
 from costmodel._waits.reaction import ProbeTimes, Reaction

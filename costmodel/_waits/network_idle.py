@@ -2,9 +2,9 @@
 
 from typing import ClassVar, Literal
 
-from costmodel._input.quantities import Interval, Seconds
-from costmodel._signals.requests import Requests
+from costmodel._inputs.quantities import Interval, Seconds
 from costmodel._waits.page_idle import PageIdle
+from costmodel._waits.signals.requests import Requests
 
 
 class NetworkIdle(PageIdle):

@@ -4,12 +4,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from costmodel._input.quantities import Interval, Seconds
-from costmodel._signals.in_page import PageSignal
+from costmodel._inputs.quantities import Interval, Seconds
 from costmodel._waits.base import Outcome, Policy, Screen, Waited, ready_or_capped
 from costmodel._waits.clock import Clock
 from costmodel._waits.polling import Poller, Timetable
 from costmodel._waits.reaction import TIE_S, ProbeTimes, Reaction
+from costmodel._waits.signals.in_page import PageSignal
 
 
 class PageIdle(Policy):

@@ -5,15 +5,15 @@ from typing import Annotated, Any
 
 from pydantic import PlainValidator
 
-from costmodel._errors import InputError, suggest
-from costmodel._input.model import plain_key, plain_keys
-from costmodel._signals.in_page import PageSignal
+from costmodel._inputs.errors import InputError, suggest
+from costmodel._inputs.model import plain_key, plain_keys
 from costmodel._waits.base import Policy
 from costmodel._waits.fixed import Fixed
 from costmodel._waits.network_idle import NetworkIdle
 from costmodel._waits.none import NoWait
 from costmodel._waits.quiet import Quiet
 from costmodel._waits.settle import Settle
+from costmodel._waits.signals.in_page import PageSignal
 from costmodel._waits.stable_frames import StableFrames
 from costmodel._waits.until import Until
 from costmodel._waits.window_poll import WindowPoll

@@ -4,12 +4,12 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from costmodel._input.quantities import Interval, Seconds
-from costmodel._signals.changes import Changes
+from costmodel._inputs.quantities import Interval, Seconds
 from costmodel._waits.base import NO_REACTION, READY, TIMED_OUT, Outcome, Policy, Screen, Waited
 from costmodel._waits.clock import Clock
 from costmodel._waits.polling import Poller, Timetable
 from costmodel._waits.reaction import TIE_S, ProbeTimes, Reaction
+from costmodel._waits.signals.changes import Changes
 
 
 class Quiet(Policy):

@@ -2,10 +2,10 @@
 
 from typing import ClassVar, Literal
 
-from costmodel._input.quantities import Interval, Seconds
-from costmodel._signals.work import Work
+from costmodel._inputs.quantities import Interval, Seconds
 from costmodel._waits.page_idle import PageIdle
 from costmodel._waits.quiet import Quiet
+from costmodel._waits.signals.work import Work
 
 
 class Settle(PageIdle):

@@ -5,13 +5,13 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from costmodel._input.quantities import Interval, Seconds, Share
-from costmodel._limits import FRAMES
-from costmodel._signals.pixels import Pixels, changed_share
+from costmodel._inputs.limits import FRAMES
+from costmodel._inputs.quantities import Interval, Seconds, Share
 from costmodel._waits.base import Outcome, Policy, Screen, Waited, ready_or_capped
 from costmodel._waits.clock import Clock
 from costmodel._waits.polling import Poller, Timetable
 from costmodel._waits.reaction import ProbeTimes, Reaction
+from costmodel._waits.signals.pixels import Pixels, changed_share
 
 
 class StableFrames(Policy):

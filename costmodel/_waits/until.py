@@ -4,7 +4,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from costmodel._input.quantities import Interval, Seconds
+from costmodel._inputs.quantities import Interval, Seconds
 from costmodel._waits.base import ELAPSED, READY, Outcome, Policy, Screen, Waited, ready_or_capped
 from costmodel._waits.clock import Clock
 from costmodel._waits.polling import Poller, Timetable

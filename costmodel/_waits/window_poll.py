@@ -2,12 +2,12 @@
 
 from typing import Any, ClassVar, Literal
 
-from costmodel._input.quantities import Interval, Seconds
-from costmodel._signals.windows import Windows
+from costmodel._inputs.quantities import Interval, Seconds
 from costmodel._waits.base import Outcome, Policy, Screen, Waited, ready_or_capped
 from costmodel._waits.clock import Clock
 from costmodel._waits.polling import Poller, Timetable
 from costmodel._waits.reaction import ProbeTimes, Reaction
+from costmodel._waits.signals.windows import Windows
 
 
 class WindowPoll(Policy):

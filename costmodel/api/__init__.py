@@ -7,7 +7,7 @@
 Every function is synchronous and works inside Jupyter. The names here are the whole public interface.
 """
 
-from costmodel._errors import CostmodelError, DriverError, InputError
+from costmodel._inputs.errors import CostmodelError, DriverError, InputError
 from costmodel.api._calibrate import Calibration, calibrate
 from costmodel.api._dashboard import dashboard
 from costmodel.api._doctor import Checkup, doctor

@@ -1,11 +1,11 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from costmodel._bundled import StrPath
-from costmodel._errors import InputError
-from costmodel._files import check_writable, write_file
+from costmodel._inputs.bundled import StrPath
+from costmodel._inputs.errors import InputError
+from costmodel._inputs.files import check_writable, write_file
+from costmodel._predict.calibration_wording import calibration_document
 from costmodel._trace.records import Trace
-from costmodel._views.calibration import calibration_document
 from costmodel.api._profile import listing_of
 from costmodel.api._report import report
 from costmodel.api._result import Result, frame
@@ -13,7 +13,7 @@ from costmodel.api._result import Result, frame
 if TYPE_CHECKING:
     import pandas as pd
 
-    from costmodel._views.charts.chart import Charts
+    from costmodel._show.chart import Charts
 
 
 class Calibration(Result):
@@ -40,8 +40,8 @@ def _with_what_if(
     trace: Trace, fits: dict[str, dict[str, Any]], asked: str
 ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """A scenario with a pair of variants for each of the trace's that has this advice, and what each pair tries."""
-    from costmodel._analysis.calibration.what_if import what_if
-    from costmodel._analysis.profile.profiling import profile_trace
+    from costmodel._predict.what_if import what_if
+    from costmodel._profile.profiling import profile_trace
 
     change, _, model = (part.strip() for part in asked.partition("="))
     change = change.lower().replace("-", "_")
@@ -78,10 +78,10 @@ def calibrate(
         what_if: The `change` of a piece of `profile`'s advice, or `model=NAME`. It becomes a second variant.
         model: The model of the logged calls that name none.
     """
-    from costmodel._analysis.calibration.from_logs import fit_logged
-    from costmodel._analysis.calibration.from_replays import fit_replayed, is_replay, same_setup
-    from costmodel._analysis.calibration.validation import own_misses
     from costmodel._logs.reading import read_paths
+    from costmodel._predict.from_logs import fit_logged
+    from costmodel._predict.from_replays import fit_replayed, is_replay, same_setup
+    from costmodel._predict.validation import own_misses
     from costmodel._scenario.writing import as_yaml
 
     if out:

@@ -4,32 +4,23 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 
-from costmodel._analysis.chart_data.lanes import cost_by_call, lanes_of
-from costmodel._analysis.chart_data.parts import (
-    Stack,
-    billed_parts,
-    median_episode,
-    priced_parts,
-    spread_of,
-    time_parts,
-    varies,
-)
-from costmodel._analysis.chart_data.race import measured_races, modelled_races
-from costmodel._errors import InputError
-from costmodel._input.model import checked
+from costmodel._inputs.errors import InputError
+from costmodel._inputs.model import checked
+from costmodel._predict import search_charts as search
+from costmodel._predict.grid import GridAxis, Surface, along
+from costmodel._predict.races import measured_races, modelled_races, wait_curves
+from costmodel._predict.scores import EPISODES_AT_A_POINT, scorer
+from costmodel._predict.sensitivity import rank_inputs
+from costmodel._profile import episode_charts as episodes
+from costmodel._profile.lanes import cost_by_call, lanes_of
+from costmodel._profile.parts import Stack, billed_parts, median_episode, priced_parts, spread_of, time_parts, varies
+from costmodel._profile.variant_charts import basis_note, spread_chart, stack_chart
 from costmodel._scenario.loading import ScenarioVariant, load_scenario
-from costmodel._simulate.grid import GridAxis, Surface
-from costmodel._simulate.grid_lines import along
+from costmodel._show.chart import Chart, Charts
+from costmodel._show.document import Row
 from costmodel._simulate.predict import EPISODES, spell_out
-from costmodel._simulate.races import wait_curves
-from costmodel._simulate.scores import EPISODES_AT_A_POINT, scorer
-from costmodel._simulate.sensitivity import rank_inputs
 from costmodel._trace.records import Episode, Trace, Variant
 from costmodel._trace.totals import Totals, totals_of
-from costmodel._views.charts import episodes, search
-from costmodel._views.charts.chart import Chart, Charts
-from costmodel._views.charts.variants import basis_note, spread_chart, stack_chart
-from costmodel._views.document import Row
 
 _KEYS = {"time": "time_s", "cost": "cost_usd"}
 MOST_ACTIONS_SEARCHED = 300

@@ -4,9 +4,9 @@ import sys
 import time
 from collections.abc import Callable
 
-from costmodel._errors import DriverError, InputError
-from costmodel._input.model import checked
-from costmodel._input.quantities import Quantity
+from costmodel._inputs.errors import DriverError, InputError
+from costmodel._inputs.model import checked
+from costmodel._inputs.quantities import Quantity
 
 _HOST = "127.0.0.1"
 _PORT = Quantity("give a port from 1 to 65535, or 0 for any free one", most=65535, whole=True)

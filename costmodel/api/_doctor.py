@@ -1,9 +1,9 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from costmodel._bundled import StrPath
-from costmodel._errors import InputError
-from costmodel._views.doctor import doctor_brief, doctor_document
+from costmodel._doctor.wording import doctor_brief, doctor_document
+from costmodel._inputs.bundled import StrPath
+from costmodel._inputs.errors import InputError
 from costmodel.api._result import Result
 
 if TYPE_CHECKING:

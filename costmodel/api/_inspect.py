@@ -4,18 +4,18 @@ from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from costmodel._actions.elements import Element, Expect, Target, tidy
-from costmodel._bundled import StrPath, locate
-from costmodel._errors import InputError
-from costmodel._files import check_writable, read_file, write_file
-from costmodel._input.model import checked
-from costmodel._input.quantities import WHOLE
-from costmodel._input.yaml_file import yaml_text
-from costmodel._limits import YAML_BYTES
-from costmodel._live.task_text import in_one_line, with_expects
-from costmodel._secrets import hide
-from costmodel._views.document import Row
-from costmodel._views.inspection import inspection_document
+from costmodel._drivers.actions.elements import Element, Expect, Target, tidy
+from costmodel._inputs.bundled import StrPath, locate
+from costmodel._inputs.errors import InputError
+from costmodel._inputs.files import check_writable, read_file, write_file
+from costmodel._inputs.limits import YAML_BYTES
+from costmodel._inputs.model import checked
+from costmodel._inputs.quantities import WHOLE
+from costmodel._inputs.secrets import hide
+from costmodel._inputs.yaml_file import yaml_text
+from costmodel._replay.inspection_wording import inspection_document
+from costmodel._replay.task_text import in_one_line, with_expects
+from costmodel._show.document import Row
 from costmodel.api._result import Result
 
 if TYPE_CHECKING:
@@ -81,10 +81,10 @@ def inspect(
         own_desktop: On Linux, use the current desktop and not a private one.
         progress: Called, from another thread, with a line of text and whether it outlasts the next line.
     """
-    from costmodel._live.replay.inspection import Inspector
-    from costmodel._live.replay.request import Request
-    from costmodel._live.task import load_task, task_at
-    from costmodel._live.worker import run_on_worker
+    from costmodel._replay.inspection import Inspector
+    from costmodel._replay.request import Request
+    from costmodel._replay.task import load_task, task_at
+    from costmodel._replay.worker import run_on_worker
 
     whole = task_at(str(task)) if "://" in str(task) else load_task(task, needs_steps=False)
     count = len(whole.steps) * bool(out) if after is None else int(checked("--after", after, WHOLE))

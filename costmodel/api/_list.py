@@ -1,10 +1,10 @@
 from pathlib import Path
 from typing import Any
 
-from costmodel._bundled import bundled
-from costmodel._input.yaml_file import read_mapping
-from costmodel._views.listing import listing_brief, listing_document
+from costmodel._inputs.bundled import bundled
+from costmodel._inputs.yaml_file import read_mapping
 from costmodel._waits.policies import POLICIES, PRESETS, parse_policy
+from costmodel.api._listing_wording import listing_brief, listing_document
 from costmodel.api._result import Result
 
 

@@ -7,28 +7,28 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
 
-from costmodel._analysis.ranking import leaders, with_ratios
-from costmodel._analysis.run_summary import episode_rows
-from costmodel._analysis.steps import step_rows
-from costmodel._bundled import StrPath
-from costmodel._errors import InputError
-from costmodel._files import check_writable, write_file
+from costmodel._compare.ranking import leaders, with_ratios
+from costmodel._inputs.bundled import StrPath
+from costmodel._inputs.errors import InputError
+from costmodel._inputs.files import check_writable, write_file
 from costmodel._models.listing import Listing, resolve_model
+from costmodel._profile.budgets_wording import budget_blocks
+from costmodel._profile.export import encoder_for
+from costmodel._profile.run_brief import run_brief
+from costmodel._profile.run_summary import episode_rows
+from costmodel._profile.run_wording import episode_names, run_document
+from costmodel._profile.steps import step_rows
 from costmodel._progress import reporting_to
+from costmodel._show.document import Block, Note, Row, as_shown
+from costmodel._show.formats import Format
 from costmodel._trace.records import Trace
-from costmodel._views.budgets import budget_blocks
-from costmodel._views.document import Block, Note, Row, as_shown
-from costmodel._views.export import encoder_for
-from costmodel._views.formats import Format
-from costmodel._views.run import episode_names, run_document
-from costmodel._views.run_brief import run_brief
 from costmodel.api._result import Result, frame, several
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from costmodel._analysis.profile.budgets import BudgetCheck
-    from costmodel._views.charts.chart import Charts
+    from costmodel._profile.budgets import BudgetCheck
+    from costmodel._show.chart import Charts
 
 
 def _command(advice: Row, arguments: Sequence[str] | None) -> str | None:
@@ -53,7 +53,7 @@ class Profile(Result):
         _budgets: Sequence["BudgetCheck"] = (),
     ) -> None:
         # Imported here, so that a prediction does not pay for it.
-        from costmodel._analysis.profile.profiling import profile_trace
+        from costmodel._profile.profiling import profile_trace
 
         variants = with_ratios(profile_trace(trace, other_model))
         for variant in variants:
@@ -122,8 +122,8 @@ class Profile(Result):
         return profile_charts(self._data, self._trace)
 
     def _answer(self) -> list[str]:
-        from costmodel._analysis.worst_steps import worst_steps
-        from costmodel._views.answers import run_answer
+        from costmodel._profile.answers import run_answer
+        from costmodel._profile.worst_steps import worst_steps
 
         worst = worst_steps(self._data.get("steps") or step_rows(self._trace), self._data["variants"])
         starts = [structs.asdict(episode.start) for episode in self._trace.episodes.values()]
@@ -137,13 +137,13 @@ class Profile(Result):
         return super()._render(format, width, detail or self._detail)
 
     def _page(self) -> list[Block]:
-        from costmodel._views.bases import run_inputs
+        from costmodel._profile.bases import run_inputs
 
         shown = [block for block in super()._page() if not (isinstance(block, Note) and block.commands)]
         return shown + run_inputs(self._data["variants"])
 
     def _span_rows(self) -> list[dict[str, Any]]:
-        from costmodel._analysis.profile.profiling import costed_span_rows
+        from costmodel._profile.profiling import costed_span_rows
 
         return costed_span_rows(self._trace)
 
@@ -189,8 +189,8 @@ def profile(
         budget: Limits such as `mean_cost=0.20` or `p95_time=30s`. `within_budget` says whether all are met.
         progress: Called during a long read with a line of text, and whether that line should last.
     """
-    from costmodel._analysis.profile.budgets import check_budgets, parse_budget
     from costmodel._logs.reading import read_by_folder, read_paths
+    from costmodel._profile.budgets import check_budgets, parse_budget
 
     budgets, other_model = [parse_budget(text) for text in several(budget)], listing_of(compare_model)
     listing_of(model)

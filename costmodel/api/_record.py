@@ -3,8 +3,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from costmodel._bundled import StrPath
-from costmodel._errors import InputError
+from costmodel._inputs.bundled import StrPath
+from costmodel._inputs.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -66,9 +66,9 @@ def record(
     if repeat != 1:
         raise InputError("--repeat needs --agent; in front of a driver, each session of the agent is a run")
     # Imported here so that the commands that start no driver do not pay for them.
-    from costmodel._live.mcp_proxy.options import read_options
-    from costmodel._live.mcp_proxy.proxy import serve
-    from costmodel._live.worker import run_on_worker
+    from costmodel._record.mcp_proxy.options import read_options
+    from costmodel._record.mcp_proxy.proxy import serve
+    from costmodel._replay.worker import run_on_worker
 
     switches = {"late_check": late_check, "overwrite": overwrite, "close_apps": close_apps, "monitor": monitor}
     options = read_options(
@@ -92,8 +92,8 @@ def _record_agent(
     overwrite: bool,
     close_apps: bool,
 ) -> Recording:
-    from costmodel._live.model_proxy.session import AgentOptions, read_prices, record_agent
-    from costmodel._live.worker import run_on_worker
+    from costmodel._record.model_proxy.session import AgentOptions, read_prices, record_agent
+    from costmodel._replay.worker import run_on_worker
 
     if isinstance(command, str) or not command or not command[0]:
         raise InputError("give the agent's command word by word, such as: -- python agent.py")

@@ -4,28 +4,27 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from costmodel._bundled import StrPath
-from costmodel._errors import InputError, suggest
-from costmodel._files import is_mac_sidecar
-from costmodel._input.model import checked, plain_key
-from costmodel._input.quantities import SECONDS, SHARE, Quantity
-from costmodel._limits import REPEATS
-from costmodel._trace.copies import read_each_once
-from costmodel._trace.merging import files_in
+from costmodel._compare import before_after_wording as before_after
+from costmodel._compare.verdict_wording import answer, check_sentence, regression_document
+from costmodel._inputs.bundled import StrPath
+from costmodel._inputs.errors import InputError, suggest
+from costmodel._inputs.files import is_mac_sidecar
+from costmodel._inputs.limits import REPEATS
+from costmodel._inputs.model import checked, plain_key
+from costmodel._inputs.quantities import SECONDS, SHARE, Quantity
+from costmodel._show.document import Block, Row, as_shown
+from costmodel._show.formats import Format
+from costmodel._trace.merging import files_in, read_each_once
 from costmodel._trace.records import Trace
 from costmodel._trace.run_file import is_run_file
-from costmodel._views import before_after
-from costmodel._views.document import Block, Row, as_shown
-from costmodel._views.formats import Format
-from costmodel._views.regression import answer, check_sentence, regression_document
 from costmodel.api._result import Result, frame, with_ends
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from costmodel._analysis.regression.stored import StoredRuns
-    from costmodel._live.replay.lineup import Launch
-    from costmodel._views.charts.chart import Charts
+    from costmodel._compare.stored import StoredRuns
+    from costmodel._replay.schedule import Launch
+    from costmodel._show.chart import Charts
 
 _DEFAULT_MARGIN = 0.05
 _PAIRS = Quantity("give a whole number, 2 or more", least=2, whole=True)
@@ -83,13 +82,13 @@ class Comparison(Result):
     def render(self, format: Format | Literal["junit"] = "table", *, detail: bool = False) -> str:
         """What the command prints with that `--format`, and with `--detail` or without it."""
         if format == "junit":
-            from costmodel._views.junit import as_junit
+            from costmodel._compare.verdict_wording import as_junit
 
             return as_junit(as_shown(self._data), self._sentence, self._answer(), self.render(detail=True))
         return super().render(format, detail=detail)
 
     def _charts(self) -> "Charts":
-        from costmodel._views.charts.regression import regression_charts
+        from costmodel._compare.charts import regression_charts
 
         return regression_charts(self._data)
 
@@ -100,7 +99,7 @@ class Comparison(Result):
         return answer(as_shown(self._data))
 
     def _page(self) -> list[Block]:
-        from costmodel._views.bases import regression_inputs
+        from costmodel._profile.bases import regression_inputs
 
         return super()._page() + regression_inputs(self._data)
 
@@ -113,7 +112,7 @@ class Comparison(Result):
 
 class _BeforeAndAfter(Comparison):
     def _charts(self) -> "Charts":
-        from costmodel._views.charts.before_after import before_after_charts
+        from costmodel._compare.charts import before_after_charts
 
         return before_after_charts(as_shown(self._data))
 
@@ -139,8 +138,8 @@ def _reading_warnings(*sources: "StoredRuns | None") -> list[str]:
 def _judged(
     first: "StoredRuns", second: "StoredRuns | None", names: tuple[str | None, str | None], margin: float | None
 ) -> Comparison:
-    from costmodel._analysis.regression.stored import cautions, trial_of
-    from costmodel._analysis.regression.verdict import judge
+    from costmodel._compare.stored import cautions, trial_of
+    from costmodel._compare.verdict import judge
 
     trial = trial_of(first, second, *names)
     if margin is None:
@@ -183,13 +182,13 @@ def regress(
 
     The other arguments are those of `replay`.
     """
-    from costmodel._analysis.regression.sequential import LEAST_PAIRS, MOST_PAIRS, PAIRS_AT_A_TIME
-    from costmodel._analysis.regression.stored import SIDES, StoredRuns, trial_of
-    from costmodel._analysis.regression.verdict import is_settled
-    from costmodel._live.replay.lineup import in_pairs, more_pairs
-    from costmodel._live.replay.request import Request
-    from costmodel._live.replay.storing import run_launches
-    from costmodel._live.task import load_task
+    from costmodel._compare.sequential import LEAST_PAIRS, MOST_PAIRS, PAIRS_AT_A_TIME
+    from costmodel._compare.stored import SIDES, StoredRuns, trial_of
+    from costmodel._compare.verdict import is_settled
+    from costmodel._replay.request import Request
+    from costmodel._replay.runner import run_launches
+    from costmodel._replay.schedule import in_pairs, more_pairs
+    from costmodel._replay.task import load_task
 
     sequential = pairs is None or pairs is _AS_NEEDED
     if budget is not None and not sequential:
@@ -216,7 +215,7 @@ def regress(
 
 
 def _read(given: StrPath) -> "StoredRuns":
-    from costmodel._analysis.regression.stored import StoredRuns
+    from costmodel._compare.stored import StoredRuns
 
     path = Path(given)
     files = [each for each in path.rglob("*.jsonl") if not is_mac_sidecar(each)] if path.is_dir() else [path]
@@ -249,9 +248,9 @@ def compare(
         on: What the verdict is about: `time`, `cost`, `calls` or `device`. By default `device` for replays and
             recordings of a driver, and `time` for logs and recordings of an agent.
     """
-    from costmodel._analysis.regression.before_after import judge_change
-    from costmodel._analysis.regression.observations import observed
-    from costmodel._analysis.regression.stored import same_runs
+    from costmodel._compare.before_after import judge_change
+    from costmodel._compare.observations import observed
+    from costmodel._compare.stored import same_runs
 
     measure = None if on is None else plain_key(on)
     if measure is not None and measure not in _MEASURES:

@@ -1,10 +1,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from costmodel._bundled import StrPath
-from costmodel._input.model import checked
-from costmodel._input.quantities import NATURAL, SECONDS
-from costmodel._limits import REPEATS
+from costmodel._inputs.bundled import StrPath
+from costmodel._inputs.limits import REPEATS
+from costmodel._inputs.model import checked
+from costmodel._inputs.quantities import NATURAL, SECONDS
 from costmodel.api._profile import Profile
 from costmodel.api._result import several
 
@@ -49,10 +49,10 @@ def replay(
         progress: Called, from another thread, with a line of text and whether it outlasts the next line.
     """
     # Imported here so that the commands that start no driver do not pay for them.
-    from costmodel._live.replay.lineup import in_rounds
-    from costmodel._live.replay.request import Request
-    from costmodel._live.replay.storing import run_launches
-    from costmodel._live.task import load_task
+    from costmodel._replay.request import Request
+    from costmodel._replay.runner import run_launches
+    from costmodel._replay.schedule import in_rounds
+    from costmodel._replay.task import load_task
 
     think_s = None if think is None else checked("think", think, SECONDS)
     rounds = int(checked("repeat", repeat, NATURAL))

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
-from costmodel._bundled import StrPath
-from costmodel._errors import CostmodelError
+from costmodel._inputs.bundled import StrPath
+from costmodel._inputs.errors import CostmodelError
 
 
 def usable_waits(task: StrPath, driver: StrPath, waits: Sequence[str]) -> list[str]:
     """Those under which that driver can take that task. None, if it is not installed or is for another system."""
     from costmodel._drivers.driver_file import load_driver
     from costmodel._drivers.program import find_program
-    from costmodel._live.replay.desktop import missing_packages
-    from costmodel._live.replay.request import Request
-    from costmodel._live.task import load_task
+    from costmodel._replay.desktop import missing_packages
+    from costmodel._replay.request import Request
+    from costmodel._replay.task import load_task
 
     loaded, spec = load_task(task), load_driver(driver)
 

@@ -1,27 +1,27 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from costmodel._analysis.calibration.intervals import intervals
-from costmodel._analysis.ranking import leaders, with_ratios
-from costmodel._analysis.run_summary import span_rows
-from costmodel._analysis.steps import step_rows
-from costmodel._bundled import StrPath
-from costmodel._input.model import checked
-from costmodel._input.quantities import WHOLE
+from costmodel._compare.ranking import leaders, with_ratios
+from costmodel._inputs.bundled import StrPath
+from costmodel._inputs.model import checked
+from costmodel._inputs.quantities import WHOLE
+from costmodel._predict.report_brief import report_brief
+from costmodel._predict.report_wording import report_document
+from costmodel._predict.validation import intervals
+from costmodel._profile.run_summary import span_rows
+from costmodel._profile.steps import step_rows
 from costmodel._scenario.loading import Scenario, load_scenario
 from costmodel._scenario.provenance import input_rows
+from costmodel._show.document import Block
 from costmodel._simulate.predict import EPISODES, predict, predict_all, spell_out
 from costmodel._trace.summary import summarize
 from costmodel._trace.totals import Totals
-from costmodel._views.document import Block
-from costmodel._views.report import report_document
-from costmodel._views.report_brief import report_brief
 from costmodel.api._result import Result, frame, several
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from costmodel._views.charts.chart import Charts
+    from costmodel._show.chart import Charts
 
 
 class Report(Result):
@@ -67,7 +67,7 @@ class Report(Result):
         return report_charts(self._data, self._scenario.variants, self._kept)
 
     def _answer(self) -> list[str]:
-        from costmodel._views.answers import report_answer
+        from costmodel._profile.answers import report_answer
 
         return report_answer(self._data)
 

@@ -4,18 +4,18 @@ from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from typing import TYPE_CHECKING, Any, get_args
 
-from costmodel._errors import InputError, suggest
-from costmodel._terminal import single_line
-from costmodel._views import formats
-from costmodel._views.document import Block, Note, Row, as_shown
-from costmodel._views.formats import Format
-from costmodel._views.screenful import as_screenful, beyond
+from costmodel._inputs.errors import InputError, suggest
+from costmodel._show import formats
+from costmodel._show.document import Block, Note, Row, as_shown
+from costmodel._show.formats import Format
+from costmodel._show.screenful import as_screenful, beyond
+from costmodel._show.words import single_line
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from costmodel._views.charts.chart import Chart, Charts
+    from costmodel._show.chart import Chart, Charts
 
 Layout = Callable[[Row], list[Block]]
 
@@ -60,7 +60,7 @@ class Result:
 
     def to_html(self) -> str:
         """Its tables and notes as a fragment for a page of your own, with inputs under plain names."""
-        from costmodel._views.page import as_fragment
+        from costmodel._show.page import as_fragment
 
         return as_fragment(self._page())
 
@@ -88,7 +88,7 @@ class Result:
             name: One of `charts`.
             episode: Which one the `timeline` shows. By default each variant's episode of median time.
         """
-        from costmodel._views.charts.figure import as_figure
+        from costmodel._show.figure import as_figure
 
         chart = self._asked_chart(name, episode=episode)
         if chart is None:
@@ -106,7 +106,7 @@ class Result:
             episode: Which one the `timeline` shows.
             steps: The first and last step that the `timeline` shows.
         """
-        from costmodel._views.charts.vega import as_vega
+        from costmodel._show.vega import as_vega
 
         chart = self._asked_chart(name, episode=episode, steps=steps)
         return as_vega(chart) if chart else None
@@ -166,7 +166,7 @@ class Result:
                     return formats.as_text(brief + rest, width)
                 return as_screenful(brief, bool(rest), width)
             case "html":
-                from costmodel._views.page import as_page
+                from costmodel._show.page import as_page
 
                 return as_page(self._page(), self._answer(), [*self._every_chart().values()], self.warnings)
         raise InputError(f"format is {format}; {suggest(format, get_args(Format))}")
@@ -175,7 +175,7 @@ class Result:
         return self.render() + "".join(f"\nwarning: {single_line(warning)}" for warning in self.warnings)
 
     def _repr_html_(self) -> str:
-        from costmodel._views.page import as_fragment
+        from costmodel._show.page import as_fragment
 
         warnings = [Note(f"Warning: {warning}") for warning in self.warnings]
         return as_fragment([*self._document(), *warnings])

@@ -1,17 +1,17 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from costmodel._bundled import StrPath
-from costmodel._errors import InputError, suggest
-from costmodel._input.model import plain_key
-from costmodel._views.document import Block, Heading, Row
-from costmodel._views.score import score_answer
+from costmodel._inputs.bundled import StrPath
+from costmodel._inputs.errors import InputError, suggest
+from costmodel._inputs.model import plain_key
+from costmodel._score.wording import score_answer
+from costmodel._show.document import Block, Heading, Row
 from costmodel.api._result import Result, frame, with_ends
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from costmodel._views.charts.chart import Charts
+    from costmodel._show.chart import Charts
 
 _MEASURES = ("full_pass", "completed")
 
@@ -30,7 +30,7 @@ class Scoreboard(Result):
         return frame(self._data["differences"])
 
     def _charts(self) -> "Charts":
-        from costmodel._views.charts.scores import score_charts
+        from costmodel._score.charts import score_charts
 
         return score_charts(self._data)
 
@@ -38,7 +38,7 @@ class Scoreboard(Result):
         return score_answer(self._data)
 
     def _page(self) -> list[Block]:
-        from costmodel._views.bases import score_inputs
+        from costmodel._profile.bases import score_inputs
 
         title = [] if self._data["board"] else [Heading("Scoreboard")]
         return [*title, *super()._page(), *score_inputs(self._data)]
@@ -65,10 +65,10 @@ def score(*trials: StrPath, by: str | None = None) -> Scoreboard:
         by: What a success is: `full_pass` or `completed`. By default a full pass, unless some variant has a rule
             that was never measured.
     """
-    from costmodel._analysis.scoring.boards import Board
-    from costmodel._analysis.scoring.reading import read_sources
-    from costmodel._analysis.scoring.scoreboard import score_board, score_entries
-    from costmodel._views.score import score_brief, score_document
+    from costmodel._score.boards import Board
+    from costmodel._score.reading import read_sources
+    from costmodel._score.scoreboard import score_board, score_entries
+    from costmodel._score.wording import score_brief, score_document
 
     measure = None if by is None else plain_key(by)
     if measure is not None and measure not in _MEASURES:

@@ -5,10 +5,10 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Literal, Self
 from weakref import WeakSet
 
-from costmodel._live.joining import send_span
-from costmodel._signals.in_page import installer, question, readings_in
-from costmodel._signals.work import Work
+from costmodel._record.joining import send_span
 from costmodel._waits.settle import Settle
+from costmodel._waits.signals.in_page import installer, question, readings_in
+from costmodel._waits.signals.work import Work
 
 if TYPE_CHECKING:
     from playwright.async_api import Page as AsyncPage

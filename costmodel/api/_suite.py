@@ -2,12 +2,12 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from costmodel._bundled import StrPath
-from costmodel._errors import DriverError, InputError
-from costmodel._input.model import checked
-from costmodel._input.quantities import SECONDS
-from costmodel._simulate.scores import EPISODES_AT_A_POINT
-from costmodel._views.suite import suite_answer, suite_brief, suite_document
+from costmodel._evidence.suite_wording import suite_answer, suite_brief, suite_document
+from costmodel._inputs.bundled import StrPath
+from costmodel._inputs.errors import DriverError, InputError
+from costmodel._inputs.model import checked
+from costmodel._inputs.quantities import SECONDS
+from costmodel._predict.scores import EPISODES_AT_A_POINT
 from costmodel.api._calibrate import calibrate
 from costmodel.api._replay import replay
 from costmodel.api._result import Result, frame, several
@@ -16,7 +16,7 @@ from costmodel.api._tune import tune
 if TYPE_CHECKING:
     import pandas as pd
 
-    from costmodel._views.charts.chart import Charts
+    from costmodel._show.chart import Charts
 
 _WAITS = ("settle", "network-idle", "arc")
 _WEB_DRIVERS = ("playwright-mcp", "chrome-devtools-mcp")
@@ -32,7 +32,7 @@ class Suite(Result):
         return frame(self._data["leaderboard"])
 
     def _charts(self) -> "Charts":
-        from costmodel._views.charts.suite import suite_charts
+        from costmodel._evidence.suite_wording import suite_charts
 
         return suite_charts(self._data)
 
@@ -65,8 +65,8 @@ def suite(
         repeat: Episodes for each wait.
         progress: As in `replay`.
     """
-    from costmodel._analysis.suite import STORED, UNTIL, judge
-    from costmodel._live.load import busy_warnings
+    from costmodel._evidence.load import busy_warnings
+    from costmodel._evidence.suite import STORED, UNTIL, judge
 
     warnings = []
     if out is None:
@@ -94,8 +94,8 @@ def suite(
 
 def _cases(out: Path, asked: Sequence[StrPath], latencies_s: Sequence[float]) -> Iterator[tuple[Path, dict[str, Any]]]:
     """Each one's folder, and the arguments of its replays."""
-    from costmodel._analysis.suite import task_groups
-    from costmodel._live.task import load_task
+    from costmodel._evidence.suite import task_groups
+    from costmodel._replay.task import load_task
 
     groups = task_groups()
     for each in asked or groups:
@@ -111,7 +111,7 @@ def _cases(out: Path, asked: Sequence[StrPath], latencies_s: Sequence[float]) ->
 
 
 def _replay_case(folder: Path, settings: dict[str, Any], waits: Sequence[str], drivers: Sequence[StrPath]) -> None:
-    from costmodel._analysis.suite import BEST_FIXED, DRIVERS, TUNED, UNTIL, WAITS
+    from costmodel._evidence.suite import BEST_FIXED, DRIVERS, TUNED, UNTIL, WAITS
 
     def run(part: str, **changes: Any) -> None:
         # A part gets its name only when it is whole, so that a suite that was stopped can go on.

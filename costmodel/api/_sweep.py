@@ -3,25 +3,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from costmodel._bundled import StrPath
-from costmodel._input.model import checked
-from costmodel._input.quantities import WHOLE
+from costmodel._inputs.bundled import StrPath
+from costmodel._inputs.model import checked
+from costmodel._inputs.quantities import WHOLE
+from costmodel._predict.grid import GridAxis, Surface, at_point, break_evens, read_axes, score_grid, scoring
+from costmodel._predict.scores import EPISODES_AT_A_POINT, SCORES
+from costmodel._predict.search_wording import MOST_POINTS_SHOWN, break_even_lines, sweep_brief, sweep_document
+from costmodel._predict.sensitivity import rank_inputs, variance_shares
 from costmodel._scenario.loading import load_scenario
-from costmodel._simulate.break_even import break_evens
-from costmodel._simulate.cluster import scoring
-from costmodel._simulate.grid import GridAxis, Surface, at_point, read_axes, score_grid
+from costmodel._show.document import Block, Row
 from costmodel._simulate.predict import EPISODES
-from costmodel._simulate.scores import EPISODES_AT_A_POINT, SCORES
-from costmodel._simulate.sensitivity import rank_inputs, variance_shares
 from costmodel._trace.summary import figure
-from costmodel._views.document import Block, Row
-from costmodel._views.search import MOST_POINTS_SHOWN, break_even_lines, sweep_brief, sweep_document
 from costmodel.api._result import Result, frame, several
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from costmodel._views.charts.chart import Charts
+    from costmodel._show.chart import Charts
 
 
 class Sweep(Result):
@@ -53,12 +51,12 @@ class Sweep(Result):
         return sweep_charts(self._data, self._axes, self._surfaces)
 
     def _answer(self) -> list[str]:
-        from costmodel._views.labels import input_label
+        from costmodel._predict.labels import input_label
 
         return break_even_lines(self._data, input_label)
 
     def _page(self) -> list[Block]:
-        from costmodel._views.labels import input_label
+        from costmodel._predict.labels import input_label
 
         return sweep_document(self._data, input_label)
 

@@ -2,24 +2,24 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from costmodel._bundled import StrPath
-from costmodel._errors import InputError, suggest
-from costmodel._input.model import checked, plain_key
-from costmodel._input.quantities import AMOUNT, WHOLE
+from costmodel._inputs.bundled import StrPath
+from costmodel._inputs.errors import InputError, suggest
+from costmodel._inputs.model import checked, plain_key
+from costmodel._inputs.quantities import AMOUNT, WHOLE
+from costmodel._predict import tune as tuning
+from costmodel._predict.scores import score
+from costmodel._predict.search_wording import tune_answer, tune_document
 from costmodel._scenario.loading import ScenarioVariant, load_scenario
-from costmodel._simulate import tune as tuning
+from costmodel._show.document import Block, Heading, Row
 from costmodel._simulate.predict import DEFAULT_EPISODES, EPISODES, check_size
-from costmodel._simulate.scores import score
 from costmodel._trace.summary import figure
-from costmodel._views.document import Block, Heading, Row
-from costmodel._views.search import tune_answer, tune_document
 from costmodel._waits.policies import POLICIES
 from costmodel.api._result import Result, frame, several
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from costmodel._views.charts.chart import Charts
+    from costmodel._show.chart import Charts
 
 Objective = Literal["time", "cost", "mix"]
 

@@ -2,10 +2,10 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from costmodel._bundled import StrPath
-from costmodel._errors import InputError
+from costmodel._inputs.bundled import StrPath
+from costmodel._inputs.errors import InputError
+from costmodel._predict.calibration_wording import validation_answer, validation_document
 from costmodel._trace.merging import read_runs
-from costmodel._views.validation import validation_answer, validation_document
 from costmodel._waits.policies import parse_policy
 from costmodel.api._replay import replay
 from costmodel.api._result import Result, frame, several
@@ -13,7 +13,7 @@ from costmodel.api._result import Result, frame, several
 if TYPE_CHECKING:
     import pandas as pd
 
-    from costmodel._views.charts.chart import Charts
+    from costmodel._show.chart import Charts
 
 _USUAL_WAITS = ("none", "fixed:1", "arc", "cua", "phoneshell")
 
@@ -32,7 +32,7 @@ class Validation(Result):
         return bool(self._data["within"])
 
     def _charts(self) -> "Charts":
-        from costmodel._views.charts.agreement import validation_charts
+        from costmodel._evidence.agreement_charts import validation_charts
 
         return validation_charts(self._data)
 
@@ -62,8 +62,8 @@ def validate(
 
     The other arguments are those of `replay`.
     """
-    from costmodel._analysis.calibration.validation import validate_trace
-    from costmodel._live.load import busy_warnings
+    from costmodel._evidence.load import busy_warnings
+    from costmodel._predict.validation import validate_trace
 
     if Path(task).suffix.lower() == ".jsonl" or (Path(task).is_dir() and any(Path(task).glob("*.jsonl"))):
         if wait or think is not None or model or set or out or own_desktop or (driver, str(repeat)) != ("browser", "1"):

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from costmodel import api
-from costmodel._live.model_proxy.conversations import first_change
-from costmodel._live.model_proxy.exchange import Body
-from costmodel._live.model_proxy.gaps import fill_gap
-from costmodel._live.model_proxy.wires.formats import format_of
+from costmodel._record.model_proxy.calls import Body
+from costmodel._record.model_proxy.conversations import first_change
+from costmodel._record.model_proxy.timeline import fill_gap
+from costmodel._record.model_proxy.wires.formats import format_of
 from costmodel._trace.records import PromptChange, Span
 from costmodel._trace.run_file import read_run
 

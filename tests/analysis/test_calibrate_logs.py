@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from costmodel import api
-from costmodel._analysis.calibration.from_logs import fit_logged, recurring
 from costmodel._logs.reading import read_paths
 from costmodel._models.listing import resolve_model
+from costmodel._predict.from_logs import fit_logged, recurring
 from costmodel._trace.records import EpisodeEnd, EpisodeStart, Returned, Span, Tokens, Variant
 from costmodel._trace.run_file import RunWriter
 from tests.analysis.test_advice import talk

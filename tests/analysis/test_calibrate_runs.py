@@ -3,8 +3,8 @@ import math
 import pytest
 
 from costmodel import api
-from costmodel._analysis.calibration.reaction_times import recorded_reaction
-from costmodel._bundled import DATA
+from costmodel._inputs.bundled import DATA
+from costmodel._predict.from_replays import recorded_reaction
 from costmodel._trace.records import Event
 
 RUNS = DATA / "runs"

@@ -1,7 +1,7 @@
 import pytest
 
 from costmodel import api
-from costmodel._bundled import bundled
+from costmodel._inputs.bundled import bundled
 from costmodel._scenario.loading import load_scenario
 
 

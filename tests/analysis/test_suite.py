@@ -4,8 +4,8 @@ from collections import Counter
 import pytest
 
 from costmodel import api
-from costmodel._analysis.suite import STORED, leaderboard, task_groups
-from costmodel._live.task import load_task
+from costmodel._evidence.suite import STORED, leaderboard, task_groups
+from costmodel._replay.task import load_task
 
 
 def row(case, name, device_s, stale_looks):

@@ -8,8 +8,8 @@ import pytest
 from typer.main import get_command
 
 from costmodel import api
-from costmodel._bundled import DATA
 from costmodel._cli.main import build_app
+from costmodel._inputs.bundled import DATA
 
 HOSTILE = """\
 task: {actions: 1}

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from costmodel import api
-from costmodel._bundled import DATA, bundled
+from costmodel._inputs.bundled import DATA, bundled
 
 RUNS = DATA / "runs"
 COMMANDS = [

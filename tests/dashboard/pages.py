@@ -6,7 +6,7 @@ from urllib.parse import parse_qs
 
 from streamlit.testing.v1 import AppTest
 
-from costmodel._bundled import ROOT
+from costmodel._inputs.bundled import ROOT
 
 
 def _words(markup):

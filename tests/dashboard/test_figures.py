@@ -5,12 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from costmodel import api
-from costmodel._analysis.switching import monthly, switch
-from costmodel._bundled import DATA, bundled
-from costmodel._input.yaml_file import parse_yaml
-from costmodel._scenario.flattened import as_content
+from costmodel._inputs.bundled import DATA, bundled
+from costmodel._inputs.yaml_file import parse_yaml
+from costmodel._predict.switching import monthly, switch
 from costmodel._scenario.loading import load_scenario
-from costmodel._scenario.writing import as_yaml
+from costmodel._scenario.writing import as_content, as_yaml
 
 
 def variants(**own):

@@ -14,7 +14,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from costmodel._bundled import ROOT
+from costmodel._inputs.bundled import ROOT
 from tests.dashboard.visiting import PATIENCE_MS, dashboard, download, shows, started, upload
 from tests.logs.builders import prompt, reply, result, save
 

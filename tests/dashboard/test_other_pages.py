@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from costmodel import api
-from costmodel._bundled import DATA, bundled
+from costmodel._inputs.bundled import DATA, bundled
 from tests.dashboard.pages import Page
 from tests.logs.builders import prompt, reply, result
 

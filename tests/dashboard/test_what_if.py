@@ -4,8 +4,8 @@ from urllib.parse import urlencode
 
 import pytest
 
-from costmodel._bundled import DATA
 from costmodel._dashboard import limits
+from costmodel._inputs.bundled import DATA
 from tests.dashboard.pages import Page
 
 SMALL = """

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from costmodel._drivers.processes import family
-from costmodel._live.replay.desktop import start_desktop
+from costmodel._replay.desktop import start_desktop
 
 
 @pytest.fixture(scope="package")

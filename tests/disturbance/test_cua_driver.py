@@ -10,8 +10,8 @@ from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
 from costmodel import api
-from costmodel._live.replay import desktop as private_desktop
-from costmodel._trace.disturbances import HARMS
+from costmodel._replay import desktop as private_desktop
+from costmodel._trace.records import HARMS
 from costmodel._trace.run_file import read_run
 
 pytestmark = pytest.mark.live

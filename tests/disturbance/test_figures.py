@@ -1,13 +1,12 @@
-"""From sightings to events, figures and tables, and the polling that macOS and Windows use."""
+"""From disturbances to events, figures and tables, and the polling that macOS and Windows use."""
 
 import pytest
 
 from costmodel import api
-from costmodel._disturbance.checks import Checks
+from costmodel._disturbance.events import Disturbance, MonitorReport
+from costmodel._disturbance.monitor import Checks
 from costmodel._disturbance.polling import DesktopState, PollingWatcher
-from costmodel._disturbance.sightings import MonitorReport, Sighting
-from costmodel._trace.disturbances import DISTURBANCES
-from costmodel._trace.records import EpisodeEnd, EpisodeStart, Span, Variant
+from costmodel._trace.records import DISTURBANCES, EpisodeEnd, EpisodeStart, Span, Variant
 from costmodel._trace.run_file import RunWriter
 
 ZERO_S = 100
@@ -25,8 +24,10 @@ def profile(path, *reports):
     return api.profile(path, steps=True)
 
 
-def seen(*sightings):
-    return MonitorReport(list(DISTURBANCES), [Sighting(kind, ZERO_S + at_s, *rest) for kind, at_s, *rest in sightings])
+def seen(*disturbances):
+    return MonitorReport(
+        list(DISTURBANCES), [Disturbance(kind, ZERO_S + at_s, *rest) for kind, at_s, *rest in disturbances]
+    )
 
 
 def test_a_disturbance_belongs_to_the_last_act_that_began_before_it(tmp_path):
@@ -71,15 +72,15 @@ def test_polling_counts_each_change_between_samples_and_says_that_it_has_not_bee
         DesktopState("mail", (3, 4), mail | cursor | calculator),
         DesktopState("calculator", (3, 4), {4: "Menu"} | calculator | mail),
     )
-    sightings = watcher.finish().sightings
-    assert [each.kind for each in sightings] == [
+    disturbances = watcher.finish().disturbances
+    assert [each.kind for each in disturbances] == [
         "overlay",
         "popups",
         "windows_raised",
         "focus_switches",
         "cursor_moves",
     ]
-    assert sightings[-1].travel_px == 5
+    assert disturbances[-1].travel_px == 5
     assert "never been run on macOS" in watcher.check().warnings[0]
 
 

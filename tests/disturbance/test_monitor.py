@@ -8,10 +8,9 @@ from collections import Counter
 import psutil
 import pytest
 
-from costmodel._disturbance.checks import Checks
-from costmodel._disturbance.monitor import monitoring
-from costmodel._disturbance.sightings import Setup
-from costmodel._trace.disturbances import DISTURBANCES
+from costmodel._disturbance.events import Setup
+from costmodel._disturbance.monitor import Checks, monitoring
+from costmodel._trace.records import DISTURBANCES
 
 pytestmark = pytest.mark.live
 TYPING = Setup(private=True, typing=True, overlay=None)
@@ -72,7 +71,7 @@ def test_a_driver_may_move_a_second_pointer_of_its_own(desktop, intrude):
         intrude("second_pointer")
         report = monitor.finish()
     assert "cursor_moves" in report.measured
-    assert not Counter(each.kind for each in report.sightings)
+    assert not Counter(each.kind for each in report.disturbances)
     assert "no self-check" in report.warnings[0]
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from costmodel._live.task import load_task
+from costmodel._replay.task import load_task
 from tests.record.conftest import agent as agent
 
 

@@ -9,7 +9,7 @@ import anyio
 import pytest
 
 from costmodel import api
-from costmodel._doctor.tool_list import mismatches
+from costmodel._doctor.trial import mismatches
 from costmodel._drivers import mcp_driver, mcp_results
 from costmodel._drivers.base import Aimed, Expired
 from costmodel._drivers.cli_driver import argv_of
@@ -17,8 +17,8 @@ from costmodel._drivers.described import action_values
 from costmodel._drivers.driver_file import NO_TELEMETRY, load_driver
 from costmodel._drivers.mcp_results import ResultPart, ToolResult
 from costmodel._drivers.processes import family
-from costmodel._errors import Refused
-from costmodel._live.task import Step
+from costmodel._inputs.errors import Refused
+from costmodel._replay.task import Step
 
 HUNCH = """=== Notes — focused window (snapshot #3) ===
 [e1] AXWindow "Notes"

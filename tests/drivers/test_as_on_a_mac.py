@@ -7,9 +7,9 @@ import psutil
 import pytest
 
 from costmodel import api
-from costmodel._bundled import DATA
 from costmodel._drivers import chromium
 from costmodel._drivers.processes import family
+from costmodel._inputs.bundled import DATA
 
 SIDECAR = b"\x00\x05\x16\x07\x00\x02\x00\x00Mac OS X        \x00\x02\xff\xfe"
 

@@ -7,16 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from costmodel import api
-from costmodel._actions.elements import Element
 from costmodel._drivers import mcp_results as results
+from costmodel._drivers.actions.elements import Element
 from costmodel._drivers.base import Expired
 from costmodel._drivers.driver_file import load_driver
 from costmodel._drivers.mcp_results import ResultPart, ToolResult
 from costmodel._drivers.templates import PARAMETERS, fill, values_in, words
-from costmodel._errors import Refused
-from costmodel._live.mcp_proxy.deeds import Deeds
-from costmodel._live.mcp_proxy.messages import ToolCall
-from costmodel._live.mcp_proxy.reader import Reader
+from costmodel._inputs.errors import Refused
+from costmodel._record.mcp_proxy.messages import ToolCall
+from costmodel._record.mcp_proxy.reader import Reader
+from costmodel._record.mcp_proxy.recorded_actions import ActionFinder
 
 VALUES = {"ref": "7", "on": True, "off": False, "mode": "fast", "flags": ["-a", "-b"], PARAMETERS: {"t": {"p"}}}
 
@@ -168,7 +168,7 @@ def test_record_tells_apart_the_actions_that_share_one_tool():
     reader.look(call("observe", "observe", {"pid": 1}, {"elements": [{"id": "a", "role": "TextField", "name": "N"}]}))
     actions = ("CLICK", "SET_VALUE", "DOUBLE_CLICK")
     calls = [call("act", "act", {"action": each, "element": "a", "value": "x"}, {}) for each in actions]
-    assert [str(Deeds(reader).of(each)[0].action) for each in calls] == [
+    assert [str(ActionFinder(reader).of(each)[0].action) for each in calls] == [
         'click textbox "N"',
         'type textbox "N"',
         "None",

@@ -8,7 +8,7 @@ import pytest
 
 from costmodel import api
 from costmodel._drivers import mcp_driver
-from costmodel._live.replay import unhurried
+from costmodel._replay import untimed as untimed
 
 FAKE = Path(__file__).parents[1] / "replay" / "fake_driver"
 COMPLAIN = "import sys, time; print('out of cheese', file=sys.stderr, flush=True); "
@@ -47,7 +47,7 @@ def test_a_server_that_never_answers_is_given_up_on(replay, monkeypatch):
     ],
 )
 def test_an_answer_that_cannot_be_read_is_the_drivers_fault_and_no_failed_episode(replay, monkeypatch, more, message):
-    monkeypatch.setattr(unhurried, "_OPEN_S", 0)
+    monkeypatch.setattr(untimed, "_OPEN_S", 0)
     with pytest.raises(api.DriverError, match=message):
         replay([f"{FAKE}.py", "--no-child"], more)
 

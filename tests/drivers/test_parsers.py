@@ -5,12 +5,12 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from costmodel._actions.elements import Element
-from costmodel._actions.key import split_chord
+from costmodel._drivers.actions.elements import Element
+from costmodel._drivers.actions.key import split_chord
 from costmodel._drivers.aria_snapshot import parse_snapshot
 from costmodel._drivers.driver_file import load_driver
 from costmodel._drivers.mcp_results import elements_from
-from costmodel._drivers.picks import Content
+from costmodel._drivers.selectors import Content
 
 SNAPSHOT = """\
 - generic [active] [ref=e1]:

@@ -14,8 +14,8 @@ from costmodel._drivers.chromium import QUIET_FLAGS
 from costmodel._drivers.driver_file import load_driver
 from costmodel._drivers.processes import family
 from costmodel._drivers.program import prepare
-from costmodel._live.replay.page_server import serve
-from costmodel._live.task import load_task
+from costmodel._replay.page_server import serve
+from costmodel._replay.task import load_task
 from costmodel._trace.run_file import read_run
 
 pytestmark = pytest.mark.live

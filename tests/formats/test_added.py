@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from costmodel import api
-from costmodel._live.task import load_task
+from costmodel._replay.task import load_task
 
 ADDED = Path(__file__).parent / "added"
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from costmodel import api
 from costmodel._cli.common import settings
-from costmodel._input.yaml_file import parse_yaml
-from costmodel._live.task import load_task
+from costmodel._inputs.yaml_file import parse_yaml
+from costmodel._replay.task import load_task
 from costmodel._scenario.loading import load_scenario
 from tests.formats.test_v1 import V1
 from tests.logs import test_speedrun

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from costmodel import _limits, api
+from costmodel import api
+from costmodel._inputs import limits as _limits
 from tests.formats.test_v1 import V1
 
 BASE = "model: {latency_s: 3}\n"

@@ -7,7 +7,7 @@ import yaml
 from jsonschema import Draft202012Validator
 
 from costmodel import api
-from costmodel._bundled import DATA, bundled
+from costmodel._inputs.bundled import DATA, bundled
 from tools.make_schemas import FOLDER, schemas
 
 V1 = Path(__file__).parent / "v1"

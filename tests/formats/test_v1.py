@@ -6,7 +6,7 @@ import pytest
 
 from costmodel import api
 from costmodel._drivers.driver_file import load_driver
-from costmodel._live.task import load_task
+from costmodel._replay.task import load_task
 from costmodel._trace.run_file import read_run
 
 V1 = Path(__file__).parent / "v1"

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from costmodel import api
-from costmodel._bundled import DATA
-from costmodel._files import write_file
+from costmodel._inputs.bundled import DATA
+from costmodel._inputs.files import write_file
 from costmodel._trace.records import EpisodeStart, Span, Variant
 from costmodel._trace.run_file import RunWriter, read_run
 

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from costmodel._models.listing import resolve_model
-from costmodel._models.modifiers import modifiers_of
+from costmodel._models.rates import modifiers_of
 from costmodel._models.vendors import cache_rule
 
 DAY = datetime(2026, 12, 25, tzinfo=UTC)

@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from costmodel._models.modifiers import Modifiers
-from costmodel._models.tokens import Tokens
+from costmodel._models.rates import Modifiers, Tokens
 from costmodel._models.usage import Charge, anthropic_usage, gemini_usage, openai_usage
 
 COUNT = st.integers(0, 10**6)

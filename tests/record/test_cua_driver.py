@@ -13,8 +13,8 @@ from mcp.client.stdio import stdio_client
 
 from costmodel._drivers.driver_file import NO_TELEMETRY
 from costmodel._drivers.processes import family
-from costmodel._live.replay.desktop import start_desktop
-from costmodel._live.task import load_task
+from costmodel._replay.desktop import start_desktop
+from costmodel._replay.task import load_task
 from costmodel._trace.run_file import read_run
 
 pytestmark = pytest.mark.live

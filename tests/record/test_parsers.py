@@ -8,16 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
-from costmodel._actions.click import Click
-from costmodel._actions.key import Key
-from costmodel._actions.type import Type
+from costmodel._drivers.actions.click import Click
+from costmodel._drivers.actions.key import Key
+from costmodel._drivers.actions.type import Type
 from costmodel._drivers.driver_file import DriverFile, load_driver
 from costmodel._drivers.mcp_results import ToolResult
-from costmodel._live.mcp_proxy.deeds import Deeds
-from costmodel._live.mcp_proxy.late_check import repainted
-from costmodel._live.mcp_proxy.messages import ToolCall, read_messages
-from costmodel._live.mcp_proxy.reader import Reader
-from costmodel._live.mcp_proxy.tool_kinds import ToolKinds
+from costmodel._record.mcp_proxy.late_check import repainted
+from costmodel._record.mcp_proxy.messages import ToolCall, read_messages
+from costmodel._record.mcp_proxy.reader import Reader
+from costmodel._record.mcp_proxy.recorded_actions import ActionFinder
+from costmodel._record.mcp_proxy.tool_kinds import ToolKinds
 
 BEFORE = """- frame = "T"
     - label = "a "q"
@@ -85,7 +85,7 @@ def test_calls_of_any_shape_name_no_target_that_was_never_seen(tool, arguments, 
     reader = Reader(CUA)
     call = done(tool, arguments if isinstance(arguments, dict) else {})
     call.result.structured_content = structured
-    assert all(not (deed.action and deed.action.targets) for deed in Deeds(reader).of(call))
+    assert all(not (deed.action and deed.action.targets) for deed in ActionFinder(reader).of(call))
     assert reader.look(call) is None
 
 
@@ -93,7 +93,7 @@ def test_cua_drivers_own_ways_to_act_become_steps_only_where_they_mean_the_same(
     reader = Reader(CUA)
     reader.look(done("get_window_state", pid=5, snapshot_id="s1", tree_markdown=BEFORE))
 
-    deeds = Deeds(reader)
+    deeds = ActionFinder(reader)
 
     def step(tool, **arguments):
         (deed,) = deeds.of(done(tool, arguments))

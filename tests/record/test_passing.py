@@ -142,7 +142,7 @@ def test_the_agent_carries_on_when_the_disk_is_full(agent):
 
 def test_the_agent_carries_on_after_a_bug_of_ours(agent, tmp_path):
     broken = (
-        "from costmodel._live.mcp_proxy import ledger, reader; from costmodel._waits.fixed import Fixed; "
+        "from costmodel._record.mcp_proxy import ledger, reader; from costmodel._waits.fixed import Fixed; "
         "Fixed.wait = reader.Reader.look = ledger.CallLedger._receive = None; "
         "from costmodel._cli.main import main; main()"
     )

@@ -13,7 +13,7 @@ from costmodel import api
 from costmodel._drivers.driver_file import load_driver
 from costmodel._drivers.processes import family
 from costmodel._drivers.program import prepare
-from costmodel._live.mcp_proxy.returning import without_state
+from costmodel._record.mcp_proxy.messages import without_state
 from tests.waits.site import serving
 
 FLAGS = ("--driver", "fake.yaml", "--wait", "quiet:reaction_s=20,cap_s=25,quiet_s=0.05", "--return-state")

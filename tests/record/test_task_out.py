@@ -6,11 +6,11 @@ import time
 import psutil
 import pytest
 
-from costmodel._actions.click import Click
-from costmodel._actions.elements import Element, Expect
-from costmodel._live.expects import choose_expect
-from costmodel._live.mcp_proxy.reader import Tree
-from costmodel._live.task import load_task
+from costmodel._drivers.actions.click import Click
+from costmodel._drivers.actions.elements import Element, Expect
+from costmodel._record.mcp_proxy.reader import Tree
+from costmodel._replay.expects import choose_expect
+from costmodel._replay.task import load_task
 
 AWKWARD = 'no: "007" {x}\n# é $(true)'
 

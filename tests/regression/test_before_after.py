@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from costmodel import api
-from costmodel._analysis.regression.statistics import stratified_t
+from costmodel._compare.statistics import stratified_t
 from costmodel._models.rates import Rates
 from costmodel._trace.records import EpisodeEnd, EpisodeStart, Span, Tokens, Variant
 from costmodel._trace.run_file import RunWriter

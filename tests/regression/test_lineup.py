@@ -5,7 +5,7 @@ from types import SimpleNamespace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from costmodel._live.replay.lineup import in_pairs, in_rounds, more_pairs
+from costmodel._replay.schedule import in_pairs, in_rounds, more_pairs
 
 A, B = (SimpleNamespace(policies={name: None}) for name in "AB")
 

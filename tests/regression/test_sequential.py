@@ -8,9 +8,9 @@ import pytest
 from scipy import stats
 
 from costmodel import api
-from costmodel._analysis.regression.sequential import ALPHA_EACH_TIME, LEAST_PAIRS, MOST_PAIRS, PAIRS_AT_A_TIME
-from costmodel._analysis.regression.stored import SIDES, StoredRuns, trial_of
-from costmodel._analysis.regression.verdict import is_settled, judge
+from costmodel._compare.sequential import ALPHA_EACH_TIME, LEAST_PAIRS, MOST_PAIRS, PAIRS_AT_A_TIME
+from costmodel._compare.stored import SIDES, StoredRuns, trial_of
+from costmodel._compare.verdict import is_settled, judge
 from tests.regression.builders import Timed, pairs, trace
 from tests.release.markdown import ROOT
 
@@ -64,8 +64,8 @@ def test_pairs_and_a_budget_exclude_each_other(cli):
 def test_a_real_run_goes_on_while_it_is_unclear_and_stops_at_its_budget(write, tmp_path, monkeypatch):
     write("page.html", "<button>Go</button>")
     task = write("task.yaml", "app: {page: page.html}\nsteps: [{click: {role: button, name: Go}}]")
-    monkeypatch.setattr("costmodel._analysis.regression.sequential.LEAST_PAIRS", 2)
-    monkeypatch.setattr("costmodel._analysis.regression.verdict.is_settled", lambda trial, margin: False)
+    monkeypatch.setattr("costmodel._compare.sequential.LEAST_PAIRS", 2)
+    monkeypatch.setattr("costmodel._compare.verdict.is_settled", lambda trial, margin: False)
     monkeypatch.setattr("costmodel.api._regress.time", SimpleNamespace(monotonic=iter([0, 599, 601]).__next__))
     data = api.regress(task, baseline="browser", candidate="browser", think=0, out=tmp_path / "run.jsonl").to_dict()
     assert (data["pairs"], data["sequential"], data["finished"]) == (4, True, True)

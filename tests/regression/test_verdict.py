@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 from scipy import stats
 
-from costmodel._analysis.regression.statistics import paired_t, rank_test_p, sign_test_p, welch_t
-from costmodel._analysis.regression.stored import StoredRuns, trial_of
-from costmodel._analysis.regression.verdict import judge
+from costmodel._compare.statistics import paired_t, rank_test_p, sign_test_p, welch_t
+from costmodel._compare.stored import StoredRuns, trial_of
+from costmodel._compare.verdict import judge
 from tests.regression.builders import Timed, pairs, trace
 
 TIMES = st.lists(st.integers(1, 10_000).map(lambda ms: ms / 1000), min_size=3, max_size=12, unique=True)

@@ -14,7 +14,7 @@ from typer.main import get_command
 
 from costmodel._cli.main import build_app
 from costmodel._drivers.driver_file import load_driver
-from costmodel._live.task import load_task
+from costmodel._replay.task import load_task
 from costmodel._scenario.loading import load_scenario
 from tests.release.markdown import ROOT, blocks
 

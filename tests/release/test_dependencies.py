@@ -11,7 +11,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from costmodel import api
-from costmodel._errors import InputError
+from costmodel._inputs.errors import InputError
 from tests.release.markdown import ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]

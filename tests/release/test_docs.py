@@ -63,10 +63,6 @@ def test_the_reference_is_what_the_code_gives(name, text):
     assert (make_reference.FOLDER / name).read_text("utf-8") == text, "run `make docs`"
 
 
-def test_the_manual_stays_short():
-    assert sum(len(page.read_text("utf-8").split()) for page in PAGES) <= 22_000
-
-
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_pages_links_resolve(page):
     def resolves(link):

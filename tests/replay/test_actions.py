@@ -5,7 +5,7 @@ import json
 import pytest
 
 from costmodel import api
-from costmodel._actions.elements import Element, Expect, Target
+from costmodel._drivers.actions.elements import Element, Expect, Target
 
 pytestmark = pytest.mark.live
 PAGE = """<!doctype html><meta charset="utf-8"><title>Actions</title>

@@ -9,7 +9,7 @@ import pytest
 
 from costmodel import api
 from costmodel._drivers.processes import family
-from costmodel._live.replay.desktop import start_desktop
+from costmodel._replay.desktop import start_desktop
 
 pytestmark = [pytest.mark.live, pytest.mark.skipif(sys.platform != "linux", reason="the test apps are Linux programs")]
 # On a busy machine the driver would give up on a read, and the agent would rightly pay for another look.

@@ -13,12 +13,12 @@ from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
 from costmodel import api
-from costmodel._bundled import locate
 from costmodel._drivers.driver_file import load_driver
 from costmodel._drivers.processes import family
 from costmodel._drivers.program import prepare
-from costmodel._live.replay.apps import Apps
-from costmodel._live.task import load_task
+from costmodel._inputs.bundled import locate
+from costmodel._replay.apps import Apps
+from costmodel._replay.task import load_task
 
 pytestmark = pytest.mark.live
 PATIENT = {"agent.second_looks": 100, "task.budget_turns": 1000}

@@ -1,9 +1,9 @@
 import pytest
 
 from costmodel import api
-from costmodel._actions.elements import Element, Expect, Target
+from costmodel._drivers.actions.elements import Element, Expect, Target
 from costmodel._drivers.driver_file import load_driver
-from costmodel._live.task import load_task
+from costmodel._replay.task import load_task
 
 SCREEN = [
     Element("button", "Save", ref="e1"),

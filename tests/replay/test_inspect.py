@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from costmodel import api
-from costmodel._actions.elements import Expect
-from costmodel._live.task import load_task
-from costmodel._live.task_text import with_expects
+from costmodel._drivers.actions.elements import Expect
+from costmodel._replay.task import load_task
+from costmodel._replay.task_text import with_expects
 
 PAGE = """<!doctype html><meta charset="utf-8"><title>Form</title>
 <label>Size <select><option>Small<option>Large</select></label>

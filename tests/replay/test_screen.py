@@ -2,7 +2,7 @@ import io
 
 from PIL import Image
 
-from costmodel._signals.pixels import Repaints
+from costmodel._waits.signals.pixels import Repaints
 
 
 def png(level, size=(300, 200)):

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from costmodel import api
-from costmodel._input.quantities import SECONDS, SHARE, TOKENS
-from costmodel._input.yaml_file import parse_yaml
+from costmodel._inputs.quantities import SECONDS, SHARE, TOKENS
+from costmodel._inputs.yaml_file import parse_yaml
 from costmodel._scenario.loading import load_scenario
 
 PLAIN = """\

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from costmodel import api
-from costmodel._analysis.scoring.from_csv import read_csvs
+from costmodel._score.from_csv import read_csvs
 from tests.logs.builders import real_logs
 from tests.score.builders import scored, warned
 

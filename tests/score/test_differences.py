@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from costmodel._analysis.scoring.differences import between_trials
-from costmodel._analysis.scoring.trials import Entrant, Trial
-from costmodel._analysis.statistics import fisher_p
+from costmodel._score.differences import between_trials
+from costmodel._score.trials import Trial, VariantTrials
+from costmodel._trace.statistics import fisher_p
 from tests.score.builders import difference, scored, warned
 
 HEADER = "driver,task,trial,completed,time_s,cost_usd\n"
@@ -18,7 +18,9 @@ def entrants(random, rates, repeats, slowness=None):
             yield Trial(str(task), {"completed": bool(passed)}, time_s=time_s)
 
     return [
-        Entrant(str(variant), {}, trials=[trial for task in range(rates.shape[1]) for trial in trials(variant, task)])
+        VariantTrials(
+            str(variant), {}, trials=[trial for task in range(rates.shape[1]) for trial in trials(variant, task)]
+        )
         for variant in range(len(rates))
     ]
 

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from costmodel import api
-from costmodel._analysis.scoring.scoreboard import score_entries
-from costmodel._analysis.scoring.trials import RULES, Entrant, Entries, Trial
 from costmodel._models.listing import resolve_model
+from costmodel._score.scoreboard import score_entries
+from costmodel._score.trials import RULES, Entries, Trial, VariantTrials
 from tests.score.builders import scored, warned
 
 RULED = """\
@@ -107,7 +107,7 @@ TRIALS = st.lists(
 @given(st.lists(TRIALS, min_size=1, max_size=3))
 def test_any_trials_add_up_and_their_order_changes_nothing(trials):
     def board(step):
-        entrants = [Entrant(str(name), {}, trials=own[::step]) for name, own in enumerate(trials)]
+        entrants = [VariantTrials(str(name), {}, trials=own[::step]) for name, own in enumerate(trials)]
         return score_entries(Entries(entrants), "full_pass")
 
     data = board(1)

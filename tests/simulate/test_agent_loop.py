@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from costmodel import api
-from costmodel._simulate.cursor import arrival_s
+from costmodel._simulate.agent_loop import arrival_s
 
 BASE = {
     "task": {"actions": 4},

@@ -3,7 +3,8 @@ import threading
 
 import pytest
 
-from costmodel import _cores, api
+from costmodel import _progress as _cores
+from costmodel import api
 
 
 @pytest.fixture

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from costmodel import api
-from costmodel._analysis.chart_data.lanes import COLUMNS, lanes_of
-from costmodel._bundled import DATA
+from costmodel._inputs.bundled import DATA
+from costmodel._predict.labels import input_label, input_unit
+from costmodel._profile.lanes import COLUMNS, lanes_of
+from costmodel._show.vega import as_vega
 from costmodel._trace.records import Episode, EpisodeStart, Span, Variant
-from costmodel._views.charts.vega import as_vega
-from costmodel._views.labels import input_label, input_unit
 from tests.logs.builders import prompt, reply, result, save
 
 DEMO = DATA / "runs" / "demo-browser.jsonl"

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from costmodel import api
-from costmodel._views.page import without_folders
+from costmodel._show.page import without_folders
 from tests.regression.builders import pairs, run_file
 from tests.release.markdown import ROOT
 

@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 import pytest
 
 from costmodel import api
-from costmodel._bundled import DATA
+from costmodel._inputs.bundled import DATA
 
 NAMES = [
     "<script>alert(1)</script>",

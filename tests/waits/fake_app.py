@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from costmodel._signals.in_page import Busy, PageSignal
 from costmodel._waits.policies import page_signals
 from costmodel._waits.reaction import ProbeTimes, Reaction
+from costmodel._waits.signals.in_page import Busy, PageSignal
 
 PIXELS = 64 * 64
 

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from costmodel._errors import InputError
-from costmodel._signals.pixels import changed_share
+from costmodel._inputs.errors import InputError
 from costmodel._waits.base import OUTCOMES
 from costmodel._waits.policies import POLICIES, parse_policy
 from costmodel._waits.reaction import ProbeTimes, Reaction
+from costmodel._waits.signals.pixels import changed_share
 from tests.waits.fake_app import FakeApp
 
 

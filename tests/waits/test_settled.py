@@ -15,7 +15,7 @@ from playwright.sync_api import sync_playwright
 
 from costmodel import api
 from costmodel._drivers.chromium import QUIET_FLAGS, find_browser
-from costmodel._live.joining import VARIABLE
+from costmodel._record.joining import VARIABLE
 from tests.release.markdown import ROOT
 
 pytestmark = pytest.mark.live

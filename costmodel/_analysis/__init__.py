@@ -1,1 +1,0 @@
-"""What can be learnt from a trace, whichever producer made it."""

@@ -1,1 +1,0 @@
-"""The figures behind the charts, so that the views need work none out."""

@@ -1,0 +1,1 @@
+"""Whether one set of episodes is better or worse than another."""

@@ -1,0 +1,1 @@
+"""How well the predictions hold: the suite of real apps, and published figures."""

@@ -1,0 +1,1 @@
+"""What users type and save: YAML, quantities, limits, and the errors that they are told about."""

@@ -1,1 +1,0 @@
-"""Driving a real driver through a task with a scripted agent, and recording what happens."""

@@ -1,0 +1,1 @@
+"""Predicting, searching and calibrating a scenario."""

@@ -1,0 +1,114 @@
+"""A calibrated scenario, and its predictions beside measurements."""
+
+from itertools import groupby
+
+from costmodel._predict.report_wording import written_interval
+from costmodel._profile.summary_wording import main_table
+from costmodel._show.document import COUNT, SECONDS, USD, Block, Column, Heading, Note, Row, Table
+from costmodel._show.words import joined
+
+# A calibrated scenario.
+
+
+def _saving(tried: Row) -> str:
+    shapes = {"saves_s": "{:,.2f} s", "saves_usd": "${:,.4f}"}
+    amounts = [shape.format(tried[key]) for key, shape in shapes.items() if tried[key] and tried["advice"][key]]
+    saving = " and ".join(amounts) or "nothing"
+    assumption = tried["advice"]["assumption"]
+    return f"For {tried['variant']}, this saves {saving} an episode (modelled). It assumes: {assumption}"
+
+
+def calibration_document(data: Row) -> list[Block]:
+    where = data["out"] or "SCENARIO"
+    written = f"The scenario was written to {where}." if data["out"] else "The scenario was fitted, and not saved."
+    return [
+        Note("\n".join([*map(_saving, data["what_if"]), written])),
+        Note(f"To ask what if: costmodel report {where} --set KEY=VALUE", commands=True),
+        Heading(data["scenario"]["title"]),
+        main_table(data["variants"]),
+        Note(
+            "These are the scenario's own predictions. They come from the same episodes, so agreement with those is "
+            "no test of it."
+        ),
+    ]
+
+
+# Predicted beside measured.
+
+_FIGURES = (
+    Column("Device s", "device_s", SECONDS),
+    Column("Stale looks", "stale_looks", COUNT),
+    Column("Model calls", "model_calls", COUNT),
+    Column("Total s", "time_s", SECONDS),
+    Column("Cost USD", "cost_usd", USD),
+)
+_SCRIPTED = (
+    "Device time and stale looks are the real test. Total time includes the scripted think time, and the measured "
+    "cost is an estimate by the same rules as the predicted one."
+)
+_TOLERANCE = "The tolerance is 5% on time, calls and cost; 10% or 50 ms a step on device time; 0.5 on stale looks."
+
+
+def _error(key: str, error: Row) -> str | None:
+    if error["difference"] is None:
+        return None
+    text = (
+        f"{error['difference']:+z.2f}" if key == "stale_looks" or error["share"] is None else f"{error['share']:+z.1%}"
+    )
+    return text if error["within"] else f"! {text}"
+
+
+def _rows(variant: Row) -> list[Row]:
+    failed = f" ({variant['failed']} failed)" if variant["failed"] else ""
+    ends = {c.key: written_interval(c, variant["interval"], "–") or "" for c in _FIGURES}
+    return [
+        {"name": variant["name"], "of": "predicted", **{c.key: c.cell(variant["predicted"]) for c in _FIGURES}},
+        *([{"name": "", "of": "90% interval", **ends}] if variant["interval"] else []),
+        {"name": "", "of": f"measured{failed}", **{c.key: c.cell(variant["measured"]) for c in _FIGURES}},
+        {"name": "", "of": "error", **{key: _error(key, error) for key, error in variant["error"].items()}},
+    ]
+
+
+def validation_document(data: Row) -> list[Block]:
+    columns = [Column("Wait", "name"), Column("", "of"), *(column._replace(pattern="{}") for column in _FIGURES)]
+    blocks: list[Block] = [Note("\n".join(validation_answer(data)))]
+    for (task, driver), group in groupby(data["variants"], _setup):
+        blocks += [
+            Heading(f"{task} on {driver}, predicted from the until episodes alone"),
+            Table(columns, [row for variant in group for row in _rows(variant)]),
+        ]
+    return [*blocks, Note(f"{_SCRIPTED}\n{_TOLERANCE}")]
+
+
+def validation_answer(data: Row) -> list[str]:
+    variants = data["variants"]
+    measured = [each for each in variants if each["error"]["device_s"]["difference"] is not None]
+    lines = ["Every prediction is within the tolerance."]
+    if missed := [f"--wait {each['name']}" for each in variants if not each["within"]]:
+        lines = [f"The prediction is outside the tolerance, or episodes failed, for {joined(missed)}."]
+    if measured:
+        device = max(measured, key=lambda each: abs(each["error"]["device_s"]["difference"]))
+        stale = max(abs(each["error"]["stale_looks"]["difference"] or 0) for each in measured)
+        lines.append(
+            f"At worst, device time is {device['predicted']['device_s']:.2f} s predicted for "
+            f"{device['measured']['device_s']:.2f} s measured, and stale looks are off by {stale:.2f} an episode."
+        )
+    lines += [_difference(list(group)) for _, group in groupby(measured, _setup)]
+    if missed:
+        lines.append(
+            "A reaction that comes just as a wait ends can go either way; more episodes (--repeat) even that out."
+        )
+    return [line for line in lines if line]
+
+
+def _setup(variant: Row) -> tuple[str, str]:
+    return variant["task"], variant["driver"]
+
+
+def _difference(variants: list[Row]) -> str:
+    """The choice that the prediction would lead to, and what came of it."""
+    ranked = sorted(variants, key=lambda each: each["predicted"]["time_s"])
+    fastest, slowest = ranked[0], ranked[-1]
+    predicted_s, measured_s = (slowest[side]["time_s"] - fastest[side]["time_s"] for side in ("predicted", "measured"))
+    switch = f"Going from --wait {slowest['name']} to --wait {fastest['name']}"
+    return f"{switch} was predicted to save {predicted_s:.2f} s, and saved {measured_s:.2f} s." if ranked[1:] else ""

@@ -1,0 +1,163 @@
+"""The results of `tune` and `sweep`."""
+
+from collections.abc import Callable, Sequence
+
+from costmodel._show.document import (
+    COUNT,
+    SECONDS,
+    SIGNED_PERCENT,
+    USD,
+    Block,
+    Column,
+    Heading,
+    Note,
+    Row,
+    Table,
+    where_any,
+)
+from costmodel._waits.policies import parse_policy
+
+MOST_POINTS_SHOWN = 100
+_MOST_INPUTS_SHOWN = 6
+_MEASURE = """costmodel replay TASK --wait until --repeat 3 --out run.jsonl
+costmodel calibrate run.jsonl --out fitted.yaml
+costmodel tune fitted.yaml"""
+_GOALS = {"time": "the least time", "cost": "the least cost", "mix": "the least cost with time at ${:g} an hour"}
+
+
+def _score_columns(rows: Sequence[Row]) -> list[Column]:
+    fails = any(row["success_rate"] < 1 for row in rows)
+    per = " a success" if fails else ""
+    return [
+        Column(f"Total s{per}", "time_per_success_s", SECONDS),
+        *where_any([Column("±", "time_se_s", SECONDS)], rows),
+        Column("Device s", "device_s", SECONDS, minor=True),
+        Column("Model calls", "model_calls", COUNT, minor=True),
+        Column("Stale looks", "stale_looks", COUNT),
+        *where_any([Column("Blind actions", "blind_actions", COUNT)], rows),
+        Column(f"Cost USD{per}", "cost_per_success_usd", USD),
+        *where_any([Column("±", "cost_se_usd", USD, minor=True)], rows),
+        *([Column("Success rate", "success_rate", "{:.2%}")] if fails else []),
+    ]
+
+
+def _choice(row: Row) -> str:
+    # With spaces, so that a long one can be wrapped.
+    return f"{row['policy'].replace(',', ', ')}{', in place of its own' * row['replaces_own_wait']}"
+
+
+def _advice(best: Row, goal: str) -> str:
+    if best["policy"] is None:
+        return "no wait can be recommended, as the scenario does not say how long the app takes to react"
+    if not best["success_rate"]:
+        return "no wait succeeds"
+    replacing = " in place of the driver's own wait (--set driver.own_wait=none)" * best["replaces_own_wait"]
+    return f"for {goal}, use --wait {best['policy']}{replacing}"
+
+
+def tune_answer(data: Row) -> list[str]:
+    goal = _GOALS[data["objective"]].format(data["usd_per_hour"])
+    return [f"{variant['name']}: {_advice(variant['best'], goal)}" for variant in data["variants"]]
+
+
+def _tune_tables(variant: Row, titled: str) -> list[Block]:
+    """The best wait of each kind, and then the frontier."""
+    if not variant["policies"]:
+        return []
+    rows, frontier = ([row | {"policy": _choice(row)} for row in variant[key]] for key in ("policies", "frontier"))
+    rows.append(variant["current"] | {"policy": f"{_choice(variant['current'])} (as it is now)"})
+    columns = [Column("Wait", "policy"), *_score_columns(rows)]
+    blocks: list[Block] = [Table(columns, rows, f"The best of each kind{titled}, from {variant['tried']} tried")]
+    if len(frontier) > 1:
+        blocks.append(Table(columns, frontier, f"The frontier{titled}: each is slower than the last, and cheaper"))
+    elif frontier:
+        blocks.append(Note(f"There is no trade to make between time and cost{titled}."))
+    return blocks
+
+
+def tune_document(data: Row, brief: bool = False) -> list[Block]:
+    variants = data["variants"]
+    blocks: list[Block] = [Note("\n".join(tune_answer(data)))]
+    best = (parse_policy(each["best"]["policy"]) for each in variants if each["best"]["policy"])
+    blocks += [Note(how) for how in dict.fromkeys(policy.how_to_use for policy in best) if how]
+    if not all(variant["policies"] for variant in variants):
+        blocks += [
+            Note("Give app.ready_s, or measure the reactions on a task of yours:"),
+            Note(_MEASURE, commands=True),
+        ]
+    tables = [block for each in variants for block in _tune_tables(each, f" for {each['name']}" * (len(variants) > 1))]
+    if tables:
+        note = (
+            f"Waits are ranked with each reaction up to {data['margin']:.0%} slower than the scenario says, so that "
+            "the best has a margin. The figures are modelled at the scenario's own speed, on draws that the search "
+            "did not see; ± is one standard error. Replay the wait before relying on it."
+        )
+        blocks += [*(tables[:1] if brief else tables), Note(note)]
+    return blocks
+
+
+def _break_even(found: Row, named: Callable[[str], str]) -> str:
+    word = {"time": "faster", "cost": "cheaper"}[found["measure"]]
+    value = f"{'' if found['exact'] else 'about '}{found['value']:g}"
+    held = ", ".join(f"{named(key)} at {number:g}" for key, number in found["others"].items())
+    key = named(found["input"])
+    below = f"below {key} {value}" if key == found["input"] else f"while “{key}” is below {value}"
+    return (
+        f"{found['better_below']} is {word} {below}, and {found['better_above']} from there"
+        f"{f' (with {held})' if held else ''}."
+    )
+
+
+def break_even_lines(data: Row, named: Callable[[str], str] = str) -> list[str]:
+    if len(data["variant_names"]) < 2:
+        return []
+    return [_break_even(found, named) for found in data["break_even"]] or [
+        "No variant overtakes another in time or cost along these axes."
+    ]
+
+
+def _renamed(rows: Sequence[Row], named: Callable[[str], str]) -> list[Row]:
+    return [{**row, "input": named(row["input"])} for row in rows]
+
+
+def sweep_document(data: Row, named: Callable[[str], str] = str) -> list[Block]:
+    """`named` writes the key of an input."""
+    points, names = data["points"], data["variant_names"]
+    variant = [Column("Variant", "variant")] if len(names) > 1 else []
+    blocks: list[Block] = [Heading(data["title"] or data["scenario"])]
+    if points:
+        axes = [Column(named(key), f"axis {position}", "{:,.6g}") for position, key in enumerate(data["axes"])]
+        rows = [{**row, **{f"axis {at}": row[key] for at, key in enumerate(data["axes"])}} for row in points]
+        blocks.append(Table([*variant, *axes, *_score_columns(points)], rows))
+    else:
+        blocks.append(Note(f"The grid has {data['point_count']:,} rows; --format csv prints them."))
+    if lines := break_even_lines(data, named):
+        blocks.append(Note("\n".join(lines)))
+    if len(data["axes"]) > 1:
+        shares = [Column("Time variance", "time_share", "{:.0%}"), Column("Cost variance", "cost_share", "{:.0%}")]
+        title = "What each swept input explains alone (the rest is their interplay)"
+        blocks.append(Table([*variant, Column("Input", "input"), *shares], _renamed(data["variance"], named), title))
+    leading = [
+        row for name in names for row in [row for row in data["ranking"] if row["variant"] == name][:_MOST_INPUTS_SHOWN]
+    ]
+    swings = [Column("Time", "time_swing", SIGNED_PERCENT), Column("Cost", "cost_swing", SIGNED_PERCENT)]
+    title = (
+        "The inputs that matter most, for a step from 20% under each value to 20% over (scaled up for a rate near 1)"
+    )
+    return [
+        *blocks,
+        Table([*variant, Column("Input", "input"), *swings], _renamed(leading, named), title),
+        Note("Every figure is modelled."),
+    ]
+
+
+def sweep_brief(data: Row) -> list[Block]:
+    lines = break_even_lines(data)
+    if lines[_MOST_INPUTS_SHOWN:]:
+        lines[_MOST_INPUTS_SHOWN:] = [f"There are {len(lines):,} such break-evens in all."]
+    if timed := [row for row in data["ranking"] if row["time_swing"]]:
+        most = max(timed, key=lambda row: abs(row["time_swing"]))
+        whose = f"the time of {most['variant']}" if data["variant_names"][1:] else "the time"
+        lines.append(f"Of all inputs, {most['input']} matters most to {whose}, so measure that one with care.")
+    heading, grid, *_, basis = sweep_document(data)
+    return [*([Note("\n".join(lines))] if lines else []), heading, grid, basis]

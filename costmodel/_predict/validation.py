@@ -1,0 +1,127 @@
+"""Predictions beside the measurements that they never saw."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from costmodel._inputs.errors import InputError
+from costmodel._predict.from_replays import fit_replayed, is_replay, is_until, same_setup
+from costmodel._predict.scores import EPISODES_AT_A_POINT
+from costmodel._scenario.loading import load_scenario
+from costmodel._simulate.predict import predict
+from costmodel._trace.records import Trace, Variant
+from costmodel._trace.summary import figure, summarize
+from costmodel._trace.totals import totals_of
+
+# How far the true mean may lie from one that a calibrated scenario predicts.
+
+CONFIDENCE = 0.9
+_DEVICE_DOUBT = 0.05
+"""The model's own error, as a share of device time. It is about the median on the suite's development tasks."""
+
+
+def intervals(
+    predicted: Mapping[str, Any], fitted: int | None, measured: float = math.inf
+) -> dict[str, list[float | None]] | None:
+    """For the mean of `measured` new episodes, by a scenario that was fitted to `fitted` of them.
+
+    Three doubts add up: the scatter between episodes, the model's own error, and a stale look too rare to have been
+    seen, whose chance is taken as one in `fitted` + 1.
+    """
+    passed = predicted["episodes"] - predicted["failed"]
+    if not fitted or fitted < 2 or not passed or not measured:
+        return None
+    from scipy.special import stdtrit  # slow to import, and only a calibrated scenario needs it
+
+    reach = float(stdtrit(fitted - 1, (1 + CONFIDENCE) / 2))
+    rare = 1 / (fitted + 1) / max(predicted["model_calls"], 1)
+    device_s = _DEVICE_DOUBT * predicted["device_s"]
+    doubts = {
+        "time_s": (device_s, rare * predicted["agent_s"]),
+        "device_s": (device_s,),
+        "cost_usd": (rare * (predicted["cost_usd"] or 0),),
+    }
+    found = {}
+    for key, others in doubts.items():
+        if (mean := predicted[key]) is not None:
+            scatter = (predicted["spread"][key]["mean_se"] or 0) * math.sqrt(passed * (1 / fitted + 1 / measured))
+            half = reach * math.hypot(scatter, *others)
+            found[key] = [figure(max(0, mean - half)), figure(mean + half)]
+    return found
+
+
+_COMPARED = ("time_s", "model_calls", "cost_usd", "device_s", "stale_looks")
+
+
+def allowed_error(key: str, measured: float, steps: int) -> float:
+    if key == "stale_looks":
+        return 0.5
+    if key == "device_s":
+        return max(0.10 * measured, 0.05 * steps)
+    return 0.05 * measured
+
+
+def validate_trace(trace: Trace) -> dict[str, Any]:
+    rows, warnings = [], []
+    for group in same_setup(filter(is_replay, trace.variants.values())):
+        unseen = [variant for variant in group if not is_until(variant)]
+        if unseen and len(unseen) < len(group):
+            fit = fit_replayed(trace, group)
+            warnings += [*fit.warnings, *own_misses(trace, group, fit.content)]
+            rows += [compare(trace, variant, fit.content) for variant in unseen]
+        elif unseen:
+            warnings.append(f"not judged, for want of an until run: {', '.join(each.name for each in unseen)}")
+    if not rows:
+        raise InputError("validation needs an until run and a run of another policy, with the same task and settings")
+    return {"variants": rows, "within": all(row["within"] for row in rows), "warnings": warnings}
+
+
+def own_misses(trace: Trace, group: Sequence[Variant], scenario: dict[str, Any]) -> list[str]:
+    """Warnings, if the scenario does not even give the episodes that it was fitted to."""
+    warnings = []
+    for variant in [each for each in group if is_until(each)] or group:
+        row = compare(trace, variant, scenario, EPISODES_AT_A_POINT)
+        misses = [
+            f"{row['predicted'][key]:.2f} {unit} for the {row['measured'][key]:.2f} that were measured"
+            for key, unit in (("device_s", "s of device time"), ("model_calls", "model calls"))
+            if row["error"][key]["difference"] is not None and not row["error"][key]["within"]
+        ]
+        if misses:
+            warnings.append(
+                f"the scenario misses the episodes of {variant.name} that it was fitted to: it gives "
+                f"{', and '.join(misses)}, so its predictions may be as far off"
+            )
+    return warnings
+
+
+def compare(trace: Trace, variant: Variant, scenario: dict[str, Any], episodes: int | None = None) -> dict[str, Any]:
+    budgets = {key: value for key, value in variant.settings.items() if key.startswith("task.budget")}
+    (modelled,) = load_scenario(scenario, {"wait": variant.policy, **budgets}).variants
+    predicted = summarize(variant.name, predict(modelled, episodes).totals)
+    measured = summarize(variant.name, totals_of(trace.episodes_of(variant.name), variant.rates))
+    errors: dict[str, Any] = {}
+    for key in _COMPARED:
+        if predicted[key] is None or measured[key] is None:
+            errors[key] = {"difference": None, "share": None, "within": False}
+            continue
+        difference = predicted[key] - measured[key]
+        errors[key] = {
+            "difference": figure(difference),
+            "share": figure(difference / measured[key]) if measured[key] else None,
+            "within": abs(difference) <= allowed_error(key, measured[key], len(variant.steps)),
+        }
+    return {
+        "name": variant.name,
+        "task": variant.task,
+        "driver": variant.driver,
+        "policy": variant.policy,
+        "episodes": measured["episodes"],
+        "failed": measured["failed"],
+        "predicted": {key: predicted[key] for key in _COMPARED},
+        "measured": {key: measured[key] for key in _COMPARED},
+        "error": errors,
+        "interval": intervals(
+            predicted, modelled.inputs.task.measured_episodes, measured["episodes"] - measured["failed"]
+        ),
+        "within": all(error["within"] for error in errors.values()) and not measured["failed"],
+    }

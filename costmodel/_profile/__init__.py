@@ -1,0 +1,1 @@
+"""Where the seconds and dollars of a run went."""

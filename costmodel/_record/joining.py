@@ -1,0 +1,96 @@
+"""How another process hands its spans to a running `record --agent`."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+import msgspec
+import psutil
+
+from costmodel._inputs.errors import InputError
+from costmodel._trace.records import DEVICE_KINDS, Span
+
+# How another process hands its spans to a running `record --agent`.
+# Each span is a line appended to a file, the inbox, so a sender never waits for the recorder and needs only the
+# standard library. Times are `time.perf_counter`'s, which all processes on a machine share.
+
+VARIABLE = "COSTMODEL_JOIN"
+"""Holds the inbox's path, in the agent's environment."""
+
+
+def send_span(kind: str, start_s: float, end_s: float, inbox: str | Path | None = None, **fields: object) -> bool:
+    """Adds a finished span to the run that this process is part of, and gives whether there is one. It never raises.
+
+    For example, `send_span("wait", start_s, time.perf_counter(), outcome="ready")`. The fields are a `Span`'s.
+    """
+    span = {"type": "span", "episode": 0, "step": 0, "kind": kind, "basis": "measured", "start_s": start_s}
+    with suppress(OSError, TypeError, ValueError):
+        line = json.dumps({**span, "duration_s": max(end_s - start_s, 0), **fields}).encode() + b"\n"
+        # Never created here: once the recorder has removed it, the run is over.
+        descriptor = os.open(inbox or Path(os.environ.get(VARIABLE, "")).expanduser(), os.O_WRONLY | os.O_APPEND)
+        with os.fdopen(descriptor, "wb", buffering=0) as file:
+            file.write(line)
+        return True
+    return False
+
+
+# The file to which other processes append their spans, by `joining`: making it, finding it and reading it.
+
+
+class Inbox:
+    def __init__(self, path: Path, file: IO[bytes]) -> None:
+        self.path, self._file, self._rest = path, file, b""
+        self.damaged = 0
+
+    def take(self) -> list[Span]:
+        """The spans that have come since the last time."""
+        *lines, self._rest = (self._rest + self._file.read()).split(b"\n")
+        spans = []
+        for line in lines:
+            try:
+                span = msgspec.json.decode(line, type=Span)
+            except (ValueError, RecursionError):
+                self.damaged += 1
+                continue
+            # The model's side is measured here, whatever a sender infers of it.
+            if span.kind in (*DEVICE_KINDS, "human", "other") and not span.tokens:
+                spans.append(span)
+        return spans
+
+
+@contextmanager
+def open_inbox() -> Iterator[Inbox]:
+    """At the path that the variable holds, so that an MCP configuration can name it too, or else in a private place."""
+    with ExitStack() as stack:
+        chosen = os.environ.get(VARIABLE)
+        place = chosen or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="costmodel-")), "inbox")
+        path = Path(place).expanduser().absolute()
+        try:
+            if not path.exists():
+                path.touch(0o600)
+                stack.callback(path.unlink, missing_ok=True)
+            file = stack.enter_context(path.open("rb"))
+        except OSError as error:
+            raise InputError(f"{VARIABLE} is {path}, which cannot be used: {error.strerror}") from None
+        file.seek(0, os.SEEK_END)
+        yield Inbox(path, file)
+
+
+def find_inbox() -> Path | None:
+    """Many MCP clients strip the environment of a server, so the processes that started this one are asked too."""
+    found = os.environ.get(VARIABLE)
+    with suppress(psutil.Error, OSError):
+        for parent in psutil.Process().parents() if found is None else []:
+            if found := parent.environ().get(VARIABLE):
+                break
+    return Path(found).expanduser() if found else None
+
+
+def join(inbox: Path, span: Span, zero_s: float) -> None:
+    """Sends a span of another recording, which began at `zero_s` on the clock."""
+    fields = {key: each for key, each in msgspec.to_builtins(span).items() if key not in ("kind", "start_s")}
+    send_span(span.kind, zero_s + span.start_s, zero_s + span.end_s, inbox, **fields)

@@ -1,0 +1,159 @@
+"""Laying one episode's model calls, and what lies between them, on one timeline."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+from msgspec.structs import replace
+
+from costmodel._models.usage import Usage
+from costmodel._record.model_proxy.calls import ModelCall
+from costmodel._record.model_proxy.conversations import Conversation, continued
+from costmodel._record.model_proxy.wires.base import AskedTool, SentResult
+from costmodel._replay.recorder import Recorder
+from costmodel._trace.records import Returned, Span, digest
+from costmodel._trace.tools import role_of
+
+# What happened between two model calls: the tools that the first asked for, and what other processes measured.
+# Spans here have the clock's own times, and no episode or step yet.
+
+
+def tool_spans(asked: Sequence[AskedTool], results: Sequence[SentResult] | None) -> list[Span]:
+    """With no times yet. `results` is None if no call followed. What came outside any result goes to the last tool."""
+    left, spans = list(results or []), []
+    for tool in asked:
+        kind, purpose = role_of(tool.name, tool.arguments.encode(errors="replace"))
+        own = [left.pop(place) for place in [n for n, each in enumerate(left) if each.call_id == tool.call_id][:1]]
+        own += [each for each in left if each.call_id is None] if tool is asked[-1] else []
+        outcome, returned = "unanswered" if results is None else None, _together(own, purpose == "look")
+        spans.append(Span(0, 0, kind, 0, 0, "inferred", outcome, purpose, tool=tool.name or None, returned=returned))
+    return spans
+
+
+def _together(results: Sequence[SentResult], is_look: bool) -> Returned | None:
+    if not results:
+        return None
+    parts = [each.returned for each in results]
+    hashes = "".join(each.hash or "" for each in parts)
+    images = tuple(size for each in parts for size in each.images)
+    return Returned(sum(each.text_bytes for each in parts), images, digest(hashes.encode()) if is_look else None)
+
+
+def fill_gap(start_s: float, end_s: float, inferred: Sequence[Span], measured: Sequence[Span]) -> list[Span]:
+    """A measured span takes the place of the tool that it stands for, so that nothing counts twice.
+
+    The other tools share evenly the longest stretch that no measured span covers.
+    """
+    left, spans = list(inferred), list(measured)
+    for is_match in (_has_name, _has_kind):
+        for place, span in enumerate(spans):
+            if span is measured[place] and (tool := next((each for each in left if is_match(each, span)), None)):
+                left = [each for each in left if each is not tool]
+                spans[place] = replace(span, tool=span.tool or tool.tool, returned=span.returned or tool.returned)
+    from_s, to_s = _longest_free(start_s, end_s, measured)
+    share_s = (to_s - from_s) / max(len(left), 1)
+    spans += [replace(tool, start_s=from_s + place * share_s, duration_s=share_s) for place, tool in enumerate(left)]
+    return sorted(spans, key=lambda span: span.start_s)
+
+
+def _has_name(tool: Span, measured: Span) -> bool:
+    """An agent may put its server's name before a tool's."""
+    return bool(tool.tool and measured.tool and tool.tool.endswith(measured.tool))
+
+
+def _has_kind(tool: Span, measured: Span) -> bool:
+    """Where the model asked for no tool by name, any action or look is what it asked for."""
+    return tool.kind == measured.kind or (tool.tool is None and measured.kind == "observe")
+
+
+def _longest_free(start_s: float, end_s: float, spans: Sequence[Span]) -> tuple[float, float]:
+    stretches = []
+    for span in sorted(spans, key=lambda span: span.start_s):
+        stretches.append((start_s, max(start_s, min(span.start_s, end_s))))
+        start_s = min(max(start_s, span.end_s), end_s)
+    return max([*stretches, (start_s, max(start_s, end_s))], key=lambda stretch: stretch[1] - stretch[0])
+
+
+_SLACK_S = 0.005
+"""A sender may read its clock just after it has let the agent go on."""
+
+
+class AgentTimeline:
+    """Takes calls in the order in which they ended. `bill` gives the spans to store for a call and its usage."""
+
+    def __init__(self, recorder: Recorder, bill: Callable[[Span, Usage], list[Span]]) -> None:
+        self._recorder, self._bill = recorder, bill
+        self._conversations: list[Conversation] = []
+        self._offers_tools = False
+        self.measured: list[Span] = []
+        """From other processes, and not yet placed."""
+
+    def add(self, call: ModelCall) -> None:
+        self._offers_tools |= bool(call.answer.tools or (call.prompt and call.prompt.tools))
+        conversation = continued(self._conversations, call)
+        if conversation is None:
+            number = len(self._conversations) + 1
+            self._conversations.append(conversation := Conversation(f"thread {number}" if number > 1 else None))
+        self._write(conversation, self._gap(conversation, call))
+        if conversation.last and not conversation.last.failure:
+            conversation.step += 1
+        self._write(conversation, self._spans_of(call, conversation))
+        conversation.last, conversation.asked = call, [] if call.failure else list(call.answer.tools.values())
+        conversation.answered = conversation.answered if call.failure else call
+
+    def _spans_of(self, call: ModelCall, conversation: Conversation) -> list[Span]:
+        span = Span(0, 0, "model", call.start_s, call.end_s - call.start_s, "measured", model=call.model)
+        if call.failure:
+            span.kind, span.purpose, span.outcome = "other", "failed_call", call.failure
+        else:
+            span.first_token_s, span.changed = call.first_token_s, conversation.change(call)
+        return self._bill(span, call.answer.usage) if call.answer.usage else [span]
+
+    def _gap(self, conversation: Conversation, call: ModelCall) -> list[Span]:
+        last = conversation.last
+        if last is None:
+            return [] if conversation.agent else self._take(conversation, self._recorder.zero_s, call.start_s)
+        measured = self._take(conversation, last.start_s, call.start_s)
+        results = call.prompt.results if call.prompt else []
+
+        def whole(kind: Literal["other", "human"], purpose: str | None = None) -> list[Span]:
+            return [Span(0, 0, kind, last.end_s, call.start_s - last.end_s, "inferred", purpose=purpose), *measured]
+
+        if last.failure:
+            return whole("other", "retry")
+        if not self._offers_tools:
+            # An agent that uses no tools has its model name each action in its text.
+            return fill_gap(last.end_s, call.start_s, tool_spans([AskedTool("", "")], results), measured)
+        if not (conversation.asked or measured or conversation.agent) and sys.stdin and sys.stdin.isatty():
+            return whole("human")
+        return fill_gap(last.end_s, call.start_s, tool_spans(conversation.asked, results), measured)
+
+    def _take(self, conversation: Conversation, from_s: float, to_s: float) -> list[Span]:
+        """The measured spans in that time, but for those that another conversation is waiting on."""
+        others = [tool.name for each in self._conversations if each is not conversation for tool in each.asked]
+        own, taken = Counter(tool.name for tool in conversation.asked), []
+        for span in sorted(self.measured, key=lambda each: -each.end_s):
+            if from_s <= span.start_s < to_s and span.end_s <= to_s + _SLACK_S:
+                if name := next((name for name in +own if span.tool and name.endswith(span.tool)), None):
+                    own[name] -= 1
+                elif span.tool and any(name.endswith(span.tool) for name in others):
+                    continue
+                taken.append(span)
+        self.measured = [span for span in self.measured if not any(span is each for each in taken)]
+        return taken[::-1]
+
+    def _write(self, conversation: Conversation, spans: list[Span]) -> None:
+        for span in spans:
+            self._recorder.add_span(replace(span, step=conversation.step, agent=conversation.agent))
+
+    def end(self, end_s: float) -> None:
+        """No call shows when the last tools ended, so unless they were measured they have no time."""
+        for conversation in reversed(self._conversations):
+            if (last := conversation.last) and conversation.asked:
+                measured = self._take(conversation, last.start_s, end_s)
+                self._write(
+                    conversation, fill_gap(last.end_s, last.end_s, tool_spans(conversation.asked, None), measured)
+                )
+                conversation.asked = []
+        self._write(self._conversations[0] if self._conversations else Conversation(None), self.measured)

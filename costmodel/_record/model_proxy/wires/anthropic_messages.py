@@ -1,0 +1,83 @@
+"""Anthropic's Messages API."""
+
+import re
+from collections.abc import Iterator
+
+import msgspec
+from msgspec import Struct
+
+from costmodel._models.usage import anthropic_usage
+from costmodel._record.model_proxy.wires import base
+from costmodel._record.model_proxy.wires.base import Answer, AskedTool, Fields, Prompt, SentResult, WireFormat
+
+
+class _MessagesRequest(Struct):
+    messages: list[Fields]
+    model: str | None = None
+    system: object = None
+    tools: object = None
+
+
+class _OutputBlock(Struct):
+    type: str = ""
+    id: str = ""
+    name: str = ""
+    input: object = None
+
+
+class _MessagesDelta(Struct):
+    partial_json: str = ""
+
+
+class _MessagesEvent(Struct):
+    """An event, or a whole message."""
+
+    type: str = "message"
+    model: str | None = None
+    usage: Fields | None = None
+    content: list[_OutputBlock] | None = None
+    message: "_MessagesEvent | None" = None
+    index: int = 0
+    content_block: _OutputBlock | None = None
+    delta: _MessagesDelta | None = None
+
+
+def _read_request(body: bytes, path: str) -> Prompt:
+    request = msgspec.json.decode(body, type=_MessagesRequest)
+    new = base.since_answer(request.messages, lambda message: message.get("role") == "assistant")
+    return Prompt(
+        request.model,
+        base.hash_of(request.tools, ordered=True),
+        base.hash_of(request.system),
+        base.hashes_of(request.messages),
+        opens=len(new) == len(request.messages),
+        results=[result for message in new for result in _results(message.get("content"))],
+    )
+
+
+def _results(content: object) -> Iterator[SentResult]:
+    for block in base.objects_in(content):
+        if block.get("type") == "tool_result":
+            yield base.result_of(block.get("tool_use_id"), block.get("content"))
+    yield base.result_of(None, content)
+
+
+def _read_event(data: bytes, answer: Answer) -> None:
+    event = msgspec.json.decode(data, type=_MessagesEvent)
+    message = event.message or event
+    answer.model = message.model or answer.model
+    answer.report(anthropic_usage(message.usage, in_part=event.type == "message_start" or bool(answer.usage)))
+    blocks = [(event.index, event.content_block)] if event.content_block else enumerate(message.content or [])
+    for index, block in blocks:
+        if block.type == "tool_use":
+            arguments = msgspec.json.encode(block.input).decode() if block.input else ""
+            answer.tools[index], answer.has_output = AskedTool(block.id, block.name, arguments), True
+    if event.type == "content_block_delta" and event.delta:
+        answer.has_output = True
+        if tool := answer.tools.get(event.index):
+            tool.arguments += event.delta.partial_json
+    answer.finished |= event.type == "message_stop"
+    answer.failed |= event.type == "error"
+
+
+FORMAT = WireFormat("Anthropic messages", re.compile(r"/v1/messages/?$"), _read_request, _read_event)

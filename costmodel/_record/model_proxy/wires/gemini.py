@@ -1,0 +1,91 @@
+"""Gemini's generateContent API."""
+
+import re
+from collections.abc import Iterator
+
+import msgspec
+from msgspec import Struct
+
+from costmodel._models.usage import gemini_usage
+from costmodel._record.model_proxy.wires import base
+from costmodel._record.model_proxy.wires.base import Answer, AskedTool, Fields, Prompt, SentResult, WireFormat
+
+_PATH = re.compile(r"/([^/:]+):(streamG|g)enerateContent$")
+
+
+class _GeminiCall(Struct):
+    name: str = ""
+    id: str | None = None
+    args: object = None
+
+
+class _GeminiPart(Struct, rename="camel"):
+    text: str | None = None
+    inline_data: object = None
+    function_call: _GeminiCall | None = None
+
+
+class _GeminiContent(Struct):
+    parts: list[_GeminiPart] = []
+
+
+class _Candidate(Struct, rename="camel"):
+    content: _GeminiContent | None = None
+    finish_reason: str | None = None
+
+
+class _GeminiChunk(Struct, rename="camel"):
+    model_version: str | None = None
+    candidates: list[_Candidate] = []
+    usage_metadata: Fields | None = None
+    prompt_feedback: Fields = {}
+    error: object = None
+
+
+_CHUNKS: msgspec.json.Decoder[_GeminiChunk | list[_GeminiChunk]] = msgspec.json.Decoder(
+    _GeminiChunk | list[_GeminiChunk]
+)
+
+
+def _read_request(body: bytes, path: str) -> Prompt:
+    # The API takes each key in camel case or in snake case.
+    request = {key.replace("_", "").lower(): each for key, each in msgspec.json.decode(body, type=Fields).items()}
+    contents, named = base.objects_in(request.get("contents")), _PATH.search(path)
+    new = base.since_answer(contents, lambda content: content.get("role") == "model")
+    return Prompt(
+        named[1] if named else None,
+        base.hash_of(request.get("tools"), ordered=True),
+        base.hash_of(request.get("systeminstruction") or request.get("cachedcontent")),
+        base.hashes_of(contents),
+        opens=len(new) == len(contents),
+        results=[result for content in new for result in _results(base.objects_in(content.get("parts")))],
+    )
+
+
+def _results(parts: list[Fields]) -> Iterator[SentResult]:
+    for part in parts:
+        for result in base.objects_in(part.get("functionResponse") or part.get("function_response")):
+            text = {"text": msgspec.json.encode(result.get("response")).decode()}
+            yield base.result_of(result.get("id") or result.get("name"), [text, *base.objects_in(result.get("parts"))])
+    yield base.result_of(None, parts)
+
+
+def _read_event(data: bytes, answer: Answer) -> None:
+    """Without `alt=sse`, a stream is one list of chunks."""
+    chunks = _CHUNKS.decode(data)
+    for chunk in chunks if isinstance(chunks, list) else [chunks]:
+        answer.model = chunk.model_version or answer.model
+        # Each report replaces the last: an early one may count the prompt without saying what was cached.
+        answer.usage = gemini_usage(chunk.usage_metadata) or answer.usage
+        answer.failed |= bool(chunk.error)
+        answer.finished |= "blockReason" in chunk.prompt_feedback
+        for candidate in chunk.candidates[:1]:
+            answer.finished |= bool(candidate.finish_reason)
+            for part in candidate.content.parts if candidate.content else []:
+                answer.has_output |= any(msgspec.structs.astuple(part))
+                if call := part.function_call:
+                    arguments = msgspec.json.encode(call.args).decode()
+                    answer.tools[len(answer.tools)] = AskedTool(call.id or call.name, call.name, arguments)
+
+
+FORMAT = WireFormat("Gemini", _PATH, _read_request, _read_event)

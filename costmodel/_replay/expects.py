@@ -1,0 +1,73 @@
+"""Choosing a step's `expect` from the looks on either side of it.
+
+A wrong `expect` fails a replay that worked, so anything that might not come back on another day is passed over.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from costmodel._drivers.actions.base import Action
+from costmodel._drivers.actions.elements import FIELDS, Element, Expect, Seen
+from costmodel._drivers.actions.type import BOXES
+from costmodel._inputs.secrets import hide
+
+_ROLES_ALIKE = ("button", "link", "heading", "dialog", "alertdialog", "status", "menuitem", "tab", "checkbox", "radio")
+"""Drivers agree on the names of these. Other content is expected as text, which any of them shows."""
+_LONGEST = 80
+# Times, dates, durations, percentages, generated ids, and messages that say to wait.
+_PASSING = re.compile(
+    r"\d[:/-]\d|\d ?(%|(m?s|sec|seconds?|min|minutes?|ago)\b)|\d{7}|\b(?=\w*\d)(?=\w*[a-z])\w{6,}"
+    r"|\.\.\.|…|^\W*\w+ing\b|\bwait\b",
+    re.IGNORECASE,
+)
+
+
+def _lasting(text: str, numbers: bool) -> bool:
+    return 0 < len(text.strip()) <= _LONGEST and not _PASSING.search(text) and (numbers or not re.search(r"\d", text))
+
+
+def _candidates(
+    action: Action, following: Action | None, new: Sequence[Element], gone: Sequence[Element], fresh_app: bool
+) -> Iterator[Expect]:
+    """The surest first."""
+    if action.leaves:
+        yield action.leaves
+    for target in following.targets if following else ():
+        if target.name:
+            yield Expect(role=target.role, name=target.name)
+    # A number in a field depends on where the app started. A number elsewhere may be a counter that never stops.
+    for each in new:
+        if each.role in FIELDS and _lasting(each.value, numbers=fresh_app) and "password" not in each.name.lower():
+            yield Expect(role=each.role, value=each.value)
+    for each in new:
+        if each.role not in FIELDS and _lasting(each.name, numbers=False):
+            yield Expect(role=each.role, name=each.name) if each.role in _ROLES_ALIKE else Expect(text=each.name)
+    for each in new:
+        if each.role in BOXES and _lasting(each.name, numbers=True):
+            yield Expect(role=each.role, name=each.name, checked=each.checked)
+        elif each.role not in FIELDS and _lasting(each.value, numbers=False):
+            yield Expect(text=each.value)
+    for each in gone:
+        if each.role in _ROLES_ALIKE and _lasting(each.name, numbers=False):
+            yield Expect(role=each.role, name=each.name, absent=True)
+
+
+def choose_expect(
+    action: Action, following: Action | None, before: Seen, after: Seen, fresh_app: bool, steady: bool = False
+) -> Expect | None:
+    """Something that did not hold just before the step, and does at the last look before the next.
+
+    If `after` was watched and found `steady`, it has no running counter, so any number in it will do too.
+    """
+    if not before.whole:
+        return None
+    old, now = ({each.shown for each in seen.elements} for seen in (before, after))
+    new = [each for each in after.elements if each.shown not in old]
+    gone = [each for each in before.elements if each.shown not in now and after.whole]
+    texts = (text for each in new if steady and each.role not in FIELDS for text in (each.name, each.value))
+    counts = (Expect(text=text) for text in texts if _lasting(text, numbers=True))
+    for each in chain(_candidates(action, following, new, gone, fresh_app), counts):
+        if each.holds(after.elements) and not each.holds(before.elements) and hide(str(each)) == str(each):
+            return each
+    return None

@@ -1,0 +1,1 @@
+"""Scoreboards of variants, from runs, CSV files and published boards."""

@@ -1,0 +1,212 @@
+"""The whole result of `score`."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from costmodel._inputs.errors import InputError
+from costmodel._inputs.limits import COMPARED_VARIANTS
+from costmodel._score.boards import Board
+from costmodel._score.differences import between_counts, between_trials, overlap
+from costmodel._score.tally import Tally, count, tally
+from costmodel._score.trials import RULES, Entries, VariantTrials
+from costmodel._show.words import counted
+from costmodel._trace.records import HARMS
+from costmodel._trace.statistics import tasks_needed
+from costmodel._trace.summary import figure
+
+# What to know before trusting a scoreboard.
+
+_MOST_NAMED = 4
+
+
+def _some(names: Iterable[str]) -> str:
+    listed = list(dict.fromkeys(names))
+    more = len(listed) - _MOST_NAMED
+    return ", ".join(listed[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+
+
+def cautions(entries: Entries) -> list[str]:
+    entrants = entries.entrants
+    return [
+        *_different_tasks(entrants),
+        *different_waits(entrant.wait for entrant in entrants),
+        *_different_models(entrants),
+        *_different_rules(entries),
+        *(warning for entrant in entrants for warning in _gaps(entrant)),
+    ]
+
+
+def different_waits(waits: Iterable[str | None]) -> Iterator[str]:
+    if len({wait for wait in waits if wait}) > 1:
+        yield "the variants ran different waits, so a difference between them may be the wait's and not the driver's"
+
+
+def _different_models(entrants: Sequence[VariantTrials]) -> Iterator[str]:
+    if len({entrant.model for entrant in entrants if entrant.model}) > 1:
+        yield f"the variants ran different models: {_some(entrant.model for entrant in entrants if entrant.model)}"
+
+
+def _different_tasks(entrants: Sequence[VariantTrials]) -> Iterator[str]:
+    tried = {entrant.name: Counter(trial.task for trial in entrant.trials) for entrant in entrants}
+    tasks = dict.fromkeys(task for own in tried.values() for task in own)
+    lacking: dict[tuple[str, ...], list[str]] = {}
+    for name, own in tried.items():
+        if missing := tuple(task for task in tasks if task not in own):
+            lacking.setdefault(missing, []).append(name)
+    if lacking:
+        gaps = "; ".join(f"{_some(names)} did not run {_some(missing)}" for missing, names in lacking.items())
+        yield f"the variants ran different tasks, so only their paired differences are like for like: {gaps}"
+    elif len({tuple(own[task] / own.total() for task in tasks) for own in tried.values()}) > 1:
+        yield "the variants ran the same tasks in different proportions; their paired differences allow for that"
+
+
+def _different_rules(entries: Entries) -> Iterator[str]:
+    applied = entries.rules
+    for rule in RULES:
+        names = [each.name for each in entries.entrants if any(rule not in trial.checks for trial in each.trials)]
+        if names and rule in applied:
+            yield f"only some of the files have {rule}, so it is unmeasured in trials of {_some(names)}"
+
+
+def _gaps(entrant: VariantTrials) -> Iterator[str]:
+    trials = entrant.trials
+    for key, what in (("time_s", "time"), ("cost_usd", "cost")):
+        lacking = [trial for trial in trials if getattr(trial, key) is None or key in trial.floors]
+        if lacking and any(getattr(trial, key) is not None for trial in trials):
+            timed_out = sum(bool(trial.timed_out) for trial in lacking)
+            why = f" ({timed_out} timed out)" if timed_out else ""
+            yield (
+                f"{entrant.name}: the {what} is missing, zero or partial in {len(lacking)} of {len(trials)} trials"
+                f"{why}, so its total is a floor"
+            )
+    if late := sum(bool(trial.timed_out and trial.checks["completed"]) for trial in trials):
+        yield f"{entrant.name}: in {counted(late, 'trial')}, a time-out is marked completed; the mark is scored"
+    calm = [trial for trial in trials if trial.checks.get("undisturbed")]
+    if odd := sum(any(trial.disturbance.get(key) for key in HARMS) for trial in calm):
+        yield f"{entrant.name}: in {counted(odd, 'trial')}, a disturbance is marked undisturbed; the mark is scored"
+
+
+# The variants that no other beats on score, time and cost at once.
+
+
+def frontier(tallies: Sequence[Tally]) -> dict[str, Any] | None:
+    """Of variants that ran the same tasks.
+
+    None where there is nothing to trade: one variant, no success, or neither time nor cost.
+    """
+    scoring = [tally for tally in tallies if tally.score]
+    axes = [axis for axis in ("time", "cost") if any(_spent(tally, axis) is not None for tally in scoring)]
+    if len(tallies) < 2 or not axes:
+        return None
+    placed = [tally for tally in scoring if all(_spent(tally, axis) is not None for axis in axes)]
+    unbeaten = [tally for tally in placed if not any(_beats(other, tally, axes) for other in placed)]
+    return {
+        "tasks": tallies[0].tasks,
+        "of": ["score", *axes],
+        "variants": [tally.name for tally in unbeaten],
+        "unplaced": [tally.name for tally in tallies if tally.score != 0 and tally not in placed],
+        # A variant that is beaten at its floor is beaten at its true figure too.
+        "rests_on_floors": any(getattr(tally, axis).floor for tally in unbeaten for axis in axes),
+    }
+
+
+def _spent(tally: Tally, axis: str) -> Any:
+    """Partial credit has no successes to divide by."""
+    spent = getattr(tally, axis)
+    return figure(spent.per_success if tally.full_pass else spent.mean)
+
+
+def _beats(one: Tally, other: Tally, axes: Sequence[str]) -> bool:
+    leads = [(one.score or 0) - (other.score or 0), *(_spent(other, axis) - _spent(one, axis) for axis in axes)]
+    return bool(min(leads) >= 0 and max(leads) > 0)
+
+
+_ALIKE_TRIALS = 1.05
+"""Totals are compared only between variants whose numbers of trials are this close."""
+
+
+def score_entries(entries: Entries, by: str | None) -> dict[str, Any]:
+    COMPARED_VARIANTS.check(len(entries.entrants), "score")
+    rules = entries.rules
+    # Where a variant could not have passed in full, ranking by that would rank the measuring.
+    blind = any(not count(each.trials, rule, rules).trials for each in entries.entrants for rule in rules)
+    measure = by or ("completed" if blind else "full_pass")
+    tallies = _ranked([tally(entrant, measure, rules) for entrant in entries.entrants])
+    named = {entrant.name: entrant for entrant in entries.entrants}
+    ranked = [named[each.name] for each in tallies]
+    tasks = [{trial.task for trial in entrant.trials} for entrant in ranked]
+    like_leader = [each for each, own in zip(tallies, tasks, strict=True) if own == tasks[0]]
+    return _result(tallies, like_leader, measure, rules, between_trials(ranked, measure, rules)) | {
+        "frontier": _frontier_on(set.intersection(*tasks), ranked, measure, rules),
+        "board": None,
+        "warnings": list(dict.fromkeys(entries.warnings + cautions(entries))),
+    }
+
+
+def _frontier_on(
+    tasks: set[str], entrants: Sequence[VariantTrials], measure: str, rules: tuple[str, ...]
+) -> dict[str, Any] | None:
+    """Over the tasks that all ran, or a variant could reach the frontier by running only the short ones."""
+    cut = [replace(each, trials=[trial for trial in each.trials if trial.task in tasks]) for each in entrants]
+    return frontier([tally(each, measure, rules) for each in cut]) if tasks else None
+
+
+def score_board(board: Board, by: str | None) -> dict[str, Any]:
+    if by and (not board.rules or (by == "completed" and board.rules != ("completed",))):
+        raise InputError(f"by is {by}, and this board does not publish those counts; leave it out")
+    tallies = _ranked(board.tallies())
+    measure = by or ("full_pass" if board.rules else "partial_credit")
+    return _result(tallies, tallies, measure, board.rules, between_counts(tallies)) | {
+        "frontier": frontier(tallies),
+        "board": {"title": board.title, "source": board.source, "notes": list(board.notes)},
+        "warnings": list(different_waits(row.wait for row in board.variants.values())),
+    }
+
+
+def _ranked(tallies: Sequence[Tally]) -> list[Tally]:
+    def order(each: Tally) -> tuple[float, ...]:
+        spent = (each.time.per_success, each.cost.per_success, each.time.mean)
+        return 1 if each.score is None else -each.score, *(math.inf if value is None else value for value in spent)
+
+    return sorted(tallies, key=order)
+
+
+def _cost_ratios(tallies: Sequence[Tally], like_leader: Sequence[Tally]) -> dict[str, dict[str, Any]]:
+    """Each total cost over the leader's, for those that ran the leader's tasks."""
+    first = tallies[0]
+
+    def ratio(each: Tally) -> dict[str, Any]:
+        if each in like_leader and each.trials and first.trials and each.cost.total is not None and first.cost.total:
+            fewer, more = sorted((each.trials, first.trials))
+            if more <= fewer * _ALIKE_TRIALS:
+                floors = each is not first and (each.cost.floor or first.cost.floor)
+                return {"cost_ratio": figure(each.cost.total / first.cost.total), "ratio_rests_on_floors": floors}
+        return {"cost_ratio": None, "ratio_rests_on_floors": None}
+
+    return {each.name: ratio(each) for each in tallies}
+
+
+def _result(
+    tallies: Sequence[Tally],
+    like_leader: Sequence[Tally],
+    measure: str,
+    rules: Sequence[str],
+    differences: list[dict[str, Any]],
+) -> dict[str, Any]:
+    ratios = _cost_ratios(tallies, like_leader)
+    counts = {each.name: each.rules.get(measure, each.full_pass) for each in tallies}
+    for row in differences:
+        row["intervals_overlap"] = (
+            overlap(counts[row["ahead"]], counts[row["behind"]]) if row["of"] == "score" else None
+        )
+    tested = sum(row["of"] == "score" and bool(row["shared_tasks"]) for row in differences)
+    return {
+        "variants": [each.figures() | ratios[each.name] for each in tallies],
+        "rules": list(rules),
+        "ranked_by": measure,
+        "differences": differences,
+        "tasks_needed": tasks_needed(tested) if tested else None,
+    }

@@ -1,0 +1,1 @@
+"""One document and its writers, and one chart and its two renderers."""

@@ -1,0 +1,107 @@
+"""Writing a document, or plain rows, in each format but HTML. Users' text stays text in all of them."""
+
+import csv
+import io
+import json
+import re
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from costmodel._show.document import Block, Heading, Note, Row, Table
+from costmodel._show.words import printable, single_line
+
+Format = Literal["table", "json", "csv", "markdown", "html"]
+_NOTE_WIDTH = 80
+
+
+def as_text(blocks: Sequence[Block], width: int | None = None) -> str:
+    """With a width, columns of text wrap to fit it. Numbers are never cut."""
+    parts = [_text_table(block, width) if isinstance(block, Table) else _wrapped(block, width) for block in blocks]
+    return printable("\n\n".join(parts)) + "\n"
+
+
+def _wrapped(block: Heading | Note, width: int | None) -> str:
+    text = block.text
+    if isinstance(block, Note) and block.commands:
+        return text
+    limit = min(width or _NOTE_WIDTH, _NOTE_WIDTH)
+    return "\n".join(
+        textwrap.fill(line, limit, break_on_hyphens=False, break_long_words=False) for line in text.splitlines()
+    )
+
+
+def _text_table(table: Table, width: int | None) -> str:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table as RichTable
+    from rich.text import Text
+
+    cells = table.cells()
+    drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    least = 0
+    for position, column in enumerate(table.columns):
+        words = [word for text in (column.title, *(row[position] for row in cells)) for word in text.split()]
+        longest = max(map(len, words), default=1)
+        least += longest + 2
+        title = Text(column.title.replace(" ", "\n", 1) if column.pattern else column.title)
+        justify: Literal["left", "right"] = "right" if column.pattern else "left"
+        drawn.add_column(title, justify=justify, no_wrap=bool(column.pattern), min_width=longest, overflow="fold")
+    for row in cells:
+        drawn.add_row(*map(Text, row))
+    out = io.StringIO()
+    fits = width is not None and least <= width + 2
+    Console(file=out, width=width if fits else 1000, color_system=None, legacy_windows=False).print(drawn, crop=False)
+    lines = [line.rstrip() for line in out.getvalue().splitlines()]
+    return "\n".join([_wrapped(Note(table.title), width), *lines] if table.title else lines)
+
+
+def _markdown_text(text: str) -> str:
+    return re.sub(r"([\\`*\[\]<>|~&$@#]|\b_|_\b)", r"\\\1", " ".join(printable(text).split()))
+
+
+def as_markdown(blocks: Sequence[Block]) -> str:
+    parts = []
+    for block in blocks:
+        match block:
+            case Heading(text):
+                parts.append(f"## {_markdown_text(text)}")
+            case Note(text):
+                parts += map(_markdown_text, text.splitlines())
+            case Table(columns, _, title):
+                parts += [f"**{_markdown_text(title)}**"] if title else []
+                head, *body = (map(_markdown_text, row) for row in [[c.title for c in columns], *block.cells()])
+                rule = ("---:" if column.pattern else "---" for column in columns)
+                parts.append("\n".join(f"| {' | '.join(row)} |" for row in [head, rule, *body]))
+    return "\n\n".join(parts) + "\n"
+
+
+def flat(row: Row, prefix: str = "") -> dict[str, Any]:
+    """Nested keys joined by dots. Lists are left out: they do not fit a cell."""
+    cells: dict[str, Any] = {}
+    for key, value in row.items():
+        if isinstance(value, Mapping):
+            cells |= flat(value, f"{prefix}{key}.")
+        elif not isinstance(value, list | tuple):
+            cells[f"{prefix}{key}"] = value
+    return cells
+
+
+def _spreadsheet_safe(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    text = single_line(value)
+    return f"'{text}" if re.match(r"\s*[=+\-@]", text) else text
+
+
+def as_csv(rows: Sequence[Row]) -> str:
+    cells = [flat(row) for row in rows]
+    keys = list(dict.fromkeys(key for row in cells for key in row))
+    out = io.StringIO()
+    lines: list[list[Any]] = [keys, *([row.get(key) for key in keys] for row in cells)]
+    csv.writer(out, lineterminator="\n").writerows(map(_spreadsheet_safe, line) for line in lines)
+    return out.getvalue()
+
+
+def as_json(data: Row) -> str:
+    return json.dumps(data, indent=2, allow_nan=False) + "\n"

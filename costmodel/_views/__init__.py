@@ -1,1 +1,0 @@
-"""Laying results out as tables and text. Nothing here computes a figure."""

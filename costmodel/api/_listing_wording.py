@@ -1,0 +1,53 @@
+"""What is bundled."""
+
+import json
+from itertools import groupby
+
+from costmodel._show.document import Block, Column, Note, Row, Table
+
+_LEVELS = {"run": "run", "server": "run over a fake app", "tools": "tool list checked", "read": "only read"}
+_USES = {
+    "scenario": "for report, sweep and tune",
+    "task": "for replay, inspect, validate and regress",
+    "driver": "for --driver",
+    "board": "for score",
+    "wait": "for --wait",
+}
+_PLATFORMS = {"linux": "Linux", "macos": "macOS", "windows": "Windows"}
+_DRIVER_COLUMNS = [
+    Column("Driver", "name"),
+    Column("Verified", "verified"),
+    Column("Made for", "platforms"),
+    Column("Options, for --set driver.NAME=VALUE", "options"),
+]
+
+
+def listing_brief(data: Row) -> list[Block]:
+    blocks: list[Block] = [Note("These come with costmodel. Give a name wherever a command asks for one of its kind.")]
+    for kind, group in groupby(data["items"], lambda item: item["kind"]):
+        blocks.append(Note(f"{kind.capitalize()}s, {_USES[kind]}:\n{', '.join(item['name'] for item in group)}"))
+    return blocks
+
+
+def listing_document(data: Row) -> list[Block]:
+    blocks: list[Block] = []
+    for kind, group in groupby(data["items"], lambda item: item["kind"]):
+        items = list(group)
+        blocks.append(Table([Column(kind.capitalize(), "name"), Column("", "about")], items))
+        if kind == "driver":
+            blocks.append(Table(_DRIVER_COLUMNS, [_driver_row(item) for item in items]))
+    return blocks
+
+
+def _driver_row(item: Row) -> Row:
+    verified, platforms = item["verified"], item["platforms"]
+    options = {
+        name: value if value and isinstance(value, str) else json.dumps(value)
+        for name, value in item["options"].items()
+    }
+    return {
+        "name": item["name"],
+        "verified": _LEVELS[verified["level"]] + (f" ({verified['version']})" if verified["version"] else ""),
+        "platforms": "any" if len(platforms) == len(_PLATFORMS) else ", ".join(_PLATFORMS[name] for name in platforms),
+        "options": " ".join(f"{name}={value}" for name, value in options.items()) or None,
+    }
