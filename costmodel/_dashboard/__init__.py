@@ -1,1 +1,1 @@
-"""The Streamlit dashboard. It asks `api` for every number, and draws what `_views` lays out."""
+"""The Streamlit dashboard. It asks `api` for every number."""

@@ -204,6 +204,8 @@ class Span(_Record, tag="span", gc=False):
     """The speed, service tier, region and provider that `rates` are for."""
     fees_usd: Amount = 0
     """For the tools that the vendor ran during a model call, such as web searches."""
+    unpriced: tuple[str, ...] = ()
+    """What else the response says that it used, for which no price is known. The bill is then a lower bound."""
     changed: PromptChange | None = None
     """Known only where the model's requests were seen."""
     arguments_hash: Count | None = None
