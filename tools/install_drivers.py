@@ -4,6 +4,7 @@ Each goes in a folder of its own under `drivers/` there, with its program beside
 """
 
 import os
+import platform
 import shlex
 import shutil
 import subprocess
@@ -21,6 +22,8 @@ DRIVERS = Path(sys.prefix) / "drivers"
 # The npm drivers need Node 20.19 or later. Playwright carries one, so the machine's may be of any age.
 NODE = Path(playwright.__file__).parent / "driver" / "node"
 
+SYSTEM = f"{sys.platform}-{'arm64' if platform.machine() in ('arm64', 'aarch64') else 'x64'}"
+
 
 class Driver(NamedTuple):
     name: str
@@ -29,6 +32,8 @@ class Driver(NamedTuple):
     """What the package calls its program."""
     python: str | None = sys.executable
     """None for an npm package."""
+    binary: str | None = None
+    """The npm package's own executable, which a global install also runs without Node."""
 
     @property
     def folder(self) -> Path:
@@ -45,6 +50,7 @@ class Driver(NamedTuple):
 PINNED = [
     Driver("playwright-mcp", "@playwright/mcp@0.0.86", "playwright-mcp", python=None),
     Driver("chrome-devtools-mcp", "chrome-devtools-mcp@1.13.0", "chrome-devtools-mcp", python=None),
+    Driver("agent-browser", "agent-browser@0.41.2", "agent-browser", python=None, binary=f"bin/agent-browser-{SYSTEM}"),
     Driver("cua-driver-0.32", "cua-driver==0.32.0", "cua-driver"),
     Driver("cua-driver-0.34", "cua-driver==0.34.0", "cua-driver"),
     Driver("arc-cua", "arc-cua==0.1.1", "arc-cua", python="3.12"),
@@ -60,6 +66,9 @@ def run(*command: str | Path, **env: str) -> None:
 def install_npm(driver: Driver) -> list[Path]:
     quiet = ["--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier"]
     run("npm", "install", "--prefix", driver.folder, *quiet, driver.requirement)
+    if driver.binary:
+        (binary := driver.folder / "node_modules" / driver.name / driver.binary).chmod(0o755)
+        return [binary]
     return [NODE, driver.folder / "node_modules" / ".bin" / driver.program]
 
 
