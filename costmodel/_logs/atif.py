@@ -11,10 +11,10 @@ from msgspec import Raw, Struct
 
 from costmodel._logs.base import MISSING, REPEATED, UNEXPLAINED, LogFile, LogFormat, Logged, word_of
 from costmodel._logs.parallel import in_turn
-from costmodel._logs.thread import date_of, seconds, share_time, steady, tool_span
+from costmodel._logs.thread import date_of, give_result, seconds, share_time, steady, tool_span
 from costmodel._models.rates import modifiers_of
 from costmodel._models.usage import Charge, Usage, anthropic_usage, counts_something
-from costmodel._trace.content import Content, measure
+from costmodel._trace.content import Content
 from costmodel._trace.records import Amount, Count, Event, Span, Tokens, keyword
 
 _WRITES = ("cache_creation_input_tokens", "cache_write_tokens", "cache_write_input_tokens", "cache_creation_tokens")
@@ -141,7 +141,7 @@ def _add_steps(logged: Logged, file: LogFile, trajectory: _Trajectory, agent: st
             logged.spans.append(span := tool_span(tool.function_name, tool.arguments))
             span.agent = agent
             if tool.tool_call_id in results:
-                span.returned, _ = measure(results[tool.tool_call_id], span.purpose == "look")
+                give_result(span, results[tool.tool_call_id])
     return steps
 
 

@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from costmodel._logs.base import CUT_OFF, MISSING, REPEATED, LogFile, LogFormat, Logged, word_of
 from costmodel._logs.parallel import in_turn
-from costmodel._logs.thread import tool_span
+from costmodel._logs.thread import give_result, tool_span
 from costmodel._models.usage import Charge, Usage, openai_usage
-from costmodel._trace.content import Content, measure
+from costmodel._trace.content import Content
 from costmodel._trace.records import Span, Tokens, keyword
 
 _TOOLS = {"command_execution": "shell", "file_change": "apply_patch", "web_search": "", "todo_list": ""}
@@ -62,7 +62,7 @@ def _tool(item: _Item) -> Span | None:
         name = "wait_agent"
     span = tool_span(name, msgspec.json.encode(item.arguments or {"command": item.command}))
     span.basis, span.outcome = "apportioned", "failed" if keyword(item.status or "") == "failed" else None
-    span.returned, _ = measure(item.result.content if item.result else item.aggregated_output, span.purpose == "look")
+    give_result(span, item.result.content if item.result else item.aggregated_output)
     return span
 
 

@@ -13,10 +13,9 @@ from costmodel._logs import otel_names as names
 from costmodel._logs.base import REPEATED, UNEXPLAINED, LogFile, LogFormat, Logged
 from costmodel._logs.otel_files import Exported, recognises, spans_in
 from costmodel._logs.parallel import in_turn
-from costmodel._logs.thread import date_of, tool_span
+from costmodel._logs.thread import date_of, give_result, tool_span
 from costmodel._models.rates import modifiers_of
 from costmodel._models.usage import Usage
-from costmodel._trace.content import measure
 from costmodel._trace.records import Span, Tokens, keyword
 
 
@@ -138,7 +137,8 @@ def _tool(node: _Node) -> Span:
     name = node.text(names.TOOL) or node.span.name.removeprefix("execute_tool ")
     span = tool_span(name, (node.text(names.ARGUMENTS) or "").encode(errors="replace"))
     if (result := node.text(names.RESULT)) is not None:
-        span.returned, _ = measure(result, span.purpose == "look" and not node.span.failed)
+        span.outcome = "failed" if node.span.failed else None
+        give_result(span, result)
     return span
 
 

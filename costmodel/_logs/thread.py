@@ -11,7 +11,7 @@ from zlib import crc32
 from msgspec import Raw
 
 from costmodel._logs.base import MISSING, LogFile, Logged, Omissions, Usages
-from costmodel._trace.content import Content, measure
+from costmodel._trace.content import Content, measure, receive
 from costmodel._trace.records import Kind, Returned, Span
 from costmodel._trace.tools import ACTION, role_of
 
@@ -103,6 +103,16 @@ def tool_span(name: str, arguments: Raw | bytes) -> Span:
     return span
 
 
+def give_result(span: Span, content: Content) -> int:
+    """Sizes what a tool returned, and gives how many of its images had no size that could be read."""
+    returned, unread = measure(content, span.purpose == "look" and span.outcome != "failed")
+    if returned.hash and not returned.images and "screenshot" in (span.tool or "").lower():
+        # It gave the name of a file, which says nothing of the screen.
+        returned = Returned(returned.text_bytes)
+    receive(span, returned)
+    return unread
+
+
 class Thread:
     """One agent's conversation.
 
@@ -163,11 +173,7 @@ class Thread:
             return
         self.extend(span, at_s)
         span.outcome = "failed" if failed else None
-        span.returned, unread = measure(content, span.purpose == "look" and not failed)
-        if span.returned.hash and not span.returned.images and "screenshot" in (span.tool or "").lower():
-            # It gave the name of a file, which says nothing of the screen.
-            span.returned = Returned(span.returned.text_bytes)
-        if unread:
+        if unread := give_result(span, content):
             self.file.leave_out("image{s} of unreadable size {is|are} not counted among the screenshots", unread)
 
     def forget(self, at_s: float) -> None:

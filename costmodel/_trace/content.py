@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from costmodel._trace.records import Returned, digest, keyword
+from costmodel._trace.records import Returned, Span, digest, keyword
 
 # Element references are numbered afresh in each snapshot of the same screen.
 # One pattern for each, as a search for a fixed start is many times faster than one for alternatives.
@@ -60,12 +60,17 @@ def _decoded_size(encoded: str) -> tuple[int, int] | None:
 _header_size = lru_cache(maxsize=64)(_decoded_size)
 
 
-def _encoded_size(encoded: str) -> tuple[int, int] | None:
+def encoded_size(encoded: str) -> tuple[int, int] | None:
+    """The width and height of an image in base64."""
     return _header_size(encoded[:_HEADER_CHARACTERS]) or _decoded_size(encoded)
 
 
 def measure(content: Content, is_look: bool) -> tuple[Returned, int]:
-    """Also gives how many images had no size that could be read."""
+    """Also gives how many images had no size that could be read.
+
+    The hash is that of the images if there are any, since the words beside a screenshot differ from call to call.
+    Otherwise only a look has one.
+    """
     if isinstance(content, list) and len(content) == 1 and content[0].type == "text":
         content = content[0].text
     if isinstance(content, list):
@@ -76,10 +81,16 @@ def measure(content: Content, is_look: bool) -> tuple[Returned, int]:
     size = len(text) if text.isascii() else len(text.encode())
     if not images and not is_look:
         return Returned(size), 0
-    sizes = tuple(filter(None, map(_encoded_size, images)))
-    state = None
-    if is_look and (text or images):
+    sizes = tuple(filter(None, map(encoded_size, images)))
+    if not (shown := "".join(images)) and is_look:
+        shown = text
         for reference in _REFERENCES:
-            text = reference.sub("", text)
-        state = digest("".join([text, *images]).encode())
-    return Returned(size, sizes, state), len(images) - len(sizes)
+            shown = reference.sub("", shown)
+    return Returned(size, sizes, digest(shown.encode()) if shown else None), len(images) - len(sizes)
+
+
+def receive(span: Span, returned: Returned) -> None:
+    """Gives a tool's span its result. A read that returns an image is a look, whatever the tool is called."""
+    span.returned = returned
+    if returned.images and span.kind == "observe":
+        span.purpose = "look"

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from costmodel import api
 from costmodel._record.model_proxy.calls import Body
-from costmodel._record.model_proxy.conversations import first_change
+from costmodel._record.model_proxy.prompts import first_change
 from costmodel._record.model_proxy.timeline import fill_gap
 from costmodel._record.model_proxy.wires.formats import format_of
 from costmodel._trace.records import PromptChange, Span
@@ -124,7 +124,7 @@ def test_a_call_on_the_side_and_a_child_agent_keep_their_own_threads(record):
 
 def test_spans_from_another_process_take_the_place_of_the_gap(record):
     done = record("""
-        from costmodel._live.joining import send_span
+        from costmodel._record.joining import send_span
         post().read()
         time.sleep(0.3)
         start_s = time.perf_counter()
@@ -201,7 +201,7 @@ def test_a_recording_in_front_of_the_driver_joins_the_run_though_the_client_stri
 def test_the_inbox_can_be_named_beforehand(record, monkeypatch, tmp_path):
     monkeypatch.setenv("COSTMODEL_JOIN", str(tmp_path / "inbox"))
     done = record("""
-        from costmodel._live.joining import send_span
+        from costmodel._record.joining import send_span
         del os.environ["COSTMODEL_JOIN"]
         post().read()
         assert send_span("act", time.perf_counter(), time.perf_counter(), "inbox")

@@ -6,7 +6,8 @@ from http import HTTPStatus
 
 import httpx2
 
-from costmodel._record.model_proxy.wires.base import Answer, Prompt, WireFormat
+from costmodel._record.model_proxy.prompts import Prompt
+from costmodel._record.model_proxy.wires.base import Answer, WireFormat
 
 # One request and its response, as they crossed the proxy. Times are `perf_counter`'s.
 

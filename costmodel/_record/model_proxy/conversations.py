@@ -1,4 +1,4 @@
-"""Which conversation each model call belongs to, and what it changed in that conversation's prompt.
+"""Which conversation each model call belongs to.
 
 No request names its conversation, so the hashes of its parts decide. Calls that overlap never share one.
 """
@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from costmodel._record.model_proxy.calls import ModelCall
-from costmodel._record.model_proxy.wires.base import AskedTool, Prompt
-from costmodel._trace.records import PromptChange
+from costmodel._record.model_proxy.prompts import Prompt
+from costmodel._record.model_proxy.wires.base import AskedTool
 from costmodel._trace.tools import role_of
 
 _COMPARED = 200
@@ -21,8 +21,8 @@ class Conversation:
     agent: str | None
     """None for the first."""
     last: ModelCall | None = None
-    answered: ModelCall | None = None
-    """The last call that did not fail, whose prompt the cache holds."""
+    cached: Prompt | None = None
+    """The last prompt that was answered, which the cache holds."""
     step: int = 1
     asked: list[AskedTool] = field(default_factory=list)
     """The tools that the last call asked for."""
@@ -36,38 +36,22 @@ class Conversation:
             return (0, 0, 0, old is new)
         if new.follows and new.follows in (self.last.answer.id, old.follows):
             return (2,)
-        same_system, same_tools = old.system == new.system, old.tools == new.tools
-        shared = (Counter(old.messages) & Counter(new.messages)).total() / max(len(old.messages), 1)
+        same_system, same_tools = (old.of_kind(kind) == new.of_kind(kind) for kind in ("system", "tools"))
+        shared = (Counter(old.history) & Counter(new.history)).total() / max(len(old.history), 1)
+        has_tools = bool(new.of_kind("tools"))
         if new.opens:
             # With no history, it is a retry, or the agent writes its whole prompt afresh each time. Otherwise it
             # starts a child agent, or is a call on the side.
             delegated = any(role_of(tool.name)[1] == "delegate" for tool in self.asked)
-            alike = same_system if self.asked else (same_system and same_tools) or (same_tools and bool(new.tools))
+            alike = same_system if self.asked else (same_system and same_tools) or (same_tools and has_tools)
             retold = shared == 1 and (same_system or same_tools)
             return (
                 (0, shared, same_system + same_tools, 1) if old.opens and not delegated and (alike or retold) else (0,)
             )
         answers = any(result.call_id == tool.call_id for result in new.results for tool in self.asked)
         # A history that was summarised or rewritten shares no message, but keeps its instructions.
-        alike = same_system and same_tools and bool(new.system or new.tools)
+        alike = same_system and same_tools and (has_tools or bool(new.of_kind("system")))
         return (0, shared + answers, same_system + same_tools, 1) if shared or answers or alike else (0,)
-
-    def change(self, call: ModelCall) -> PromptChange | None:
-        """None where there is nothing to compare with."""
-        old, new = self.answered.prompt if self.answered else None, call.prompt
-        return first_change(old, new) if old and new else None
-
-
-def first_change(old: Prompt, new: Prompt) -> PromptChange:
-    """The first part in which `new` is not `old` with messages added."""
-    if old.tools != new.tools:
-        return PromptChange("tools")
-    if old.system != new.system and not (new.follows and new.system is None):
-        return PromptChange("system")
-    for place, message in enumerate(() if new.follows else old.messages):
-        if new.messages[place : place + 1] != (message,):
-            return PromptChange("history", new.system_messages + place + 1)
-    return PromptChange("nothing")
 
 
 def continued(conversations: Sequence[Conversation], call: ModelCall) -> Conversation | None:

@@ -10,9 +10,11 @@ from msgspec.structs import replace
 from costmodel._models.usage import Usage
 from costmodel._record.model_proxy.calls import ModelCall
 from costmodel._record.model_proxy.conversations import Conversation, continued
-from costmodel._record.model_proxy.wires.base import AskedTool, SentResult
+from costmodel._record.model_proxy.prompts import Prompt, SentResult, first_change
+from costmodel._record.model_proxy.wires.base import AskedTool
 from costmodel._replay.recorder import Recorder
-from costmodel._trace.records import Returned, Span, digest
+from costmodel._trace.content import receive
+from costmodel._trace.records import Part, Returned, Span, digest
 from costmodel._trace.tools import role_of
 
 # What happened between two model calls: the tools that the first asked for, and what other processes measured.
@@ -26,18 +28,20 @@ def tool_spans(asked: Sequence[AskedTool], results: Sequence[SentResult] | None)
         kind, purpose = role_of(tool.name, tool.arguments.encode(errors="replace"))
         own = [left.pop(place) for place in [n for n, each in enumerate(left) if each.call_id == tool.call_id][:1]]
         own += [each for each in left if each.call_id is None] if tool is asked[-1] else []
-        outcome, returned = "unanswered" if results is None else None, _together(own, purpose == "look")
-        spans.append(Span(0, 0, kind, 0, 0, "inferred", outcome, purpose, tool=tool.name or None, returned=returned))
+        spans.append(span := Span(0, 0, kind, 0, 0, "inferred", purpose=purpose, tool=tool.name or None))
+        span.outcome = "unanswered" if results is None else None
+        if own:
+            receive(span, _together([each.returned for each in own], purpose == "look"))
     return spans
 
 
-def _together(results: Sequence[SentResult], is_look: bool) -> Returned | None:
-    if not results:
-        return None
-    parts = [each.returned for each in results]
-    hashes = "".join(each.hash or "" for each in parts)
-    images = tuple(size for each in parts for size in each.images)
-    return Returned(sum(each.text_bytes for each in parts), images, digest(hashes.encode()) if is_look else None)
+def _together(results: Sequence[Returned], is_look: bool) -> Returned:
+    """As `measure` would size them in one result."""
+    shown = [each for each in results if each.images] or (results if is_look else [])
+    hashes = [each.hash for each in shown if each.hash]
+    state = digest("".join(hashes).encode()) if len(hashes) > 1 else next(iter(hashes), None)
+    images = tuple(size for each in results for size in each.images)
+    return Returned(sum(each.text_bytes for each in results), images, state)
 
 
 def fill_gap(start_s: float, end_s: float, inferred: Sequence[Span], measured: Sequence[Span]) -> list[Span]:
@@ -86,11 +90,14 @@ class AgentTimeline:
         self._recorder, self._bill = recorder, bill
         self._conversations: list[Conversation] = []
         self._offers_tools = False
+        self._stored: dict[str, tuple[Prompt, Part]] = {}
+        """Each prompt and its answer, by the ids under which the vendor may keep them."""
         self.measured: list[Span] = []
         """From other processes, and not yet placed."""
 
     def add(self, call: ModelCall) -> None:
-        self._offers_tools |= bool(call.answer.tools or (call.prompt and call.prompt.tools))
+        self._offers_tools |= bool(call.answer.tools or (call.prompt and call.prompt.of_kind("tools")))
+        self._recall(call)
         conversation = continued(self._conversations, call)
         if conversation is None:
             number = len(self._conversations) + 1
@@ -100,14 +107,28 @@ class AgentTimeline:
             conversation.step += 1
         self._write(conversation, self._spans_of(call, conversation))
         conversation.last, conversation.asked = call, [] if call.failure else list(call.answer.tools.values())
-        conversation.answered = conversation.answered if call.failure else call
+
+    def _recall(self, call: ModelCall) -> None:
+        """Makes the prompt whole where the vendor keeps the history."""
+        if not (prompt := call.prompt):
+            return
+        if stored := self._stored.get(prompt.follows or ""):
+            call.prompt = prompt.after(*stored)
+        if (answer_id := call.answer.id) and call.prompt and not call.failure:
+            self._stored[answer_id] = call.prompt, Part("output", digest(answer_id.encode()), call.answer.text_bytes)
+            # An answer's id stands for one moment. A conversation's moves on with it.
+            if prompt.follows and not (stored and stored[1].hash == digest(prompt.follows.encode())):
+                self._stored[prompt.follows] = self._stored[answer_id]
 
     def _spans_of(self, call: ModelCall, conversation: Conversation) -> list[Span]:
         span = Span(0, 0, "model", call.start_s, call.end_s - call.start_s, "measured", model=call.model)
         if call.failure:
             span.kind, span.purpose, span.outcome = "other", "failed_call", call.failure
         else:
-            span.first_token_s, span.changed = call.first_token_s, conversation.change(call)
+            span.first_token_s = call.first_token_s
+            if call.prompt:
+                old, conversation.cached = conversation.cached, call.prompt
+                span.prompt, span.changed = call.prompt.since(old), first_change(old, call.prompt) if old else None
         return self._bill(span, call.answer.usage) if call.answer.usage else [span]
 
     def _gap(self, conversation: Conversation, call: ModelCall) -> list[Span]:

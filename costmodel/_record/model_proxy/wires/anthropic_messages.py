@@ -1,14 +1,13 @@
 """Anthropic's Messages API."""
 
 import re
-from collections.abc import Iterator
 
 import msgspec
 from msgspec import Struct
 
 from costmodel._models.usage import anthropic_usage
-from costmodel._record.model_proxy.wires import base
-from costmodel._record.model_proxy.wires.base import Answer, AskedTool, Fields, Prompt, SentResult, WireFormat
+from costmodel._record.model_proxy.prompts import Fields, Prompt, PromptBuilder
+from costmodel._record.model_proxy.wires.base import Answer, AskedTool, WireFormat
 
 
 class _MessagesRequest(Struct):
@@ -16,6 +15,7 @@ class _MessagesRequest(Struct):
     model: str | None = None
     system: object = None
     tools: object = None
+    cache_control: object = None
 
 
 class _OutputBlock(Struct):
@@ -44,22 +44,19 @@ class _MessagesEvent(Struct):
 
 def _read_request(body: bytes, path: str) -> Prompt:
     request = msgspec.json.decode(body, type=_MessagesRequest)
-    new = base.since_answer(request.messages, lambda message: message.get("role") == "assistant")
-    return Prompt(
-        request.model,
-        base.hash_of(request.tools, ordered=True),
-        base.hash_of(request.system),
-        base.hashes_of(request.messages),
-        opens=len(new) == len(request.messages),
-        results=[result for message in new for result in _results(message.get("content"))],
-    )
-
-
-def _results(content: object) -> Iterator[SentResult]:
-    for block in base.objects_in(content):
-        if block.get("type") == "tool_result":
-            yield base.result_of(block.get("tool_use_id"), block.get("content"))
-    yield base.result_of(None, content)
+    parts = PromptBuilder(request.tools)
+    parts.content("system", request.system)
+    for message in request.messages:
+        parts.next_message()
+        content = message.get("content")
+        for block in content if isinstance(content, list) else [content]:
+            if isinstance(block, dict) and block.get("type") == "tool_result":
+                parts.result(block.get("tool_use_id"), block.get("content"))
+                parts.mark(block)
+            else:
+                parts.content("output" if message.get("role") == "assistant" else "user", block)
+    parts.mark({"cache_control": request.cache_control})
+    return parts.prompt(request.model)
 
 
 def _read_event(data: bytes, answer: Answer) -> None:

@@ -1,14 +1,13 @@
 """Gemini's generateContent API."""
 
 import re
-from collections.abc import Iterator
 
 import msgspec
 from msgspec import Struct
 
 from costmodel._models.usage import gemini_usage
-from costmodel._record.model_proxy.wires import base
-from costmodel._record.model_proxy.wires.base import Answer, AskedTool, Fields, Prompt, SentResult, WireFormat
+from costmodel._record.model_proxy.prompts import Fields, Prompt, PromptBuilder, objects_in
+from costmodel._record.model_proxy.wires.base import Answer, AskedTool, WireFormat
 
 _PATH = re.compile(r"/([^/:]+):(streamG|g)enerateContent$")
 
@@ -50,24 +49,20 @@ _CHUNKS: msgspec.json.Decoder[_GeminiChunk | list[_GeminiChunk]] = msgspec.json.
 def _read_request(body: bytes, path: str) -> Prompt:
     # The API takes each key in camel case or in snake case.
     request = {key.replace("_", "").lower(): each for key, each in msgspec.json.decode(body, type=Fields).items()}
-    contents, named = base.objects_in(request.get("contents")), _PATH.search(path)
-    new = base.since_answer(contents, lambda content: content.get("role") == "model")
-    return Prompt(
-        named[1] if named else None,
-        base.hash_of(request.get("tools"), ordered=True),
-        base.hash_of(request.get("systeminstruction") or request.get("cachedcontent")),
-        base.hashes_of(contents),
-        opens=len(new) == len(contents),
-        results=[result for content in new for result in _results(base.objects_in(content.get("parts")))],
-    )
-
-
-def _results(parts: list[Fields]) -> Iterator[SentResult]:
-    for part in parts:
-        for result in base.objects_in(part.get("functionResponse") or part.get("function_response")):
-            text = {"text": msgspec.json.encode(result.get("response")).decode()}
-            yield base.result_of(result.get("id") or result.get("name"), [text, *base.objects_in(result.get("parts"))])
-    yield base.result_of(None, parts)
+    parts = PromptBuilder(request.get("tools"))
+    parts.content("system", request.get("cachedcontent"))
+    for system in objects_in(request.get("systeminstruction")):
+        parts.content("system", system.get("parts"))
+    for content in objects_in(request.get("contents")):
+        parts.next_message()
+        for part in objects_in(content.get("parts")):
+            if result := next(iter(objects_in(part.get("functionResponse") or part.get("function_response"))), None):
+                text = msgspec.json.encode(result.get("response")).decode()
+                parts.result(result.get("id") or result.get("name"), [text, *objects_in(result.get("parts"))])
+            else:
+                parts.content("output" if content.get("role") == "model" else "user", part)
+    named = _PATH.search(path)
+    return parts.prompt(named and named[1])
 
 
 def _read_event(data: bytes, answer: Answer) -> None:

@@ -7,14 +7,17 @@ import msgspec
 from msgspec import Struct
 
 from costmodel._models.usage import openai_usage
-from costmodel._record.model_proxy.wires import base
-from costmodel._record.model_proxy.wires.base import Answer, AskedTool, Fields, Prompt, WireFormat
+from costmodel._record.model_proxy.prompts import Fields, Prompt, PromptBuilder
+from costmodel._record.model_proxy.wires.base import Answer, AskedTool, WireFormat
 
 
 class _ChatRequest(Struct):
     messages: list[Fields]
     model: str | None = None
     tools: object = None
+    prompt_cache_options: Fields | None = None
+    cache_control: object = None
+    """Gateways take Anthropic's marks, here and on messages and their blocks."""
 
 
 class _ChatFunction(Struct):
@@ -52,25 +55,27 @@ class _ChatChunk(Struct):
     error: object = None
 
 
-def split_system(messages: list[Fields]) -> tuple[list[Fields], list[Fields]]:
-    """The instructions at the start, and the conversation."""
-    system = list(takewhile(lambda message: message.get("role") in ("system", "developer"), messages))
-    return system, messages[len(system) :]
+def count_system(messages: list[Fields]) -> int:
+    """How many messages of instructions come before the conversation."""
+    return len(list(takewhile(lambda message: message.get("role") in ("system", "developer"), messages)))
 
 
 def _read_request(body: bytes, path: str) -> Prompt:
     request = msgspec.json.decode(body, type=_ChatRequest)
-    system, messages = split_system(request.messages)
-    new = base.since_answer(messages, lambda message: message.get("role") == "assistant")
-    return Prompt(
-        request.model,
-        base.hash_of(request.tools, ordered=True),
-        base.hash_of(system),
-        base.hashes_of(messages),
-        opens=len(new) == len(messages),
-        results=[base.result_of(message.get("tool_call_id"), message.get("content")) for message in new],
-        system_messages=len(system),
-    )
+    parts = PromptBuilder(request.tools, (request.prompt_cache_options or {}).get("ttl"))
+    system = count_system(request.messages)
+    for place, message in enumerate(request.messages):
+        parts.next_message()
+        if message.get("role") in ("tool", "function"):
+            parts.result(message.get("tool_call_id"), message.get("content"))
+        elif message.get("role") == "assistant":
+            for key in ("reasoning_content", "content", "tool_calls", "function_call"):
+                parts.content("output", message.get(key))
+        else:
+            parts.content("system" if place < system else "user", message.get("content"))
+        parts.mark(message)
+    parts.mark({"cache_control": request.cache_control})
+    return parts.prompt(request.model)
 
 
 def _read_event(data: bytes, answer: Answer) -> None:

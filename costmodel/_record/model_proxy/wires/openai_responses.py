@@ -6,9 +6,9 @@ import msgspec
 from msgspec import Struct
 
 from costmodel._models.usage import openai_usage
-from costmodel._record.model_proxy.wires import base
-from costmodel._record.model_proxy.wires.base import Answer, AskedTool, Fields, Prompt, WireFormat
-from costmodel._record.model_proxy.wires.openai_chat import split_system
+from costmodel._record.model_proxy.prompts import Fields, Prompt, PromptBuilder, objects_in
+from costmodel._record.model_proxy.wires.base import Answer, AskedTool, WireFormat
+from costmodel._record.model_proxy.wires.openai_chat import count_system
 
 
 class _ResponsesRequest(Struct):
@@ -18,6 +18,7 @@ class _ResponsesRequest(Struct):
     tools: object = None
     previous_response_id: str | None = None
     conversation: object = None
+    prompt_cache_options: Fields | None = None
 
 
 class _OutputItem(Struct):
@@ -27,6 +28,7 @@ class _OutputItem(Struct):
     name: str | None = None
     arguments: object = None
     action: object = None
+    content: object = None
 
 
 class _ResponsesEvent(Struct):
@@ -44,25 +46,28 @@ class _ResponsesEvent(Struct):
     item: _OutputItem | None = None
 
 
-def _is_answer(item: Fields) -> bool:
-    return item.get("role") == "assistant" or str(item.get("type")).endswith(("_call", "reasoning"))
-
-
 def _read_request(body: bytes, path: str) -> Prompt:
     request = msgspec.json.decode(body, type=_ResponsesRequest)
     given = request.input
-    system, items = split_system([{"role": "user", "content": given}] if isinstance(given, str) else given)
-    new, follows = base.since_answer(items, _is_answer), request.previous_response_id or request.conversation
-    return Prompt(
-        request.model,
-        base.hash_of(request.tools, ordered=True),
-        base.hash_of([*filter(None, [request.instructions]), *system]),
-        base.hashes_of(items),
-        opens=len(new) == len(items) and not follows,
-        results=[base.result_of(item.get("call_id"), item.get("output") or item.get("content")) for item in new],
-        system_messages=len(system),
-        follows=str(follows) if follows else None,
-    )
+    items: list[Fields] = [{"role": "user", "content": given}] if isinstance(given, str) else given
+    system = count_system(items)
+    # Codex defines its tools in an item at the start.
+    tools = objects_in(request.tools) + [tool for item in items[:system] for tool in objects_in(item.get("tools"))]
+    parts = PromptBuilder(tools, (request.prompt_cache_options or {}).get("ttl"))
+    parts.content("system", request.instructions)
+    for place, item in enumerate(items):
+        parts.next_message()
+        kind = str(item.get("type") or "message")
+        if place < system:
+            parts.content("system", item.get("content"))
+        elif kind == "message":
+            parts.content("output" if item.get("role") == "assistant" else "user", item.get("content"))
+        elif kind.endswith("_output"):
+            parts.result(item.get("call_id"), item.get("output") or item.get("tools"))
+            parts.mark(item)
+        else:
+            parts.content("output" if kind.endswith(("_call", "reasoning", "compaction")) else "user", item)
+    return parts.prompt(request.model, request.previous_response_id or request.conversation)
 
 
 def _read_event(data: bytes, answer: Answer) -> None:
@@ -78,10 +83,16 @@ def _read_event(data: bytes, answer: Answer) -> None:
     items = {event.output_index: event.item} if event.item else {}
     if isinstance(response.output, list) and response.output:
         items, answer.tools = dict(enumerate(response.output)), {}
+        answer.text_bytes = sum(map(_text_bytes, response.output))
     for index, item in items.items():
         if item.call_id and item.type.endswith("_call"):
             name = item.name or item.type.removesuffix("_call")
             answer.tools[index], answer.has_output = AskedTool(item.call_id, name, _arguments(item)), True
+
+
+def _text_bytes(item: _OutputItem) -> int:
+    texts = [block.get("text") or "" for block in objects_in(item.content)]
+    return len("".join(map(str, [*texts, item.name or "", _arguments(item)])).encode())
 
 
 def _arguments(item: _OutputItem) -> str:

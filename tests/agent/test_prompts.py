@@ -1,0 +1,169 @@
+"""Each prompt's parts, and what a tool's result makes of its call."""
+
+import base64
+import io
+import json
+
+import pytest
+from PIL import Image
+
+from costmodel._logs.thread import give_result, tool_span
+from costmodel._record.model_proxy.timeline import tool_spans
+from costmodel._record.model_proxy.wires.base import AskedTool
+from costmodel._record.model_proxy.wires.formats import format_of
+from costmodel._trace.content import ContentBlock
+from costmodel._trace.records import Mark
+
+
+def png(colour):
+    Image.new("RGB", (40, 30), colour).save(file := io.BytesIO(), "png")
+    return base64.b64encode(file.getvalue()).decode()
+
+
+RED, BLUE = png("red"), png("blue")
+TOOLS = [{"name": "click"}]
+HOUR = {"cache_control": {"type": "ephemeral", "ttl": "1h"}}
+MARK = {"cache_control": {"type": "ephemeral"}}
+
+
+def prompt(path, request):
+    return format_of(path).read_request(json.dumps(request).encode(), path)
+
+
+def anthropic(image=RED, text="page"):
+    shot = {"type": "image", "source": {"type": "base64", "data": image}}
+    result = {"type": "tool_result", "tool_use_id": "c", "content": [{"type": "text", "text": text}, shot]}
+    call = {"type": "tool_use", "id": "c", "name": "click", "input": {}}
+    messages = [("user", "täsk"), ("assistant", [call]), ("user", [result])]
+    return {"tools": TOOLS, "system": "rules", "messages": [{"role": r, "content": c} for r, c in messages]}
+
+
+URL = f"data:image/png;base64,{RED}"
+REQUESTS = {
+    "/v1/messages": anthropic(),
+    "/v1/chat/completions": {
+        "tools": TOOLS,
+        "messages": [
+            {"role": "system", "content": "rules"},
+            {"role": "user", "content": "täsk"},
+            {"role": "assistant", "content": None, "tool_calls": [{"id": "c", "function": {"name": "click"}}]},
+            {
+                "role": "tool",
+                "tool_call_id": "c",
+                "content": [{"type": "text", "text": "page"}, {"type": "image_url", "image_url": {"url": URL}}],
+            },
+        ],
+    },
+    "/v1/responses": {
+        "tools": TOOLS,
+        "instructions": "rules",
+        "input": [
+            {"role": "user", "content": [{"type": "input_text", "text": "täsk"}]},
+            {"type": "function_call", "call_id": "c", "name": "click", "arguments": "{}"},
+            {
+                "type": "function_call_output",
+                "call_id": "c",
+                "output": [{"type": "input_text", "text": "page"}, {"type": "input_image", "image_url": URL}],
+            },
+        ],
+    },
+    "/v1beta/models/g:generateContent": {
+        "tools": TOOLS,
+        "systemInstruction": {"parts": [{"text": "rules"}]},
+        "contents": [
+            {"role": "user", "parts": [{"text": "täsk"}]},
+            {"role": "model", "parts": [{"functionCall": {"name": "click"}}]},
+            {
+                "role": "user",
+                "parts": [
+                    {
+                        "functionResponse": {
+                            "id": "c",
+                            "response": "pa",
+                            "parts": [{"inlineData": {"mimeType": "image/png", "data": RED.replace("/", "_")}}],
+                        }
+                    }
+                ],
+            },
+        ],
+    },
+}
+
+
+@pytest.mark.parametrize("path", REQUESTS)
+def test_each_format_gives_the_same_parts_in_the_caches_order(path):
+    tools, system, task, output, result, image = parts = prompt(path, REQUESTS[path]).parts
+    assert [part.kind for part in parts] == ["tools", "system", "user", "output", "result", "image"]
+    assert [part.text_bytes for part in (tools, system, task, result, image)] == [len('[{"name":"click"}]'), 5, 5, 4, 0]
+    assert output.text_bytes >= len("click")
+    assert image == prompt("/v1/messages", anthropic()).parts[-1]
+    assert (image.size, image.nested) == ((40, 30), True)
+
+
+def test_a_results_hash_covers_its_text_and_not_its_image():
+    red, blue, other = (prompt("/v1/messages", anthropic(*each)).parts[-2:] for each in ([RED], [BLUE], [RED, "x"]))
+    assert [one == two for one, two in zip(red, blue, strict=True)] == [True, False]
+    assert [one == two for one, two in zip(red, other, strict=True)] == [False, True]
+
+
+def test_marks_stand_after_what_they_are_on_and_change_no_hash():
+    marked = anthropic() | {"tools": [TOOLS[0] | HOUR], "system": [{"type": "text", "text": "rules"} | HOUR]}
+    marked["messages"][1]["content"][0] |= MARK
+    read = prompt("/v1/messages", marked | MARK)
+    assert read.marks == (Mark(1, 3600), Mark(2, 3600), Mark(4), Mark(6))
+    assert read.parts == prompt("/v1/messages", anthropic()).parts
+
+
+def test_openais_breakpoints_and_a_gateways_marks_are_marks():
+    blocks = [{"type": "text", "text": "a", "prompt_cache_breakpoint": {"mode": "explicit"}}, {"text": "b"}]
+    messages = [{"role": "user", "content": blocks}, {"role": "user", "content": "c"} | HOUR]
+    read = prompt("/chat/completions", {"messages": messages, "prompt_cache_options": {"ttl": "30m"}})
+    assert read.marks == (Mark(1, 1800), Mark(3, 3600))
+
+
+def kinds(call):
+    return call.prompt.kept, [part.kind for part in call.prompt.added]
+
+
+def test_a_prompt_is_stored_as_what_it_adds(record):
+    done = record("""
+        post().read()
+        post(TASK + turn(0)).read()
+        post(TASK + turn(0, "cut") + turn(1)).read()
+    """)
+    assert [kinds(call) for call in done.calls] == [
+        (0, ["tools", "system", "user"]),
+        (3, ["output", "result"]),
+        (4, ["result", "output", "result"]),
+    ]
+
+
+def test_a_history_that_the_vendor_keeps_is_kept_whole(record):
+    done = record("""
+        request = {"input": "secret task"}
+        for number in range(3):
+            reply = json.load(post(url=OPENAI + "/responses", instructions="secret", **request))
+            result = {"type": "function_call_output", "call_id": f"c{number}", "output": "secret"}
+            request = {"input": [result], "previous_response_id": reply["id"]}
+    """)
+    added = ["output", "result"]
+    assert [kinds(call) for call in done.calls] == [(0, ["tools", "system", "user"]), (3, added), (5, added)]
+    assert done.calls[1].prompt.added[0].text_bytes == len("click{}")
+
+
+def logged(name, image, text):
+    span = tool_span(name, b"{}")
+    give_result(span, [ContentBlock(text, type="text"), ContentBlock(data=image, type="image")])
+    return span
+
+
+def recorded(name, image, text):
+    return tool_spans([AskedTool("c", name, "{}")], prompt("/v1/messages", anthropic(image, text)).results)[0]
+
+
+@pytest.mark.parametrize("call", [logged, recorded])
+def test_an_image_makes_a_look_and_the_same_image_has_the_same_hash(call):
+    read, click, changed = call("read_file", RED, "a"), call("click", RED, "b"), call("click", BLUE, "b")
+    assert [(span.kind, span.purpose) for span in (read, click)] == [("observe", "look"), ("act", None)]
+    assert click.returned.images == ((40, 30),)
+    assert read.returned.hash == click.returned.hash != changed.returned.hash
