@@ -43,7 +43,7 @@ setup: programs .venv/.compiled
 programs: .venv/.dev
 	@$(BIN)/python -m costmodel._install browser desktop
 	@$(BIN)/python tools/install_drivers.py
-	@$(BIN)/python tools/install_apps.py django-add tiddlywiki-search datasette-query
+	@$(BIN)/python tools/install_apps.py django-add tiddlywiki-search datasette-query jupyterlab-console node-red-flows
 
 lock: | $(BIN)/uv
 	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 --no-annotate \

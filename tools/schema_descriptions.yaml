@@ -240,6 +240,7 @@ ReadBack:
   outline: A tree that is given as numbered rows of text, or as changes to an earlier one.
   filters: Arguments that make a look leave elements out.
   view: Paths in a look's data that say what it is a look at, such as a window's id.
+  masks_passwords: Whether a look shows dots in a password field, so that a field which shows its text is an ordinary one.
 Batch:
   tool: The tool's name.
   steps: The path in its arguments to the calls.

@@ -26,8 +26,11 @@ def record(
         bool, Option("--late-check", help="Look again 3 s after an action seems to have changed nothing.")
     ] = False,
     task_out: Annotated[
-        str | None, Option(metavar="TASK", help="Also write a task for replay. It holds names and typed text.")
+        str | None, Option(metavar="TASK", help="Also write a task for replay. Secrets become variables.")
     ] = None,
+    keep_typed_text: Annotated[
+        bool, Option("--keep-typed-text", help="Write typed text into TASK as it is, passwords included.")
+    ] = False,
     model: ModelOption = None,
     set: SetOption = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace RUN and TASK if they exist.")] = False,
@@ -63,6 +66,7 @@ def record(
         return_state=return_state,
         late_check=late_check,
         task_out=task_out,
+        keep_typed_text=keep_typed_text,
         model=model,
         set=settings(set),
         overwrite=overwrite,

@@ -106,6 +106,7 @@ class ReadBack(Model):
     outline: Outline | None = None
     filters: tuple[str, ...] = ()
     view: tuple[str, ...] = ()
+    masks_passwords: bool = False
 
 
 class State(Model):

@@ -3,6 +3,7 @@
 import http.client
 import os
 import re
+import secrets
 import shutil
 import socket
 import ssl
@@ -22,6 +23,7 @@ from costmodel._drivers.base import RunningApp
 from costmodel._drivers.driver_file import NO_TELEMETRY
 from costmodel._drivers.processes import Family
 from costmodel._inputs.errors import DriverError
+from costmodel._inputs.secrets import conceal
 from costmodel._replay.desktop import use_scratch_home
 from costmodel._replay.page_server import serve
 from costmodel._replay.task import Packages, Task
@@ -98,13 +100,14 @@ def _free_port() -> int:
 
 
 class AppCommands:
-    """Runs `serve` and `reset` in one family of processes, with one `{port}` and one `{scratch}`."""
+    """Runs `serve` and `reset` in one family of processes, with one `{port}`, `{scratch}` and `{secret}`."""
 
     def __init__(self, task: Task, family: Family) -> None:
         self._app, self._folder, self._family = task.app, task.app_folder, family
         (data := family.scratch / "data").mkdir()
         self._values = {"scratch": str(data), "python": sys.executable, "port": str(_free_port())}
-        self.url = self._app.url and self.filled(self._app.url)
+        secret = family.env["COSTMODEL_APP_SECRET"] = conceal(secrets.token_hex(24))
+        self.url = self._app.url and self.filled(self._app.url).replace("{secret}", secret)
         self._server: subprocess.Popen[bytes] | None = None
 
     def filled(self, word: str) -> str:

@@ -13,6 +13,7 @@ from costmodel._drivers.actions.back import Back
 from costmodel._drivers.actions.base import Action
 from costmodel._drivers.actions.dialog import Dialog
 from costmodel._drivers.actions.elements import Expect
+from costmodel._drivers.actions.typed_text import Address, CommandWord
 from costmodel._drivers.actions.unsupported import Unsupported
 from costmodel._inputs.bundled import StrPath, locate, typed_path
 from costmodel._inputs.errors import InputError
@@ -28,12 +29,12 @@ from costmodel._trace.records import digest
 
 
 def _words(command: object) -> object:
-    if isinstance(command, list) and any(isinstance(word, dict) for word in command):
+    if isinstance(command, list) and any(isinstance(word, dict) and list(word) != ["env"] for word in command):
         raise ValueError('put quotes round a word such as "{port}"')
     return shlex.split(command) if isinstance(command, str) else command
 
 
-_Command = Annotated[tuple[str, ...], BeforeValidator(_words)]
+_Command = Annotated[tuple[CommandWord, ...], BeforeValidator(_words)]
 _Names = Annotated[tuple[str, ...], BeforeValidator(one_or_more)]
 
 
@@ -50,7 +51,7 @@ class Packages(Model):
 
 class App(Model):
     page: str | None = None
-    url: str | None = None
+    url: Address | None = None
     command: _Command = ()
     serve: _Command = ()
     reset: _Command = ()
@@ -65,8 +66,11 @@ class App(Model):
             raise ValueError("give exactly one of page, url and command")
         if self.url and not self.url.lower().startswith(("http://", "https://", "file://")):
             raise ValueError(f"url is {self.url}; start it with http:// or https://")
-        if self.url and "{port}" in self.url and not self.serve:
-            raise ValueError("url has {port}, which only a served app gets; add serve, or give the port")
+        for name in ("port", "secret"):
+            if self.url and f"{{{name}}}" in self.url and not self.serve:
+                raise ValueError(f"url has {{{name}}}, which only a served app gets; add serve, or give the {name}")
+        if any("{secret}" in word for word in (*self.serve, *self.reset)):
+            raise ValueError("any account can read a command line, so take {secret} from COSTMODEL_APP_SECRET there")
         return self
 
 

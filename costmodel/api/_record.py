@@ -34,6 +34,7 @@ def record(
     agent: bool = False,
     repeat: int = 1,
     return_state: bool = False,
+    keep_typed_text: bool = False,
 ) -> Recording:
     """Measures a live agent, from between it and its model (with `agent`) or between it and its MCP driver.
 
@@ -46,7 +47,7 @@ def record(
         driver: A bundled name, or the path of a driver file. By default the server's own name decides.
         wait: A wait policy to apply before an action's result is returned.
         late_check: Look again 3 s after an action seems to have changed nothing.
-        task_out: Also write a task for `replay`. It holds names from the screen, and typed text.
+        task_out: Also write a task for `replay`. It holds names from the screen, and `{env: NAME}` for any secret.
         model: Whose current rates and rules to price with. By default claude-sonnet-5-5, or with `agent`
             the model that answered each call.
         set: Settings to change, such as `{"model.prefix_tokens": 30_000}`.
@@ -56,10 +57,11 @@ def record(
         agent: Run `command` with its model calls going through a proxy on loopback, which measures each.
         repeat: With `agent`, how many times to run it. Each run is an episode.
         return_state: End each action's result with a look from after the wait, which is `settle` by default.
+        keep_typed_text: Write what the agent typed into `task_out` as it is, passwords included.
     """
     if agent:
         of_a_driver = {"driver": driver, "wait": wait, "late-check": late_check, "task-out": task_out}
-        of_a_driver |= {"monitor": monitor, "return-state": return_state}
+        of_a_driver |= {"monitor": monitor, "return-state": return_state, "keep-typed-text": keep_typed_text}
         if flag := next((flag for flag, given in of_a_driver.items() if given), None):
             raise InputError(f"--{flag} does not go with --agent; give it to a costmodel record in front of the driver")
         return _record_agent(command, out, repeat, model, set or {}, overwrite, close_apps)
@@ -72,7 +74,16 @@ def record(
 
     switches = {"late_check": late_check, "overwrite": overwrite, "close_apps": close_apps, "monitor": monitor}
     options = read_options(
-        command, out, task_out, driver, wait, model, set or {}, return_state=return_state, **switches
+        command,
+        out,
+        task_out,
+        driver,
+        wait,
+        model,
+        set or {},
+        return_state=return_state,
+        keep_typed_text=keep_typed_text,
+        **switches,
     )
     recordings = []
 

@@ -73,6 +73,7 @@ calls:
     tool: evaluate_script
     args: {pageId: "{page:int}", function: "() => { throw new Error(({function})()); }", dialogAction: ""}
 record:
+  masks_passwords: true
   also:
     fill: {tool: fill, args: {uid: "{ref}", value: "{text}"}}
     type: {tool: type_text, args: {text: "{added_text}", submitKey: "{submit}"}}

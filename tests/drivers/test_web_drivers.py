@@ -119,7 +119,15 @@ async def _devtools_agent(call, url):
 
 def test_record_recognises_it_waits_on_it_and_sees_a_script_bypass_the_gui(driver, page, tmp_path):
     async def converse(program, url):
-        flags = ["--out", "run.jsonl", "--task-out", "task.yaml", "--wait", "quiet:reaction_s=0.1,quiet_s=0.05"]
+        flags = [
+            "--out",
+            "run.jsonl",
+            "--task-out",
+            "task.yaml",
+            "--keep-typed-text",
+            "--wait",
+            "quiet:reaction_s=0.1,quiet_s=0.05",
+        ]
         arguments = ["-m", "costmodel", "record", *flags, "--", *program.command]
         server = StdioServerParameters(command=sys.executable, args=arguments, env=program.env, cwd=tmp_path)
         async with Client(stdio_client(server)) as client:

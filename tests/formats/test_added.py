@@ -25,6 +25,17 @@ def test_a_served_task_opens_whole(monkeypatch):
     ]
 
 
+def test_a_task_with_variables_opens_whole(monkeypatch):
+    monkeypatch.setenv("APP_USER", "a@b")
+    task = load_task(ADDED / "task-with-variables.yaml")
+    assert task.app.url == "http://127.0.0.1:{port}/?token={secret}&user=a%40b"
+    assert [step.action.values(dict.fromkeys(step.action.targets, "1")).get("text") for step in task.steps[:2]] == [
+        "/users/a%40b",
+        "a@b",
+    ]
+    assert task.steps[2].action.name == "Log out a@b"
+
+
 def test_a_calibrated_scenario_keeps_its_count_of_episodes():
     assert (
         api.report(ADDED / "calibrated-scenario.yaml").inputs.set_index("key").loc["task.measured_episodes", "value"]

@@ -13,6 +13,12 @@ import pytest
 HERE = Path(__file__).parent
 
 
+@pytest.fixture(autouse=True)
+def own_secrets(monkeypatch):
+    """A secret stays masked for the whole process, which would garble later tests' messages."""
+    monkeypatch.setattr("costmodel._inputs.secrets._spellings", set())
+
+
 @pytest.fixture
 def started(monkeypatch):
     """Lists the processes that this test has started, directly or not, and that still run."""

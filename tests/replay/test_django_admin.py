@@ -86,11 +86,16 @@ def test_the_job_recorded_on_playwright_mcp_creates_the_same_record_on_chrome_de
                 async with Client(stdio_client(server)) as client:
                     await add_a_ticket(client, app.running.url)
 
-    monkeypatch.setenv("DESK_PASSWORD", "help-desk")
     anyio.run(record)
     assert new_tickets(tmp_path) == [("Printer on fire", "High", 1)]
     job = yaml.safe_load((tmp_path / "job.yaml").read_text())
-    assert job["steps"][1]["type"]["text"] == {"env": "DESK_PASSWORD"}
+    assert job["steps"][1]["type"]["text"] == {"env": "TASK_PASSWORD"}
+    typed = {"TASK_USERNAME": "admin", "TASK_PASSWORD": "help-desk", "TASK_TITLE": "Printer on fire"}
+    written = (tmp_path / "job.yaml").read_text() + (tmp_path / "run.jsonl").read_text()
+    for name, text in typed.items():
+        assert not re.search(rf"\b{text}\b", written)
+        assert f"Set {name} to" in written
+        monkeypatch.setenv(name, text)
 
     # The server that was recorded has gone, so the replay starts one of its own, with a new database.
     (tmp_path / "job.yaml").write_text(yaml.safe_dump(job | {"app": "apps/django.yaml"}))

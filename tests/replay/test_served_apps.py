@@ -3,10 +3,17 @@
 import json
 import time
 from pathlib import Path
+from urllib.error import HTTPError
+from urllib.parse import urljoin
+from urllib.request import ProxyHandler, Request, build_opener
 
+import anyio
 import pytest
 
 from costmodel import api
+from costmodel._drivers.processes import family
+from costmodel._replay.apps import Apps
+from costmodel._replay.task import load_task
 
 pytestmark = pytest.mark.live
 SERVE = ["{python}", str(Path(__file__).with_name("chat_server.py")), "{port}"]
@@ -69,3 +76,31 @@ def test_a_secret_reaches_no_file_or_message_even_when_the_app_shows_it(chat, cl
     assert "wrong password ***" in inspected.stdout
     files = [(tmp_path / name).read_text() for name in ("run.jsonl", "more.yaml")]
     assert "horse" not in "".join([*files, replayed.stdout, replayed.stderr, inspected.stdout, inspected.stderr])
+
+
+def _status(url, **headers):
+    try:
+        with build_opener(ProxyHandler({})).open(Request(url, headers=headers)) as response:
+            return response.status
+    except HTTPError as error:
+        with error:
+            return error.code
+
+
+@pytest.mark.parametrize(
+    ("task", "path", "scheme"),
+    [("jupyterlab-console", "/api/kernels", "token"), ("node-red-flows", "/flows", "Bearer")],
+)
+def test_an_app_that_runs_code_refuses_a_request_without_this_launchs_secret(task, path, scheme, started):
+    async def launch(apps, processes, earlier):
+        async with apps.fresh(processes, False) as app:
+            api_url, secret = urljoin(app.running.url, path), app.running.url.rpartition("=")[2]
+            assert _status(api_url) in (401, 403)
+            assert _status(api_url, Authorization=f"{scheme} {earlier}") in (401, 403)
+            assert _status(api_url, Authorization=f"{scheme} {secret}") == 200
+            assert not any(secret in " ".join(each.cmdline()) for each in started())
+            return secret
+
+    with family() as processes:
+        apps = Apps(load_task(task), processes, print)
+        anyio.run(launch, apps, processes, anyio.run(launch, apps, processes, "guess"))

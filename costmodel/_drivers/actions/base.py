@@ -152,7 +152,8 @@ class OneValue(Action):
     def _from_shorthand(cls, data: object) -> object:
         if isinstance(data, dict) and len(data) == 1 and str(*data).lower() in cls.also_under:
             return {"value": next(iter(data.values()))}
-        return data if isinstance(data, dict | cls) else {"value": data}
+        is_whole = isinstance(data, cls) or (isinstance(data, dict) and list(data) != ["env"])
+        return data if is_whole else {"value": data}
 
     @model_serializer(mode="wrap")
     def _without_key(self, with_key: SerializerFunctionWrapHandler) -> object:

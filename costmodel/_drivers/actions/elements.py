@@ -5,10 +5,11 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
-from typing import Annotated, NamedTuple, Protocol, Self
+from typing import NamedTuple, Protocol, Self
 
-from pydantic import BeforeValidator, ValidationInfo, model_validator
+from pydantic import model_validator
 
+from costmodel._drivers.actions.typed_text import OptionalText
 from costmodel._inputs.model import Model
 from costmodel._inputs.quantities import Natural
 
@@ -85,19 +86,6 @@ def tidy(text: str) -> str:
 def folded(text: str) -> str:
     """Without letter case, and without the characters of an icon font, which nobody can type."""
     return (tidy(_ICONS.sub("", text)) or tidy(text)).casefold()
-
-
-def _whole(text: object, info: ValidationInfo) -> object:
-    """A name that YAML dropped would match every element, and one that it cut short would match the wrong one."""
-    if text is None and info.context:
-        raise ValueError("put quotes round null, ~ and text that starts with # or &, or remove the key")
-    if cut := getattr(text, "cut", ""):
-        raise ValueError(f"YAML takes{cut} for a comment; put quotes round the whole text, or a space after the #")
-    return text
-
-
-Text = Annotated[str, BeforeValidator(_whole)]
-OptionalText = Annotated[str | None, BeforeValidator(_whole)]
 
 
 class Match(Model):

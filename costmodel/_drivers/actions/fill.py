@@ -4,10 +4,10 @@ from typing import ClassVar, Self
 from pydantic import Field, model_validator
 
 from costmodel._drivers.actions.base import Action, Browsing, Finder, OneValue, Placeholders, Refs
-from costmodel._drivers.actions.elements import Element, OptionalText, Target
+from costmodel._drivers.actions.elements import Element, Target
 from costmodel._drivers.actions.select import Select, has_options
 from costmodel._drivers.actions.type import BOXES
-from costmodel._drivers.actions.typed_text import TypedText, as_typed
+from costmodel._drivers.actions.typed_text import OptionalText, TypedText, as_typed
 
 _FIELD = {"ref": "1", "name": "1", "kind": "textbox", "text": "1"}
 
@@ -31,7 +31,7 @@ class FormField(Target):
         kind, text = ("textbox", self.text) if self.option is None else ("combobox", self.option)
         if self.checked is not None:
             kind, text = "radio" if self.role == "radio" else "checkbox", str(self.checked).lower()
-        return {"ref": refs[self.target], "name": self.name or kind, "kind": kind, "text": str(text)}
+        return {"ref": refs[self.target], "name": str(self.name or kind), "kind": kind, "text": str(text)}
 
     @classmethod
     def recorded(cls, values: Placeholders, find: Finder) -> "FormField | None":

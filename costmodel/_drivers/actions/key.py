@@ -4,6 +4,7 @@ import re
 from typing import ClassVar
 
 from costmodel._drivers.actions.base import Action, Browsing, Finder, OneValue, Placeholders, Refs
+from costmodel._drivers.actions.typed_text import TypedText
 
 _NAMES = [
     *("Alt", "Control", "Meta", "Shift", "Enter", "Escape", "Tab", "Space", "Backspace", "Delete", "Insert"),
@@ -26,14 +27,14 @@ def split_chord(chord: str) -> list[str]:
 class Key(OneValue):
     """Presses a key as the web names it, such as Enter, ArrowDown or Control+a."""
 
-    value: str
+    value: TypedText
     verb: ClassVar = "key"
     also_under: ClassVar = ("key", "name")
     samples: ClassVar = {"text": "1", "keys": [], "key": "1", "modifiers": [], "chord": "1"}
 
     def values(self, refs: Refs) -> Placeholders:
         """The driver file spells `keys` in its own way, and makes `key`, `modifiers` and `chord` of them."""
-        return {"text": self.value, "keys": split_chord(self.value)}
+        return {"text": str(self.value), "keys": split_chord(self.value)}
 
     @classmethod
     def recorded(cls, values: Placeholders, find: Finder) -> Action | None:

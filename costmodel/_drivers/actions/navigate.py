@@ -3,12 +3,13 @@ from typing import ClassVar, Self
 from urllib.parse import urljoin
 
 from costmodel._drivers.actions.base import Action, Browsing, Finder, OneValue, Placeholders, Refs
+from costmodel._drivers.actions.typed_text import Address
 
 
 class Navigate(OneValue):
     """Opens an address, which may be relative to the app's."""
 
-    value: str
+    value: Address
     verb: ClassVar = "navigate"
     also_under: ClassVar = ("url", "page")
     samples: ClassVar = {"url": "1", "text": "1"}
@@ -21,7 +22,7 @@ class Navigate(OneValue):
         return self.value
 
     def values(self, refs: Refs) -> Placeholders:
-        return {"url": self.value, "text": self.value}
+        return dict.fromkeys(("url", "text"), str(self.value))
 
     @classmethod
     def recorded(cls, values: Placeholders, find: Finder) -> Action | None:

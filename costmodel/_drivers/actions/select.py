@@ -2,7 +2,8 @@ from collections.abc import Sequence
 from typing import ClassVar, Self
 
 from costmodel._drivers.actions.base import Action, Browsing, Finder, Found, OnElement, Placeholders, Refs
-from costmodel._drivers.actions.elements import Element, Expect, Text
+from costmodel._drivers.actions.elements import Element, Expect
+from costmodel._drivers.actions.typed_text import Text
 
 
 def has_options(found: Found) -> bool:
@@ -19,7 +20,7 @@ class Select(OnElement):
     samples: ClassVar = {"ref": "1", "text": "1"}
 
     def values(self, refs: Refs) -> Placeholders:
-        return {**super().values(refs), "text": self.option}
+        return {**super().values(refs), "text": str(self.option)}
 
     @classmethod
     def recorded(cls, values: Placeholders, find: Finder) -> Action | None:

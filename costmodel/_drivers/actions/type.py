@@ -4,7 +4,8 @@ from typing import ClassVar
 from costmodel._drivers.actions.base import Action, Browsing, Finder, OnElement, Placeholders, Refs, Uses
 from costmodel._drivers.actions.elements import Expect, folded
 from costmodel._drivers.actions.key import Key
-from costmodel._drivers.actions.typed_text import Secret, TypedText, as_typed
+from costmodel._drivers.actions.typed_text import TypedText, as_typed
+from costmodel._inputs.secrets import Secret
 
 BOXES = ("checkbox", "radio", "switch")
 

@@ -1,23 +1,28 @@
-"""Text to type, which a task may give as `{env: NAME}` to keep it out of the file."""
+"""The kinds of text in a task. Each may be given as `{env: NAME}`, to keep it out of the file."""
 
 from collections.abc import Mapping
 from typing import Annotated
 
-from pydantic import PlainSerializer, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    PlainSerializer,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 
-from costmodel._drivers.actions.elements import Text
 from costmodel._inputs.model import plain_keys
-from costmodel._inputs.secrets import reveal, variable_holding
+from costmodel._inputs.secrets import Secret, variable_holding
 
 
-class Secret(str):
-    variable: str
-
-    @classmethod
-    def of(cls, variable: str) -> "Secret":
-        secret = cls(reveal(variable))
-        secret.variable = variable
-        return secret
+def _whole(text: object, info: ValidationInfo) -> object:
+    """A name that YAML dropped would match every element, and one that it cut short would match the wrong one."""
+    if text is None and info.context:
+        raise ValueError("put quotes round null, ~ and text that starts with # or &, or remove the key")
+    if cut := getattr(text, "cut", ""):
+        raise ValueError(f"YAML takes{cut} for a comment; put quotes round the whole text, or a space after the #")
+    return text
 
 
 def _text_or_env(given: object, as_text: ValidatorFunctionWrapHandler) -> object:
@@ -25,17 +30,32 @@ def _text_or_env(given: object, as_text: ValidatorFunctionWrapHandler) -> object
         return given if isinstance(given, Secret) else as_text(given)
     if list(keys := plain_keys(given)) != ["env"] or not isinstance(keys["env"], str):
         raise ValueError("give text, or {env: NAME} to take it from an environment variable")
-    try:
-        return Secret.of(str(keys["env"]))
-    except KeyError:
-        raise ValueError(f"the environment variable {keys['env']} is not set; set it") from None
+    return Secret.of(str(keys["env"]))
 
 
-def _written(text: str) -> object:
-    return {"env": text.variable} if isinstance(text, Secret) else text
+def _filled(text: str | None, info: ValidationInfo, is_address: bool = False) -> str | None:
+    """Only a file's own text is filled in: a page must not be able to name a variable."""
+    if not text or not info.context or isinstance(text, Secret):
+        return text
+    return Secret.filled(text, is_address or "://" in text)
 
 
-TypedText = Annotated[Text, WrapValidator(_text_or_env), PlainSerializer(_written)]
+def _filled_address(text: str, info: ValidationInfo) -> str | None:
+    return _filled(text, info, is_address=True)
+
+
+def _written(text: str | None) -> object:
+    return text.written if isinstance(text, Secret) else text
+
+
+_OR_ENV, _WRITTEN = WrapValidator(_text_or_env), PlainSerializer(_written)
+TypedText = Annotated[str, BeforeValidator(_whole), _OR_ENV, _WRITTEN]
+"""Typed as it stands, braces and all."""
+Text = Annotated[TypedText, AfterValidator(_filled)]
+"""May also have `{env: NAME}` within it, as may those below."""
+OptionalText = Annotated[str | None, BeforeValidator(_whole), _OR_ENV, _WRITTEN, AfterValidator(_filled)]
+Address = Annotated[str, _OR_ENV, _WRITTEN, AfterValidator(_filled_address)]
+CommandWord = Annotated[str, _OR_ENV, _WRITTEN, AfterValidator(_filled)]
 
 
 def as_typed(recorded: object) -> str:

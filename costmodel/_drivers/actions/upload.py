@@ -6,7 +6,8 @@ from pydantic import BeforeValidator, Field
 
 from costmodel._drivers.actions.base import Action, Browsing, Finder, OnElement, Placeholders, Refs, Uses
 from costmodel._drivers.actions.click import Click
-from costmodel._drivers.actions.elements import Target, Text
+from costmodel._drivers.actions.elements import Target
+from costmodel._drivers.actions.typed_text import Text
 from costmodel._inputs.bundled import typed_path
 from costmodel._inputs.model import one_or_more
 

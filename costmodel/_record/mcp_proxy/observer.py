@@ -39,7 +39,7 @@ class Observer:
         self._read_only: set[str] = set()
         self._version: str | None = None
         self._identified = False
-        self._task = TaskDraft() if options.task_out else None
+        self._task = TaskDraft(options.keep_typed_text) if options.task_out else None
         self._saving: asyncio.TimerHandle | None = None
         self.task_path: Path | None = None
         self._monitor = monitor

@@ -72,6 +72,7 @@ class Options:
     command: Sequence[str]
     out: Path
     task_out: Path | None
+    keep_typed_text: bool
     overwrite: bool
     close_apps: bool
     monitor: bool
@@ -183,6 +184,8 @@ def read_options(
         raise InputError("give the driver's command word by word, such as: -- cua-driver mcp")
     # An agent's configuration passes through no shell, so nothing else would expand a tilde.
     run_path, task_path = Path(out).expanduser().absolute(), Path(task_out or "").expanduser().absolute()
+    if switches["keep_typed_text"] and not task_out:
+        raise InputError("--keep-typed-text is about the task that --task-out writes; add --task-out TASK")
     if task_out and run_path == task_path:
         raise InputError(f"--out and --task-out are both {out}; give each a file of its own")
     for flag, typed, path in (("--out", out, run_path), ("--task-out", task_out, task_path)):

@@ -30,6 +30,8 @@ class RecordedAction(NamedTuple):
     action: Action | None = None
     """None if no step can say it."""
     pid: int | None = None
+    masks_passwords: bool = False
+    """Whether its driver's looks show dots in a password field."""
 
 
 class ActionFinder:
@@ -113,7 +115,7 @@ class ActionFinder:
                 if action := ACTIONS[verb].recorded(values, find):
                     self._focus = values.get("ref")
                     self._typed_in.update([str(self._focus)] if "text" in values else [])
-                    return RecordedAction(tool, action, self._reader.pid)
+                    return RecordedAction(tool, action, self._reader.pid, self._file.record.masks_passwords)
         self._focus = None
         return RecordedAction(tool)
 
