@@ -12,7 +12,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # As pip does, trust the machine's certificates.
 export UV_SYSTEM_CERTS ?= true
 
-.PHONY: demo demo-agent test lint bench docs setup programs lock check-lock test-offline test-lowest
+.PHONY: demo demo-agent test test-agents lint bench docs setup programs lock check-lock test-offline test-lowest
 
 demo: .venv/.base
 	@$(BIN)/python -m costmodel._install browser
@@ -23,8 +23,14 @@ demo-agent: .venv/.dev
 	$(BIN)/python -m examples.profile_agent $(ARGS)
 
 test: setup
-	$(BIN)/pytest -m "not timing" $(TOGETHER)
+	$(BIN)/pytest -m "not timing and not agents" $(TOGETHER)
 	$(BIN)/pytest -m timing
+
+# AGENTS chooses among them, as in AGENTS="claude-code codex".
+test-agents: .venv/.dev
+	@$(BIN)/python -m costmodel._install browser
+	@$(BIN)/python -m tools.install_agents $(AGENTS)
+	COSTMODEL_AGENTS="$(or $(AGENTS),all)" $(BIN)/pytest -m agents tests/agent/real
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -62,7 +68,7 @@ test-offline: setup
 test-lowest: programs
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(INSTALL) --python $(LOWEST) --resolution lowest-direct --all-extras --requirements pyproject.toml --editable .
-	$(LOWEST)/bin/pytest -m "not live and not timing" $(TOGETHER)
+	$(LOWEST)/bin/pytest -m "not live and not timing and not agents" $(TOGETHER)
 	$(LOWEST)/bin/costmodel replay demo --wait arc --wait until --think 0.5
 
 $(BIN)/uv:

@@ -30,6 +30,14 @@ outputs:
   - {models: 'gpt-4\.1', tokens: 32768}
   - {models: 'gpt-4o', tokens: 16384}
 
+# How a model is billed, where its rates do not say it all.
+billing:
+  # ai.google.dev/gemini-api/docs/pricing: before Gemini 3, grounding has one fee for a call, however many its queries.
+  - {models: 'gemini-[12]', one_search_fee_a_call: true, thinking_apart: true}
+  - {models: 'gemini|grok', thinking_apart: true}
+  # From genai-prices' own note on these models, whose peak rates it applies on every date.
+  - {models: 'deepseek-v4', peak_hours_from: 2026-08-17, weekends_off_peak_from: 2026-08-23}
+
 images:
   # platform.claude.com/docs/en/build-with-claude/vision
   claude-4.7: {models: 'claude-[a-z]+-(4[-.][7-9]|[5-9])', kind: patches, patch_px: 28, max_edge_px: 2576, max_patches: 4784}

@@ -13,6 +13,14 @@ def record(
     out: Annotated[str, Option(metavar="RUN", help="The run file. If it exists, RUN-2 is used, and so on.")],
     agent: Annotated[bool, Option("--agent", help="COMMAND is an agent: run it, and measure its model calls.")] = False,
     repeat: Annotated[int, Option(metavar="N", help="With --agent, run it N times, an episode each.")] = 1,
+    host: Annotated[
+        list[str] | None,
+        Option("--host", metavar="HOST", help="With --agent, read this host's calls too, as of a gateway. Repeatable."),
+    ] = None,
+    base_urls: Annotated[
+        bool,
+        Option("--base-urls", help="With --agent, set the base-URL variables, for a client that ignores HTTPS_PROXY."),
+    ] = False,
     driver: Annotated[
         str | None, Option(metavar="D", help="The driver file that describes the server.  [default: by its name]")
     ] = None,
@@ -74,5 +82,7 @@ def record(
         monitor=monitor,
         agent=agent,
         repeat=repeat,
+        hosts=host or (),
+        base_urls=base_urls,
     )
     raise Exit(recording.exit_code)

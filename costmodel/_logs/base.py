@@ -10,18 +10,21 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
+from msgspec import Raw
 
 from costmodel._logs.files import documents, lines
 from costmodel._models.usage import Usage
 from costmodel._trace.records import Event, Span, keyword
 
 _T = TypeVar("_T")
-UNKNOWN_TYPE = "message{s} of an unknown type left out"
+_IsRead = Callable[[dict[str, Any]], bool]
+UNKNOWN_TYPE = "line{s} of an unknown type {holds|hold} token counts, which are left out"
 DAMAGED = "damaged line{s} left out; what {it|they} held is in no figure"
 REPEATED = "repeated record{s} {is|are} counted once"
 MISSING = "record{s} that others refer to {is|are} missing, so the figures may be too low"
 UNEXPLAINED = "token{s} in the log's own totals {is|are} in none of its calls"
 CUT_OFF = "run{s} {was|were} cut off before the end, so the time is unknown and the cost is a lower bound"
+_TOKEN_COUNT = re.compile(rb'(?i)"(tokens|\w*usage\w*|\w*(input|output|prompt|completion)_?token\w*)"\s*:\s*[{1-9]')
 
 
 def inflected(count: float, text: str) -> str:
@@ -65,25 +68,32 @@ class LogFile(NamedTuple):
     def leave_out(self, what: str, count: float = 1, *, lost: bool = False) -> None:
         self.omissions.add(self.path, what, count, lost=lost)
 
-    def records(self, decoder: "msgspec.json.Decoder[_T]") -> Iterator[_T]:
+    def records(self, decoder: "msgspec.json.Decoder[_T]", is_read: _IsRead = lambda _: True) -> Iterator[_T]:
+        """`is_read` tells the kinds of record that the reader uses. Any other may have any shape, but no usage."""
         decode = decoder.decode
         for line in map(_strict, documents(self.path)) if self.whole else lines(self.path):
             try:
                 yield decode(line)
             except (ValueError, RecursionError):
+                record = None
                 try:
-                    yield decode(_strict(json.loads(line)))
+                    yield decode(_strict(record := json.loads(line)))
                 except (ValueError, RecursionError):
+                    if isinstance(record, dict) and isinstance(record.get("type"), str) and not is_read(record):
+                        self.leave_out(UNKNOWN_TYPE, bool(_TOKEN_COUNT.search(line)), lost=True)
+                        continue
                     # A program's own messages, as from `2>&1`, are no part of a record.
                     line = line.strip()
                     of_a_record = self.whole or line.startswith(b"{") or line.endswith(b"}") or b"\0" in line
                     self.leave_out(DAMAGED, bool(line), lost=of_a_record)
 
-    def distinct(self, decoder: "msgspec.json.Decoder[_T]", identity: Callable[[_T], Hashable]) -> Iterator[_T]:
+    def distinct(
+        self, decoder: "msgspec.json.Decoder[_T]", identity: Callable[[_T], Hashable], is_read: _IsRead = lambda _: True
+    ) -> Iterator[_T]:
         """Each record once, as where a log was joined to itself. One whose identity is None is always new."""
         seen: set[Hashable] = set()
         repeats = 0
-        for record in self.records(decoder):
+        for record in self.records(decoder, is_read):
             if (key := identity(record)) in seen:
                 repeats += 1
                 continue
@@ -98,6 +108,11 @@ def _strict(record: object) -> bytes:
     return json.dumps(record, ensure_ascii=False).encode(errors="replace")
 
 
+def holds_usage(*reported: Raw) -> bool:
+    """Whether any of these pieces of JSON counts tokens."""
+    return any(_TOKEN_COUNT.search(each) for each in reported)
+
+
 def word_of(record: dict[str, Any], key: str) -> str:
     return keyword(str(record.get(key)))
 
@@ -108,7 +123,7 @@ class Usages(dict[int, Usage]):
     def report(self, call: Span, usage: Usage | None) -> None:
         if usage:
             call.tokens = usage.tokens
-            if usage.modifiers or usage.charges or usage.web_searches or usage.unknown:
+            if not usage.is_plain:
                 self[id(call)] = usage
 
 

@@ -1,14 +1,16 @@
 """The messages of Anthropic's API, as both of Claude Code's formats hold them."""
 
-from collections.abc import Hashable
+import re
+from collections.abc import Hashable, Iterable
 
+import msgspec
 from msgspec import Raw, Struct
 
-from costmodel._logs.base import DAMAGED, LogFile
+from costmodel._logs.base import DAMAGED, LogFile, Usages
 from costmodel._logs.thread import Thread
 from costmodel._models.usage import Usage, anthropic_usage
 from costmodel._trace.content import Content
-from costmodel._trace.records import Span
+from costmodel._trace.records import Count, Span, Tokens
 
 SYNTHETIC = "<synthetic>"
 """The model of a message that Claude Code made up itself, such as an error."""
@@ -82,3 +84,40 @@ class Response(Struct, gc=False):
         if usage and usage is not self.usage:
             self.usage = self.usage.fullest(usage) if self.usage else usage
             self.thread.usages.report(self.call, self.usage)
+
+
+class ModelUsage(Struct, rename="camel"):
+    """Claude Code's own total for one model, over the conversation, its children and its side calls."""
+
+    input_tokens: Count = 0
+    cache_creation_input_tokens: Count = 0
+    one_hour_tokens: Count | None = msgspec.field(default=0, name="cacheCreationEphemeral1hInputTokens")
+    cache_read_input_tokens: Count = 0
+    output_tokens: Count = 0
+    web_search_requests: Count = 0
+
+    def tokens(self) -> Tokens:
+        long = self.one_hour_tokens or 0
+        short = max(0, self.cache_creation_input_tokens - long)
+        return Tokens(self.input_tokens, short, long, self.cache_read_input_tokens, self.output_tokens)
+
+
+def family_of(model: str | None) -> str:
+    """A total names a model as it was asked for, and a message as it was served."""
+    return re.sub(r"^.*(?=claude-)|\[.*\]|[-@]\d{8}.*|-v\d+(:\d+)?$", "", model or "")
+
+
+def name_as_sold(calls: Iterable[Span], asked_for: Iterable[str | None]) -> None:
+    """Only the id that was asked for shows that Bedrock served a call, and in which region."""
+    sold = {family_of(name): name for name in asked_for if name and "anthropic." in name}
+    for call in calls if sold else ():
+        call.model = sold.get(family_of(call.model), call.model)
+
+
+def side_span(model: str | None, usage: Usage, usages: Usages) -> list[Span]:
+    """For what the totals hold and no message shows, if there is any."""
+    if not (usage.tokens.total or usage.web_searches or usage.unknown):
+        return []
+    span = Span(0, 0, "other", 0, 0, "apportioned", purpose="side_calls", model=model)
+    usages.report(span, usage)
+    return [span]

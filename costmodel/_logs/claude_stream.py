@@ -1,10 +1,10 @@
 """The output of `claude -p --output-format stream-json`, or of `json`.
 
-Its messages give the input of each call. Only its result gives the time and the output, for the whole run.
+Its messages give the input of each call. Only its result gives the output, for the whole run, and in older
+versions the time.
 """
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -16,26 +16,32 @@ import msgspec
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
-from costmodel._logs.base import CUT_OFF, UNEXPLAINED, UNKNOWN_TYPE, LogFile, LogFormat, Logged, Usages, word_of
-from costmodel._logs.claude_messages import NO_USAGE, SYNTHETIC, Message, Response, usage_in
+from costmodel._logs.base import (
+    CUT_OFF,
+    UNEXPLAINED,
+    UNKNOWN_TYPE,
+    LogFile,
+    LogFormat,
+    Logged,
+    Usages,
+    holds_usage,
+    word_of,
+)
+from costmodel._logs.claude_messages import (
+    NO_USAGE,
+    SYNTHETIC,
+    Message,
+    ModelUsage,
+    Response,
+    family_of,
+    name_as_sold,
+    side_span,
+    usage_in,
+)
 from costmodel._logs.parallel import in_turn
 from costmodel._logs.thread import Thread, date_of, seconds, share_time
 from costmodel._models.usage import Usage
-from costmodel._trace.records import Amount, Count, Event, Span, Tokens, keyword
-
-
-class _ModelUsage(Struct, rename="camel"):
-    input_tokens: Count = 0
-    cache_creation_input_tokens: Count = 0
-    one_hour_tokens: Count | None = msgspec.field(default=0, name="cacheCreationEphemeral1hInputTokens")
-    cache_read_input_tokens: Count = 0
-    output_tokens: Count = 0
-    web_search_requests: Count = 0
-
-    def tokens(self) -> Tokens:
-        long = self.one_hour_tokens or 0
-        short = max(0, self.cache_creation_input_tokens - long)
-        return Tokens(self.input_tokens, short, long, self.cache_read_input_tokens, self.output_tokens)
+from costmodel._trace.records import Amount, Event, Span, Tokens, keyword
 
 
 class _StreamLine(Struct):
@@ -50,9 +56,10 @@ class _StreamLine(Struct):
     is_error: bool | None = None
     duration_ms: Amount | None = None
     duration_api_ms: Amount | None = None
+    time_to_request_ms: Amount | None = None
     total_cost_usd: Amount | None = None
     usage: Raw = NO_USAGE
-    by_model: dict[str, _ModelUsage] = msgspec.field(default_factory=dict, name="modelUsage")
+    by_model: dict[str, ModelUsage] = msgspec.field(default_factory=dict, name="modelUsage")
 
     def __post_init__(self) -> None:
         self.type, self.subtype = keyword(self.type), self.subtype and keyword(self.subtype)
@@ -76,13 +83,12 @@ def _recognises(record: dict[str, Any]) -> bool:
     return word_of(record, "type") == "system" and word_of(record, "subtype") == "init"
 
 
+def _is_read(record: dict[str, Any]) -> bool:
+    return word_of(record, "type") in ("user", "assistant", "result") or word_of(record, "subtype") == "init"
+
+
 def _sum(counts: Iterable[Tokens | None]) -> Tokens:
     return sum(filter(None, counts), Tokens())
-
-
-def _family(model: str | None) -> str:
-    """A result names a model as it was asked for, and a message as it was served."""
-    return re.sub(r"^.*(?=claude-)|\[.*\]|[-@]\d{8}.*", "", model or "")
 
 
 class _Totals(NamedTuple):
@@ -94,11 +100,13 @@ class _Totals(NamedTuple):
     usd: float | None
     api_ms: float
 
-    def includes(self, earlier: "_Totals") -> bool:
+    def includes(self, earlier: "_Totals", just_before: bool) -> bool:
+        """A result may be written after the next turn has run, so the one `just_before` may hold this one's too."""
         covered = all(
             not each.beyond(self.by_model.get(name, Tokens())).total for name, each in earlier.by_model.items()
         )
-        return covered and 0 < earlier.size <= self.size - self.own.tokens.total
+        before = (just_before and earlier.own.tokens.total) or earlier.size
+        return covered and 0 < before <= self.size - self.own.tokens.total
 
     @property
     def size(self) -> float:
@@ -132,12 +140,21 @@ class _Run:
     ended: bool = False
     carried_over: bool = False
     """Its totals include a run that was not given."""
+    stamped: bool = True
+    """Every response and every tool's result has its time."""
+    tool_starts_s: dict[str | None, float] = field(default_factory=dict)
+    last_s: float = 0.0
+    turn_start: int | None = None
+    """Where among the main thread's stamps the turn that is under way began. Only its result tells when."""
 
     def take(self, line: _StreamLine) -> None:
         agent, message = line.parent_tool_use_id, line.message
-        thread = self.threads.get(agent) or self.threads.setdefault(agent, Thread(self.file, agent, 0))
-        if line.timestamp and not self.date:
-            self.date = date_of(seconds(line.timestamp))
+        if line.timestamp and line.type != "system":
+            self.last_s = seconds(line.timestamp)
+            self.date = self.date or date_of(self.last_s)
+        at_s = self.last_s
+        if (thread := self.threads.get(agent)) is None:
+            thread = self.threads[agent] = Thread(self.file, agent, self.tool_starts_s.get(agent, at_s))
         if line.uuid and line.type != "system":
             self.uuids.add(line.uuid)
         if line.type == "result":
@@ -145,19 +162,23 @@ class _Run:
         elif line.subtype == "init":
             self.model = line.model
         elif line.subtype == "compact_boundary":
-            thread.spend("other", 0, "compaction")
+            thread.spend("other", seconds(line.timestamp) if line.timestamp else at_s, "compaction")
         elif isinstance(message, Message) and message.model != SYNTHETIC:
             blocks = message.content if isinstance(message.content, list) else []
             if line.type == "assistant":
-                call = self._call(thread, message)
+                call, self.stamped = self._call(thread, message, at_s), self.stamped and bool(line.timestamp)
                 self.written[id(call)] += sum(len(each.text) + len(each.thinking) + len(each.input) for each in blocks)
             else:
                 self.prompts += 1
+                if line.timestamp and not any(keyword(block.type) == "tool_result" for block in blocks):
+                    thread.advance(at_s)
             for block in blocks:
                 if keyword(block.type) == "tool_use":
                     thread.start_tool(block.id, block.name, block.input)
+                    self.tool_starts_s[block.id] = at_s
                 elif keyword(block.type) == "tool_result":
-                    thread.end_tool(block.tool_use_id, 0, block.result(), bool(block.is_error))
+                    thread.end_tool(block.tool_use_id, at_s, block.result(), bool(block.is_error))
+                    self.stamped &= bool(line.timestamp)
 
     def _result(self, line: _StreamLine) -> None:
         own = usage_in(line.usage, self.file) or Usage(Tokens())
@@ -168,14 +189,34 @@ class _Run:
         self.totals.append(_Totals(own, by_model, searches, line.total_cost_usd, line.duration_api_ms or 0))
         self.results.append(line)
         self.ended, self.prompts = True, self.prompts + 1
+        self.stamped &= line.duration_ms is not None
+        if self.turn_start is not None and line.duration_ms is not None:
+            stamps, at = self.threads[None].stamps, self.turn_start
+            began_s = stamps[-1] - (line.duration_ms - (line.time_to_request_ms or 0)) / 1000
+            stamps[at] = min(stamps[at], max(began_s, stamps[at - 1]) if at else began_s)
+        self.turn_start = None
 
-    def _call(self, thread: Thread, message: Message) -> Span:
+    def _begin_turn(self, thread: Thread, at_s: float) -> None:
+        """Between two turns it waits for a person, unless a child in the background may have woken it."""
+        if not thread.spans:
+            thread.forget(at_s)
+        elif len(self.threads) == 1 and self.stamped and self.results:
+            thread.prompted(at_s)
+        else:
+            thread.advance(at_s)
+        self.turn_start = len(thread.stamps) - 1
+
+    def _call(self, thread: Thread, message: Message, at_s: float) -> Span:
         usage, key = usage_in(message.usage, self.file), (thread.agent, message.id or len(self.responses))
         response = self.latest.get(key)
         if response is None or not response.continues(usage, None, self.prompts):
-            response = self.latest[key] = Response(thread, thread.spend("model", 0), None, None, self.prompts)
+            if thread.agent is None and self.turn_start is None:
+                self._begin_turn(thread, at_s)
+            response = self.latest[key] = Response(thread, thread.spend("model", at_s), None, None, self.prompts)
             response.call.model, self.ended = message.model or self.model, False
             self.responses.append(response)
+        else:
+            thread.extend(response.call, at_s)
         response.add(usage, self.prompts)
         return response.call
 
@@ -189,6 +230,8 @@ class _Run:
             logged.usages.update(thread.usages)
             # The result's totals show whether a call is missing.
             thread.check_tools(lost=False)
+        asked_for = [self.model, *(name for each in self.totals for name in each.by_model)]
+        name_as_sold((response.call for response in self.responses), asked_for)
         self.file.leave_out(CUT_OFF, not self.ended and bool(logged.spans), lost=True)
         if self.results:
             self._finish(logged, self._increments(others))
@@ -202,7 +245,8 @@ class _Run:
         increments = []
         for position, totals in enumerate(self.totals):
             candidates = self.totals[position - 1 : position] if position else others
-            earlier = max(filter(totals.includes, candidates), key=lambda each: each.size, default=None)
+            included = [each for each in candidates if totals.includes(each, just_before=position > 0)]
+            earlier = max(included, key=lambda each: each.size, default=None)
             increments.append(totals.since(earlier) if earlier else totals)
         return increments
 
@@ -214,7 +258,9 @@ class _Run:
         spans += self._reconcile(totals, logged.usages)
         if not self.ended:
             return
-        if last.duration_ms is not None and last.duration_api_ms is not None:
+        if self.stamped and self.responses:
+            self._place(logged)
+        elif last.duration_ms is not None and last.duration_api_ms is not None:
             logged.wall_s = sum(result.duration_ms or 0 for result in self.results) / 1000
             api_s = sum(each.api_ms for each in totals) / 1000
             what = "run{s} had model calls in parallel for longer than the run, so all the time is agent time"
@@ -229,6 +275,16 @@ class _Run:
         if last.is_error or (last.subtype or "").startswith("error"):
             logged.failure = f"the log says {last.subtype if last.subtype not in (None, 'success') else 'error'}"
 
+    def _place(self, logged: Logged) -> None:
+        threads = [thread for thread in self.threads.values() if thread.spans]
+        firsts, lasts = zip(*(thread.first_and_last_s() for thread in threads), strict=True)
+        zero_s = min(firsts) - (self.results[0].time_to_request_ms or 0) / 1000
+        logged.date, logged.wall_s = date_of(zero_s), round(max(lasts) - zero_s, 6)
+        for thread in threads:
+            thread.place(zero_s, thread.agent)
+        for span in logged.spans:
+            span.basis = "inferred"
+
     def _reconcile(self, totals: list[_Totals], usages: Usages) -> list[Span]:
         """Gives the calls their true output, and makes spans of the tokens and searches that no message showed."""
         calls = [response.call for response in self.responses]
@@ -238,14 +294,14 @@ class _Run:
         names = {}
         for each in totals:
             for name, tokens in each.by_model.items():
-                reported[_family(name)] += tokens
-                searches[_family(name)] += each.searches[name]
-                names[_family(name)] = name
+                reported[family_of(name)] += tokens
+                searches[family_of(name)] += each.searches[name]
+                names[family_of(name)] = name
         largest = max(reported, key=lambda key: reported[key].total, default="")
         main_model = main[-1].model if main else self.model or names.get(largest)
 
         def key_of(model: str | None) -> str:
-            return _family(model) if _family(model) in reported else largest
+            return family_of(model) if family_of(model) in reported else largest
 
         usage_of = {id(call): usages.get(id(call)) or Usage(Tokens()) for call in calls}
         earlier = _sum(
@@ -267,7 +323,7 @@ class _Run:
         for call in main if chosen.modifiers else ():
             if call.tokens and not usage_of[id(call)].modifiers:
                 usages.report(call, replace(usage_of[id(call)], tokens=call.tokens, modifiers=chosen.modifiers))
-        extra = _side_span(main_model, chosen, usages)
+        extra = side_span(main_model, chosen, usages)
         for key, total in reported.items():
             rest = total.beyond(shown[key])
             if children := [call for call in calls if call.agent and call.tokens and key_of(call.model) == key]:
@@ -279,7 +335,7 @@ class _Run:
                 self.carried_over = True
                 continue
             modifiers = chosen.modifiers if key == key_of(main_model) else None
-            extra += _side_span(names[key], Usage(rest, modifiers, max(0, searches[key])), usages)
+            extra += side_span(names[key], Usage(rest, modifiers, max(0, searches[key])), usages)
         return extra
 
     def _is_history(self, rest: Tokens, main: list[Span]) -> bool:
@@ -304,23 +360,17 @@ class _Run:
             call.tokens = replace(call.tokens or Tokens(), output=share)
 
 
-def _side_span(model: str | None, usage: Usage, usages: Usages) -> list[Span]:
-    if not (usage.tokens.total or usage.web_searches or usage.unknown):
-        return []
-    span = Span(0, 0, "other", 0, 0, "apportioned", purpose="side_calls", model=model)
-    usages.report(span, usage)
-    return [span]
-
-
 def _read(files: Sequence[LogFile]) -> Iterator[Logged]:
     read: list[tuple[str | None, _Run]] = []
     sessions: dict[str | None, list[_Run]] = defaultdict(list)
     for file in in_turn(files):
         runs: dict[str | None, _Run] = {}
         session = None
-        for line in file.distinct(_DECODER, _StreamLine.identity):
+        for line in file.distinct(_DECODER, _StreamLine.identity, _is_read):
             if line.type not in ("assistant", "user", "result") and line.subtype not in ("init", "compact_boundary"):
-                file.leave_out(UNKNOWN_TYPE, isinstance(line.message, Message), lost=True)
+                # A system line's usage is a child's progress, which the result's totals cover.
+                usage = line.message.usage if isinstance(line.message, Message) else NO_USAGE
+                file.leave_out(UNKNOWN_TYPE, line.type != "system" and holds_usage(usage, line.usage), lost=True)
                 continue
             # A line that names no session belongs to the one before it.
             if line.session_id and not line.parent_tool_use_id:
@@ -341,8 +391,8 @@ FORMAT = LogFormat(
     _recognises,
     _read,
     (
-        "stream-json times only the whole run: agent time is its API time and device time is the rest, so there "
-        "is no time by tool.",
+        "Where its responses have no timestamps, stream-json times only the whole run: agent time is its API time "
+        "and device time is the rest, so there is no time by tool.",
         "Its output tokens are known in total, and shared among the calls by length. Side calls, and children "
         "that it does not show, are in the bill but not in the count of calls.",
     ),

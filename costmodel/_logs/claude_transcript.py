@@ -1,6 +1,6 @@
 """Claude Code's transcripts, from `~/.claude/projects`, with the files of their child agents."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence, Set
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,15 +9,25 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from costmodel._logs.base import MISSING, UNKNOWN_TYPE, LogFile, LogFormat, Logged, Omissions, word_of
-from costmodel._logs.claude_messages import NO_USAGE, SYNTHETIC, Message, Response, usage_in
+from costmodel._logs.base import MISSING, UNKNOWN_TYPE, LogFile, LogFormat, Logged, Omissions, holds_usage, word_of
+from costmodel._logs.claude_messages import (
+    NO_USAGE,
+    SYNTHETIC,
+    Message,
+    ModelUsage,
+    Response,
+    family_of,
+    name_as_sold,
+    side_span,
+    usage_in,
+)
 from costmodel._logs.parallel import Packed, each_done
 from costmodel._logs.thread import Thread, join, seconds
 from costmodel._models.usage import Usage
-from costmodel._trace.records import Amount, keyword
+from costmodel._trace.records import Amount, Event, Tokens, keyword
 
 _CHILDREN = "subagents"
-_BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "permission-mode")
+_BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "permission-mode", "api-request-route")
 _NOTICES = ("<task-notification>", "<teammate-message")
 
 
@@ -40,6 +50,9 @@ class _TranscriptLine(Struct, rename="camel", gc=False):
     is_meta: bool | None = None
     is_compact_summary: bool | None = None
     compact_metadata: _Compaction | None = None
+    usage: msgspec.Raw = NO_USAGE
+    cost_usd: Amount | None = msgspec.field(default=None, name="totalCostUSD")
+    model_usage: dict[str, ModelUsage] | None = None
 
     def identity(self) -> Hashable:
         if self.uuid or not self.timestamp or not isinstance(self.message, Message):
@@ -56,6 +69,10 @@ def _recognises(record: dict[str, Any]) -> bool:
     return word_of(record, "type") in _BOOKKEEPING and bool(record.keys() & {"sessionId", "leafUuid", "messageId"})
 
 
+def _is_read(record: dict[str, Any]) -> bool:
+    return word_of(record, "type") in ("user", "assistant") or word_of(record, "subtype") == "compact_boundary"
+
+
 class _Family:
     """A conversation and its child agents."""
 
@@ -70,18 +87,24 @@ class _Family:
         self._prompts = 0
         self._latest: tuple[msgspec.Raw, Usage | None] = NO_USAGE, None
         """The usage that was parsed last, as the next line mostly repeats it."""
+        self._own_bill: _TranscriptLine | None = None
+        """Claude Code's, if it is of all the responses here and of no others."""
 
     def read(self, file: LogFile, is_child: bool) -> None:
         threads: dict[str | None, Thread] = {}
         copies: set[Hashable] = set()
         uuids: set[str | None] = {None}
         parents: set[str | None] = set()
-        for line in file.distinct(_DECODER, _TranscriptLine.identity):
+        for line in file.distinct(_DECODER, _TranscriptLine.identity, _is_read):
             uuids.add(line.uuid)
             parents.add(line.parent_uuid)
             kind, message = keyword(line.type), line.message
             if kind != "assistant" and kind != "user" and keyword(line.subtype or "") != "compact_boundary":
-                file.leave_out(UNKNOWN_TYPE, isinstance(message, Message), lost=True)
+                if kind == "cost-state":
+                    self._own_bill = self._own_bill if is_child or copies else line
+                elif line.usage is not NO_USAGE or isinstance(message, Message):
+                    usage = message.usage if isinstance(message, Message) else NO_USAGE
+                    file.leave_out(UNKNOWN_TYPE, holds_usage(usage, line.usage), lost=True)
                 continue
             agent = (line.agent_id or file.path.stem) if is_child or line.is_sidechain else None
             thread = threads.get(agent)
@@ -100,6 +123,7 @@ class _Family:
                     _compacted(thread, at_s, line.compact_metadata)
             elif kind == "assistant":
                 self._response(thread, at_s, message, line.request_id, copies)
+                self._own_bill = self._own_bill if is_child else None
             else:
                 self._prompts += 1
                 _user(thread, at_s, line, message)
@@ -145,7 +169,37 @@ class _Family:
             children = [span for span in logged.spans if span.tool in ("Agent", "Task") and span.outcome is None]
             what = "child agent{s} {has|have} no file in NAME/subagents, so {its|their} calls and cost are left out"
             self.threads[0].file.leave_out(what, len(children), lost=True)
+        if self._own_bill and self._own_bill.model_usage:
+            _hold_to(logged, self._own_bill.model_usage, self._own_bill.cost_usd)
         return logged
+
+
+def _hold_to(logged: Logged, by_model: dict[str, ModelUsage], usd: float | None) -> None:
+    """Bills the compactions and side calls that only Claude Code's totals hold, and notes its own bill."""
+    calls = [span for span in logged.spans if span.tokens]
+    name_as_sold(calls, by_model)
+    shown: dict[str, Tokens] = defaultdict(Tokens)
+    reported: dict[str, Tokens] = defaultdict(Tokens)
+    searches = Counter[str]()
+    for name, total in by_model.items():
+        reported[family_of(name)] += total.tokens()
+        searches[family_of(name)] += total.web_search_requests
+    all_searches = searches.total()
+    for call in calls:
+        usage, family = logged.usages.get(id(call)), family_of(call.model)
+        shown[family] += call.tokens or Tokens()
+        searches[family] -= usage.web_searches if usage else 0
+        for charge in usage.charges if usage else ():
+            shown[family_of(charge.model or call.model)] += charge.tokens
+    if any(tokens.beyond(reported[family]).total for family, tokens in shown.items()):
+        return  # the totals are of only the last of the sessions in this file
+    for family, name in {family_of(name): name for name in by_model}.items():
+        rest = Usage(reported[family].beyond(shown[family]), web_searches=max(0, searches[family]))
+        for span in side_span(name, rest, logged.usages):
+            logged.spans.append(span)
+            span.basis = "inferred"
+    if usd is not None:
+        logged.events.append(Event(0, 1, "reported_cost", 0, {"usd": usd, "web_searches": all_searches}))
 
 
 def _pass_over(thread: Thread, at_s: float, copy: Message) -> None:
@@ -247,7 +301,7 @@ FORMAT = LogFormat(
     _recognises,
     _read,
     (
-        "A transcript reports no bill, and leaves out the tokens of compaction and of side calls.",
+        "Unless it ends with its own bill, a transcript leaves out the tokens of compaction and of side calls.",
         "A wait for permission to run a tool cannot be told from the tool's own time.",
     ),
 )

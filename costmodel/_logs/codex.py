@@ -19,8 +19,9 @@ from costmodel._trace.content import Content
 from costmodel._trace.records import Span, Tokens, keyword
 
 _TYPES = ("session_meta", "turn_context", "response_item", "event_msg", "compacted", "token_usage_record")
-_CALLS = ("function_call", "custom_tool_call", "local_shell_call", "tool_search_call")
-_OUTPUTS = ("function_call_output", "custom_tool_call_output", "tool_search_output")
+_CALLS = ("function_call", "custom_tool_call", "local_shell_call", "tool_search_call", "computer_call")
+_OUTPUTS = ("function_call_output", "custom_tool_call_output", "tool_search_output", "computer_call_output")
+_EVENTS = ("token_count", "task_started", "user_message", "task_complete", "turn_aborted", "thread_settings_applied")
 # A fork writes its parent's history in one burst. No model answers this fast.
 _BURST_GAP_S = 0.2
 
@@ -61,6 +62,7 @@ class _Payload(Struct):
     info: _Info | None = None
     input: object = None
     action: object = None
+    actions: object = None
     namespace: str | None = None
     model_provider: str | None = None
     service_tier: str | msgspec.UnsetType | None = msgspec.UNSET
@@ -111,6 +113,13 @@ def _recognises(record: dict[str, Any]) -> bool:
     return word_of(record, "type") in _TYPES and isinstance(record.get("payload"), dict)
 
 
+def _is_read(record: dict[str, Any]) -> bool:
+    kind, payload = word_of(record, "type"), record.get("payload")
+    if kind in ("event_msg", "response_item") and isinstance(payload, dict):
+        return word_of(payload, "type") in (*_CALLS, *_OUTPUTS, *_EVENTS, "message", "reasoning")
+    return kind in _TYPES
+
+
 class _Rollout:
     def __init__(self, file: LogFile, agent: str | None, inherited: set[Hashable]) -> None:
         self.thread = Thread(file, agent, 0)
@@ -139,7 +148,7 @@ class _Rollout:
         """Without repeats. A line with no identity is one if it has been seen, and lies behind the newest line."""
         seen: set[Hashable] = set()
         newest_s, repeating = 0.0, False
-        for line in self.thread.file.records(_DECODER):
+        for line in self.thread.file.records(_DECODER, _is_read):
             at_s, identity = seconds(line.timestamp), line.identity()
             key = identity or (at_s, line.type, line.payload.type, line.payload.role)
             if key in seen and (identity or repeating or at_s < newest_s):
@@ -173,9 +182,7 @@ class _Rollout:
             elif payload.type == "token_count":
                 self._count(payload.info or _Info(), at_s)
             elif counts_something(payload.usage) or (payload.info and any(payload.info.usages())):
-                self.thread.file.leave_out(
-                    "line{s} of an unknown type {holds|hold} token counts, which are left out", lost=True
-                )
+                self.thread.file.leave_out(UNKNOWN_TYPE, lost=True)
             elif self._replayed_s is None:
                 self._take(line.type, payload, at_s)
             previous = line
@@ -215,8 +222,6 @@ class _Rollout:
                 thread.prompted(at_s)
         elif payload.type in ("message", "reasoning") or payload.type.endswith("_call"):
             self._respond(payload, at_s)
-        elif payload.call_id or payload.role:
-            thread.file.leave_out(UNKNOWN_TYPE, lost=True)
 
     def _open(self, until_s: float) -> Span:
         call = self.thread.spend("model", until_s)
@@ -230,7 +235,7 @@ class _Rollout:
             call = self._call = self._open(at_s)
         self._answering, self._counted_ahead = call, None
         if item.type in _CALLS:
-            given = item.arguments or item.input or item.action
+            given = item.arguments or item.input or ({"actions": item.actions} if item.actions else item.action)
             arguments = given.encode(errors="replace") if isinstance(given, str) else msgspec.json.encode(given)
             name = item.name or item.type.removesuffix("_call")
             name = f"{item.namespace.rstrip('_')}__{name}" if item.namespace else name

@@ -3,6 +3,7 @@
 Older versions write one document. Newer ones write a line for each message, and again whenever it changes.
 """
 
+import re
 from collections.abc import Hashable, Iterator, Sequence
 from datetime import datetime
 from typing import Any
@@ -25,6 +26,9 @@ _WIRE_NAMES = {
     "tool": "toolUsePromptTokenCount",
     "total": "totalTokenCount",
 }
+_RESULT = re.compile(rb'[{,]\s*"functionResponse"\s*:')
+_COMPACTION = "compaction"
+"""The type that we give to the start of a history that was rewritten."""
 
 
 class _GeminiTool(Struct):
@@ -43,6 +47,7 @@ class _GeminiRecord(Struct, rename="camel"):
     timestamp: datetime | None = None
     type: str = ""
     model: str | None = None
+    content: Raw = Raw(b"null")
     tokens: dict[str, object] | None = None
     tool_calls: list[_GeminiTool] | None = None
     session_id: str | None = None
@@ -53,6 +58,10 @@ class _GeminiRecord(Struct, rename="camel"):
     def __post_init__(self) -> None:
         self.type = keyword(self.type)
         self.usage()
+
+    def holds_results(self) -> bool:
+        """A tool's result is written in its call, and again as a message of the user's."""
+        return _RESULT.search(self.content) is not None
 
     def usage(self) -> Usage | None:
         return gemini_usage({_WIRE_NAMES.get(key, key): count for key, count in (self.tokens or {}).items()})
@@ -83,11 +92,11 @@ def _session(file: LogFile, billed: set[Hashable]) -> tuple[str | None, Thread] 
     """A message that was rewound is kept, as it was paid for."""
     headings: list[_GeminiRecord] = []
     messages: dict[Hashable, _GeminiRecord] = {}
-    for record in file.records(_DECODER):
+    for record in file.records(_DECODER, lambda record: word_of(record, "type") in ("user", "gemini")):
         if record.session_id:
             file.leave_out(REPEATED, any(each.session_id == record.session_id for each in headings))
             headings.append(record)
-        for message in (record, *(record.change or record).messages):
+        for message in (record, *(_new_in(record.change.messages, messages) if record.change else record.messages)):
             if message.id and message.timestamp:
                 known = messages.setdefault(message.id, message)
                 known.tokens, known.model = message.tokens or known.tokens, message.model or known.model
@@ -96,13 +105,15 @@ def _session(file: LogFile, billed: set[Hashable]) -> tuple[str | None, Thread] 
                 file.leave_out(UNKNOWN_TYPE, lost=True)
     heading, thread = headings[0] if headings else _GeminiRecord(), None
     for message in messages.values():
-        if message.type not in ("user", "gemini") or not message.timestamp:
+        if message.type not in ("user", "gemini", _COMPACTION) or not message.timestamp:
             file.leave_out(UNKNOWN_TYPE, bool(message.tokens), lost=True)
             continue
         at_s = seconds(message.timestamp)
         thread = thread or Thread(file, file.path.stem if keyword(heading.kind or "") == "subagent" else None, at_s)
-        if message.type == "user":
-            thread.prompted(at_s)
+        if message.type == _COMPACTION:
+            thread.spend("other", at_s, "compaction")
+        elif message.type == "user":
+            (thread.advance if message.holds_results() else thread.prompted)(at_s)
         elif (mark := (message.id, at_s, message.usage())) in billed:
             file.leave_out("response{s} copied from another session {is|are} counted once")
             thread.forget(at_s)
@@ -110,6 +121,18 @@ def _session(file: LogFile, billed: set[Hashable]) -> tuple[str | None, Thread] 
             billed.add(mark)
             _respond(thread, message, at_s)
     return (heading.session_id, thread) if thread else None
+
+
+def _new_in(history: list[_GeminiRecord], known: dict[Hashable, _GeminiRecord]) -> Iterator[_GeminiRecord]:
+    """Compaction writes the history again under new ids. Only a message with counts not seen before is a new call."""
+    counted = {each.usage() for each in known.values() if each.tokens}
+    rewritten = False
+    for message in history:
+        if message.id in known or not counted or (message.tokens and message.usage() not in counted):
+            yield message
+        elif not rewritten:
+            rewritten = True
+            yield _GeminiRecord(message.id, message.timestamp, _COMPACTION)
 
 
 def _respond(thread: Thread, message: _GeminiRecord, at_s: float) -> None:

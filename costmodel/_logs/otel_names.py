@@ -6,6 +6,8 @@ Google's ADK and Claude Code.
 
 ADK_RESPONSE = "gcp.vertex.agent.llm_response"
 """JSON, whose `usage_metadata` is read as attributes that start with `adk.`."""
+VERCEL_METADATA = "ai.response.providerMetadata"
+"""JSON, which in version 5 of the SDK is all that shows the cache's writes."""
 
 
 def _usage(*endings: str) -> tuple[str, ...]:

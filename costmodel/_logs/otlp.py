@@ -5,8 +5,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
+
+from msgspec.structs import replace
 
 from costmodel._inputs.limits import SPAN_NESTING
 from costmodel._logs import otel_names as names
@@ -15,14 +18,20 @@ from costmodel._logs.otel_files import Exported, recognises, spans_in
 from costmodel._logs.parallel import in_turn
 from costmodel._logs.thread import date_of, give_result, tool_span
 from costmodel._models.rates import modifiers_of
-from costmodel._models.usage import Usage
+from costmodel._models.usage import ONLY_IN_TOTAL, Usage, anthropic_usage, extras_of
 from costmodel._trace.records import Span, Tokens, keyword
+
+_CLOCKS_DIFFER_NS = 20_000_000
 
 
 @dataclass(eq=False)
 class _Node:
     span: Exported
+    vendors_usage: Usage | None = None
+    """As the vendor reported it, where the span passes that on."""
     parent: "_Node | None" = None
+    twins: "list[_Node]" = field(default_factory=list)
+    """Other instrumentors' spans of the same call."""
 
     def first(self, keys: Sequence[str]) -> object:
         values = self.span.attributes
@@ -70,7 +79,25 @@ def _node(span: Exported) -> _Node:
             usage = json.loads(str(given[names.ADK_RESPONSE]))["usage_metadata"]
             given |= {f"adk.{key}": count for key, count in usage.items()}
     kept = {key: value for key, value in given.items() if key in names.KEPT or key.startswith(names.USAGE_PREFIXES)}
-    return _Node(span._replace(attributes=kept))
+    node = _Node(span._replace(attributes=kept))
+    if names.VERCEL_METADATA in given:
+        with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            node.vendors_usage = _passed_on(json.loads(str(given[names.VERCEL_METADATA])), node)
+    return node
+
+
+def _passed_on(metadata: dict[str, dict[str, Any]], node: _Node) -> Usage | None:
+    """Anthropic's or Bedrock's usage. Version 5 of Vercel's SDK gives their count of the input, without the cache."""
+    own, prompt = metadata.get("anthropic") or metadata["bedrock"], node.count(names.INPUT)
+    reported = own.get("usage") or {}
+    if "input_tokens" not in reported:
+        if node.count(names.WRITE) is not None:
+            return None
+        written = own.get("cacheCreationInputTokens") or reported.get("cacheWriteInputTokens")
+        reported = {"cache_creation_input_tokens": written, "cache_read_input_tokens": node.count(names.READ)}
+    usage = anthropic_usage({"input_tokens": prompt, **reported, "output_tokens": node.count(names.OUTPUT)})
+    # The span around several calls has their sum, and the last one's metadata.
+    return usage if usage and prompt in (usage.tokens.input, usage.tokens.prompt) else None
 
 
 def _innermost(nodes: list[_Node]) -> set[_Node]:
@@ -89,10 +116,37 @@ def _innermost(nodes: list[_Node]) -> set[_Node]:
     return {node for node in calls if not node.is_tool} or counted
 
 
+def _pair_twins(calls: Iterable[_Node]) -> set[_Node]:
+    """Gives the spans that repeat a call. Two instrumentors, as of a framework and of its client, may each write one
+    with neither inside the other. Those have the same counts, and one lasts throughout the other.
+    """
+    alike: dict[tuple[int | None, int | None], list[_Node]] = defaultdict(list)
+    repeats = set()
+    # The span that is kept is one that has a place in its trace.
+    for node in sorted(calls, key=lambda node: (node.parent is None, node.span.start_ns, node.span.span_id)):
+        kept = alike[node.count(names.INPUT), node.count(names.OUTPUT)] if node.has_usage else []
+        if first := next((each for each in kept if _is_twin(node, each)), None):
+            first.twins.append(node)
+            repeats.add(node)
+        else:
+            kept.append(node)
+    return repeats
+
+
+def _is_twin(node: _Node, first: _Node) -> bool:
+    inner, outer = sorted((node.span, first.span), key=lambda span: span.end_ns - span.start_ns)
+    if inner.start_ns < outer.start_ns - _CLOCKS_DIFFER_NS or inner.end_ns > outer.end_ns + _CLOCKS_DIFFER_NS:
+        return False
+    # Calls made side by side may be alike too, but the same instrumentor writes those.
+    known = [(each.span.name, each.span.attributes.keys()) for each in (first, *first.twins)]
+    one, other = ((each.text(names.MODEL) or "").rpartition("/")[2] for each in (node, first))
+    return (node.span.name, node.span.attributes.keys()) not in known and (one in other or other in one)
+
+
 def _usage(node: _Node) -> tuple[Usage, bool]:
     """Also gives whether the cache was reported at all. What a span lacks is taken from its copies around it."""
     prompt, output = node.count(names.INPUT) or 0, node.count(names.OUTPUT) or 0
-    copies = [node, *(outer for outer in node.ancestors() if outer.count(names.INPUT) == prompt)]
+    copies = [node, *node.twins, *(outer for outer in node.ancestors() if outer.count(names.INPUT) == prompt)]
 
     def count(keys: Sequence[str]) -> int | None:
         return next((found for copy in copies if (found := copy.count(keys)) is not None), None)
@@ -117,17 +171,18 @@ def _usage(node: _Node) -> tuple[Usage, bool]:
         if key.startswith(names.USAGE_PREFIXES) and key not in names.COUNTS
         if node.count([key]) and not re.search(names.ADDS_NOTHING, key)
     ]
-    if total and total > tokens.total:
-        unknown.append(next(key for key in names.TOTAL if count([key])))
     modifiers = modifiers_of(word(names.SPEED), word(names.SERVICE_TIER), word(names.REGION), word(names.PROVIDER))
-    return Usage(tokens, modifiers, unknown=tuple(unknown)), read is not None
+    if own := next((copy.vendors_usage for copy in (node, *node.twins) if copy.vendors_usage), None):
+        return replace(own, modifiers=own.modifiers or modifiers), True
+    extras = extras_of({ONLY_IN_TOTAL: round((total or 0) - tokens.total)})
+    return Usage(tokens, modifiers, unknown=tuple(unknown), extras=extras), read is not None
 
 
 def _unexplained_tokens(nodes: list[_Node], made: dict[_Node, Span]) -> float:
     """What the spans that sum up others hold beyond the calls inside them."""
     inside: dict[_Node, float] = defaultdict(float)
     for node, span in made.items():
-        for outer in node.ancestors() if span.tokens else ():
+        for outer in {outer for each in (node, *node.twins) for outer in each.ancestors()} if span.tokens else ():
             inside[outer] += span.tokens.total if span.tokens else 0
     sums = [node for node in nodes if node.has_usage and node not in made and node in inside]
     return max([0, *((node.count(names.INPUT) or 0) + (node.count(names.OUTPUT) or 0) - inside[node] for node in sums)])
@@ -142,11 +197,11 @@ def _tool(node: _Node) -> Span:
     return span
 
 
-def _episode(file: LogFile, nodes: list[_Node]) -> Logged:
+def _episode(file: LogFile, nodes: list[_Node], repeats: set[_Node]) -> Logged:
     zero_ns = min(node.span.start_ns for node in nodes)
     wall_s = max(0, max(node.span.end_ns for node in nodes) - zero_ns) / 1e9
     logged = Logged(file.path, date_of(zero_ns / 1e9), [], wall_s)
-    calls, reports_cache = _innermost(nodes), False
+    calls, reports_cache = _innermost(nodes) - repeats, False
     made: dict[_Node, Span] = {}
     for node in sorted(nodes, key=lambda node: (node.span.start_ns, node not in calls)):
         if node in calls or node.operation == "person":
@@ -224,12 +279,13 @@ def _read(files: Sequence[LogFile]) -> Iterator[Logged]:
             traces[trace_id].append(node)
         _check_depth(file, nodes.values())
         episodes: dict[str | None, list[_Node]] = defaultdict(list)
+        repeats = _pair_twins(node for members in traces.values() for node in _innermost(members))
         for trace_id, members in traces.items():
-            if any(node.operation or node.has_usage for node in members):
+            if any(node.operation or node.has_usage for node in members if node not in repeats):
                 # With no span around the agent's run, each of its calls is a trace of its own.
                 bare = all(node.is_tool or node.first(names.MODEL) for node in members if node.parent is None)
                 episodes[None if bare and len(members) == 1 else trace_id] += members
-        yield from (_episode(file, members) for members in episodes.values())
+        yield from (_episode(file, members, repeats) for members in episodes.values())
 
 
 FORMAT = LogFormat(

@@ -15,7 +15,7 @@ from costmodel._logs.base import LogFile, LogFormat, Logged, Omissions, inflecte
 from costmodel._logs.copies import without_copies
 from costmodel._logs.files import LOG_LIKE_NAMES, READ_NAMES, TEXT_ENDINGS
 from costmodel._logs.formats import BrokenFile, UnknownFormat, recognise
-from costmodel._logs.thread import drop_stalls
+from costmodel._logs.thread import drop_stalls, seconds
 from costmodel._trace.merging import labelled_runs, merge
 from costmodel._trace.pricing import PriceBook
 from costmodel._trace.records import Episode, EpisodeEnd, EpisodeStart, Event, Span, Trace, Variant
@@ -133,16 +133,16 @@ def _episodes(logs: dict[LogFormat, list[LogFile]], omissions: Omissions) -> Ite
 
 
 def _price(logged: Logged, prices: PriceBook, model: str | None) -> None:
-    """A log with no date is priced at today's rates."""
-    day, usages = (logged.date or datetime.now(UTC)).date(), logged.usages
+    """A log with no date is priced at the rates of noon today, in UTC."""
+    zero_s, usages = seconds(logged.date or datetime.now(UTC).replace(hour=12, minute=0)), logged.usages
     spans: list[Span] = []
     for span in logged.spans:
         if span.tokens:
             span.model = span.model or model
             if usages and (usage := usages.get(id(span))):
-                spans += prices.bill(span, replace(usage, tokens=span.tokens), day)
+                spans += prices.bill(span, replace(usage, tokens=span.tokens), zero_s + span.start_s)
                 continue
-            prices.price(span, day)
+            prices.price(span, zero_s + span.start_s)
         spans.append(span)
     logged.spans = spans
 

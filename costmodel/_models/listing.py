@@ -1,7 +1,7 @@
 """Resolving a model's id, however a log, a response or a scenario spells it, to its rates and limits."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import TYPE_CHECKING, NamedTuple
@@ -23,18 +23,24 @@ _PROVIDERS = {
 }
 # These list some of their own models under ids that do not say whose they are, as with `computer-use-preview`.
 _MAKERS = ("openai", "anthropic", "google", "aws")
+_DISCOUNTS = ("flex", "batch")
+_UNITS = {"mtok": 1e6, "kcount": 1e3}
 
 
 class Listing(NamedTuple):
     model_id: str
     """As genai-prices spells it. The cache and image rules are found by this."""
     rates: Rates
-    web_search_usd: float | None = None
-    """The fee for one search."""
+    extras_usd: Mapping[str, float]
+    """The price of one of each thing that the rates leave out, such as `web_searches` or an `output_image` token."""
     window_tokens: int | None = None
     """The largest context that the model takes."""
     warnings: tuple[str, ...] = ()
     """One for each modifier that the rates do not reflect."""
+    unpriced: tuple[str, ...] = ()
+    """Those of them that can only raise the price."""
+    by_hour: bool = False
+    """The rates depend on the time of day."""
 
 
 def resolve_model(name: str, when: datetime | None = None, modifiers: Modifiers | None = None) -> Listing:
@@ -51,19 +57,35 @@ def resolve_model(name: str, when: datetime | None = None, modifiers: Modifiers 
     if prices.input_mtok is None or prices.output_mtok is None:
         raise LookupError(f"genai-prices has no input and output rates for the model {name}")
     # genai-prices passes over a choice that it has no rates for, so each is tried for its effect.
-    warnings = [
-        f"genai-prices has no rates for {model.id} with {key} {word}, so the cost takes no account of that"
+    ignored = [
+        (key, word)
         for key, word in choices.items()
         if prices == model.get_prices(when, _context({other: choices[other] for other in choices if other != key}))
+    ]
+    warnings = [
+        f"genai-prices has no rates for {model.id} with {key} {word}, so the cost takes no account of that"
+        for key, word in ignored
     ]
     if unlisted_provider:
         lacking = f"genai-prices has no rates for {model.id} with provider {unlisted_provider}"
         warnings.append(f"{lacking}, so those of {provider} are used")
-    rates, searches = _rates(prices), prices.web_searches_kcount
+    rates = _rates(prices)
     # A tier that starts at the listed window shows that the model also has a longer one.
     longer = any(tier.above_tokens >= (model.context_window or 0) for tier in rates.tiers)
-    search_usd = float(searches) / 1000 if isinstance(searches, Decimal) else None
-    return Listing(model.id, rates, search_usd, None if longer else model.context_window, tuple(warnings))
+    window = None if longer else model.context_window
+    unpriced = tuple(f"{key} {word}" for key, word in ignored if word not in _DISCOUNTS)
+    conditions = model.prices if isinstance(model.prices, list) else []
+    by_hour = any(hasattr(each.constraint, "start_time") for each in conditions)
+    return Listing(model.id, rates, _extras_usd(prices), window, tuple(warnings), unpriced, by_hour)
+
+
+def _extras_usd(listed: "ModelPrice") -> dict[str, float]:
+    prices = {key.rpartition("_")[::2]: getattr(price, "base", price) for key, price in vars(listed).items()}
+    return {
+        name: float(price) / _UNITS[unit]
+        for (name, unit), price in prices.items()
+        if unit in _UNITS and name not in Buckets._fields and price is not None
+    }
 
 
 def _context(choices: dict[str, str]) -> dict[str, str]:

@@ -1,8 +1,9 @@
-"""Finding a model's cache rule, image rule and output limit in `data/vendors.yaml`."""
+"""Finding a model's cache rule, image rule, billing rule and output limit in `data/vendors.yaml`."""
 
 import math
 import re
 from bisect import bisect_right
+from datetime import date
 from functools import cache
 
 import msgspec
@@ -84,6 +85,18 @@ class CacheRule(Struct, frozen=True):
     """A hit is rounded down to a multiple of this."""
 
 
+class BillingRule(Struct, frozen=True):
+    models: str = ""
+    one_search_fee_a_call: bool = False
+    thinking_apart: bool = False
+    """The count of its output leaves out its thinking, so tokens that only a total shows are that."""
+    peak_hours_from: date = date.min
+    weekends_off_peak_from: date = date.max
+
+    def has_peak_hours(self, day: date) -> bool:
+        return day >= self.peak_hours_from and not (day >= self.weekends_off_peak_from and day.isoweekday() > 5)
+
+
 class _OutputLimit(Struct):
     models: str
     tokens: int
@@ -92,6 +105,7 @@ class _OutputLimit(Struct):
 class _Vendors(Struct):
     outputs: list[_OutputLimit]
     caches: list[CacheRule]
+    billing: list[BillingRule]
     images: dict[str, ImageRule]
 
 
@@ -108,6 +122,10 @@ def _matches(pattern: str | None, model_id: str) -> bool:
 
 def cache_rule(model_id: str) -> CacheRule | None:
     return next((rule for rule in _vendors().caches if _matches(rule.models, model_id)), None)
+
+
+def billing_rule(model_id: str) -> BillingRule:
+    return next((rule for rule in _vendors().billing if _matches(rule.models, model_id)), BillingRule())
 
 
 @cache

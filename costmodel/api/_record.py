@@ -35,6 +35,8 @@ def record(
     repeat: int = 1,
     return_state: bool = False,
     keep_typed_text: bool = False,
+    hosts: Sequence[str] = (),
+    base_urls: bool = False,
 ) -> Recording:
     """Measures a live agent, from between it and its model (with `agent`) or between it and its MCP driver.
 
@@ -58,13 +60,18 @@ def record(
         repeat: With `agent`, how many times to run it. Each run is an episode.
         return_state: End each action's result with a look from after the wait, which is `settle` by default.
         keep_typed_text: Write what the agent typed into `task_out` as it is, passwords included.
+        hosts: With `agent`, hosts to read besides the vendors', such as `openrouter.ai` or `http://localhost:11434`.
+        base_urls: With `agent`, also point each vendor's base-URL variable at the proxy, for a client that
+            ignores HTTPS_PROXY. Some clients then send other requests than they would alone.
     """
     if agent:
         of_a_driver = {"driver": driver, "wait": wait, "late-check": late_check, "task-out": task_out}
         of_a_driver |= {"monitor": monitor, "return-state": return_state, "keep-typed-text": keep_typed_text}
         if flag := next((flag for flag, given in of_a_driver.items() if given), None):
             raise InputError(f"--{flag} does not go with --agent; give it to a costmodel record in front of the driver")
-        return _record_agent(command, out, repeat, model, set or {}, overwrite, close_apps)
+        return _record_agent(command, out, repeat, model, set or {}, overwrite, close_apps, hosts, base_urls)
+    if hosts or base_urls:
+        raise InputError(f"{'--host' if hosts else '--base-urls'} needs --agent, as only that sees the model's calls")
     if repeat != 1:
         raise InputError("--repeat needs --agent; in front of a driver, each session of the agent is a run")
     # Imported here so that the commands that start no driver do not pay for them.
@@ -102,20 +109,16 @@ def _record_agent(
     changes: Mapping[str, object],
     overwrite: bool,
     close_apps: bool,
+    hosts: Sequence[str],
+    base_urls: bool,
 ) -> Recording:
     from costmodel._record.model_proxy.session import AgentOptions, read_prices, record_agent
-    from costmodel._replay.worker import run_on_worker
 
     if isinstance(command, str) or not command or not command[0]:
         raise InputError("give the agent's command word by word, such as: -- python agent.py")
     if not isinstance(repeat, int) or repeat < 1:
         raise InputError(f"--repeat is {repeat}; give a whole number, 1 or more")
     words, path = [str(word) for word in command], Path(out).expanduser().absolute()
-    options = AgentOptions(words, path, repeat, read_prices(model, changes), overwrite, close_apps)
-    recordings = []
-
-    async def work() -> None:
-        recordings.append(Recording(*await record_agent(options), task=None))
-
-    run_on_worker(work)
-    return recordings[0]
+    hosts = [hosts] if isinstance(hosts, str) else hosts
+    options = AgentOptions(words, path, repeat, read_prices(model, changes), overwrite, close_apps, hosts, base_urls)
+    return Recording(*record_agent(options), task=None)

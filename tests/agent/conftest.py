@@ -8,14 +8,16 @@ import pytest
 from costmodel._trace.run_file import read_run
 from tests.agent.model_server import ModelServer
 
-_OF_A_VENDOR = re.compile(r"ANTHROPIC|OPENAI|GOOGLE|GEMINI|CLAUDE|AZURE|AWS|VERTEX|COSTMODEL_JOIN|_PROXY$", re.I)
+_OF_A_VENDOR = re.compile(
+    r"ANTHROPIC|OPENAI|GOOGLE|GEMINI|CLAUDE|AZURE|AWS|VERTEX|COSTMODEL_JOIN|_PROXY$|_CA_|_CERT", re.I
+)
 KEY = "dummy-secret-key"
 PRELUDE = """
 import gzip, json, os, sys, time
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
-ANTHROPIC, OPENAI = os.environ["ANTHROPIC_BASE_URL"], os.environ["OPENAI_BASE_URL"]
+ANTHROPIC, OPENAI = os.environ.get("ANTHROPIC_BASE_URL", ""), os.environ.get("OPENAI_BASE_URL", "")
 TOOLS = [{"name": "click", "input_schema": {"type": "object"}}]
 TASK = [{"role": "user", "content": "secret task"}]
 

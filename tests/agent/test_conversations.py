@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from costmodel import api
-from costmodel._record.model_proxy.calls import Body
+from costmodel._record.model_proxy.exchanges import Body
 from costmodel._record.model_proxy.prompts import first_change
 from costmodel._record.model_proxy.timeline import fill_gap
 from costmodel._record.model_proxy.wires.formats import format_of

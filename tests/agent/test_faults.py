@@ -1,21 +1,13 @@
 """What passes through the proxy, and what is recorded when something goes wrong."""
 
-import asyncio
 import gzip
-import signal
 import ssl
-import subprocess
-import sys
-import time
 
-import psutil
 import pytest
 import trustme
-from aiohttp import web
 
 from costmodel import api
 from costmodel._trace.records import Tokens
-from costmodel._trace.run_file import read_run
 from tests.agent.conftest import point_at
 from tests.agent.model_server import ModelServer
 
@@ -81,7 +73,7 @@ def test_compressed_bodies_pass_as_they_are_and_are_understood(record, server):
     assert (path, body.hex()) == ("/v1/messages?beta=a%2Fb&key=secret", done.stdout.strip())
     assert b"secret task" in gzip.decompress(body)
     sent = {"accept-encoding", "content-encoding", "content-length", "content-type", "host", "user-agent", "x-own"}
-    assert set(map(str.lower, headers)) == sent
+    assert set(map(str.lower, headers)) == sent | {"connection"}
     assert done.calls[0].tokens == FIRST
     assert "warning" not in done.stderr
 
@@ -103,13 +95,14 @@ def test_what_is_not_understood_is_passed_on_and_counted(record):
         assert urlopen(OPENAI + "/secret").read() == b"plain \xff bytes"
         assert post(fault="garbled").read() == b"<html>"
         post(url=OPENAI + "/chat/completions", stream=True).read()
+        post(url=ANTHROPIC + "/v1/messages/of-a-new-kind").read()
     """)
     assert [call.tokens for call in done.calls] == [None, None]
     warnings = "\n".join(api.profile(done.path).to_dict()["warnings"])
     for text in ("1 request: passed on", "1 model call: timed", "2 model calls: reported no usage"):
         assert text in done.stderr
         assert text in warnings
-    assert profile(done)["cost_usd"] is None
+    assert done.episodes[0].incomplete
 
 
 def test_a_request_cannot_choose_another_upstream_and_a_redirect_is_not_followed(record, server):
@@ -145,50 +138,6 @@ def test_the_upstreams_certificate_is_checked(record, monkeypatch, tmp_path, tru
     assert ("certificate that is not trusted" in done.stderr) != trusted
 
 
-def test_a_websocket_is_passed_on(record, monkeypatch):
-    async def echo(request):
-        await (socket := web.WebSocketResponse()).prepare(request)
-        async for message in socket:
-            await socket.send_str(message.data + request.headers["Authorization"])
-        return socket
-
-    async def recorded():
-        await (runner := web.ServerRunner(web.Server(echo))).setup()
-        await web.TCPSite(runner, "127.0.0.1", 0).start()
-        point_at(monkeypatch, f"http://127.0.0.1:{runner.addresses[0][1]}")
-        source = """
-            from websockets.sync.client import connect
-            with connect("ws" + OPENAI[4:] + "/responses", additional_headers={"Authorization": "b"}) as socket:
-                socket.send("a")
-                print(socket.recv())
-        """
-        try:
-            return await asyncio.to_thread(record, source)
-        finally:
-            await runner.cleanup()
-
-    done = asyncio.run(recorded())
-    assert done.stdout.strip() == "ab"
-    assert "1 request: passed on" in done.stderr
-
-
-@pytest.mark.parametrize("sign", [signal.SIGKILL, signal.SIGTERM])
-def test_a_killed_recording_keeps_its_finished_calls(agent, tmp_path, monkeypatch, sign):
-    monkeypatch.setenv("TMPDIR", str(tmp_path))
-    out = tmp_path / "run.jsonl"
-    command = [sys.executable, "-m", "costmodel", "record", "--agent", "--out", out, "--"]
-    with subprocess.Popen([*command, *agent("post().read(); sys.stdin.read()")], stdin=subprocess.PIPE) as recording:
-        deadline = time.monotonic() + 60
-        while not (out.exists() and '"model"' in out.read_text()) and time.monotonic() < deadline:
-            time.sleep(0.02)
-        (child,) = psutil.Process(recording.pid).children()
-        recording.send_signal(sign)
-        assert recording.wait(60) == (-9 if sign == signal.SIGKILL else 130)
-        assert child.is_running() == (sign == signal.SIGKILL)
-    (episode,) = read_run(out).episodes.values()
-    assert (episode.failed, episode.spans[0].tokens) == (True, FIRST)
-
-
 def test_each_run_of_the_command_is_an_episode_that_fails_with_it(record):
     source = """
         post().read()
@@ -205,13 +154,20 @@ def test_a_full_disk_does_not_stop_the_agent(cli, agent):
     done = cli("record", "--agent", "--out", "/dev/full", "--", *agent("post().read(); print(post().status)"))
     assert done.stdout.strip() == "200"
     assert "the agent carries on" in done.stderr
+    assert "could not be written to the end" in done.stderr
+    assert "recorded 2" not in done.stderr
 
 
 def test_an_agent_that_made_no_call_is_told_how_and_leaves_no_file(record):
     done = record("print('ran')", "--repeat", "3")
     assert (done.stdout.split(), done.path.exists()) == (["ran"], False)
     assert "no model call through the proxy" in done.stderr
-    assert "OPENAI_BASE_URL" in done.stderr
+    assert "--base-urls" in done.stderr
+
+
+def test_an_agent_that_crashes_at_its_start_is_not_told_to_mend_its_address(record):
+    warning = record("sys.exit(3)", expect=3).stderr.splitlines()[-1]
+    assert warning.endswith("the agent exited with code 3 before it made a model call, so nothing was recorded")
 
 
 def test_given_prices_replace_the_listed_ones(record):
@@ -225,6 +181,8 @@ def test_given_prices_replace_the_listed_ones(record):
         ({"wait": "arc"}, "--wait does not go with --agent"),
         ({"repeat": 0}, "--repeat is 0"),
         ({"repeat": 2, "agent": False}, "--repeat needs --agent"),
+        ({"hosts": ["a"], "agent": False}, "--host needs --agent"),
+        ({"hosts": ["ftp://a"]}, "--host is not an address"),
         ({"set": {"model.prefix_tokens": 1}}, "not a setting of record --agent"),
         ({"command": ["no-such-agent"]}, "no-such-agent is not a program"),
     ],

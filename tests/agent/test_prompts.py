@@ -121,6 +121,12 @@ def test_openais_breakpoints_and_a_gateways_marks_are_marks():
     assert read.marks == (Mark(1, 1800), Mark(3, 3600))
 
 
+@pytest.mark.parametrize(("model", "parts"), [("claude-sonnet-4-6", 1), ("qwen3", 2)])
+def test_claude_codes_attribution_is_part_of_the_prompt_only_for_another_vendors_model(model, parts):
+    system = [{"type": "text", "text": text} for text in ("x-anthropic-billing-header: cch=1;", "rules")]
+    assert len(prompt("/v1/messages", {"model": model, "system": system, "messages": []}).parts) == parts
+
+
 def kinds(call):
     return call.prompt.kept, [part.kind for part in call.prompt.added]
 

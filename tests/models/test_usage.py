@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from costmodel._models.rates import Modifiers, Tokens
-from costmodel._models.usage import Charge, anthropic_usage, gemini_usage, openai_usage
+from costmodel._models.usage import ONLY_IN_TOTAL, Charge, anthropic_usage, gemini_usage, openai_usage
 
 COUNT = st.integers(0, 10**6)
 
@@ -67,7 +67,7 @@ def test_a_count_that_is_not_understood_is_named_unless_it_is_zero():
 
 def test_reasoning_that_only_the_total_shows_is_output():
     report = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 45}
-    assert openai_usage(report).unknown == ("total_tokens",)
+    assert openai_usage(report).extras == ((ONLY_IN_TOTAL, 30),)
     assert openai_usage(report | {"completion_tokens_details": {"reasoning_tokens": 30}}).tokens.output == 35
 
 

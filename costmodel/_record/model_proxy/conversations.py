@@ -36,6 +36,11 @@ class Conversation:
             return (0, 0, 0, old is new)
         if new.follows and new.follows in (self.last.answer.id, old.follows):
             return (2,)
+        if new.purpose == "compaction" or old.purpose:
+            # What it holds may be all that the two share.
+            kept = set(old.parts) & set(new.parts)
+            if kept:
+                return (0, len(kept) / len(old.parts), 2, 1)
         same_system, same_tools = (old.of_kind(kind) == new.of_kind(kind) for kind in ("system", "tools"))
         shared = (Counter(old.history) & Counter(new.history)).total() / max(len(old.history), 1)
         has_tools = bool(new.of_kind("tools"))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -38,6 +38,8 @@ class Prompt:
     """What came after the model's last message."""
     follows: str | None = None
     """The id under which the vendor keeps the history, if the request holds only what is new."""
+    purpose: Literal["compaction", "warm_up"] | None = None
+    """Why it was sent, if not for a turn of the conversation."""
 
     def of_kind(self, kind: PartKind) -> tuple[Part, ...]:
         return tuple(part for part in self.parts if part.kind == kind)
@@ -50,14 +52,14 @@ class Prompt:
     @property
     def opens(self) -> bool:
         """It holds nothing that the model said."""
-        return not (self.follows or any(part.kind == "output" for part in self.parts))
+        return not any(part.kind in ("output", "result") for part in self.parts)
 
-    def after(self, earlier: "Prompt", answer: Part) -> "Prompt":
+    def after(self, earlier: "Prompt", answer: Sequence[Part]) -> "Prompt":
         """The whole prompt that the vendor makes of this request, the one that it follows, and that one's answer."""
         tools, system = (self.of_kind(kind) or earlier.of_kind(kind) for kind in ("tools", "system"))
-        before, new = (*tools, *system, *earlier.history, answer), self.history
+        before, new = (*tools, *system, *earlier.history, *answer), self.history
         head = len(self.parts) - len(new)
-        marks = [mark for mark in earlier.marks if mark.parts < len(before)]
+        marks = [mark for mark in earlier.marks if mark.parts <= len(before)]
         marks += [Mark(mark.parts - head + len(before), mark.lifetime_s) for mark in self.marks if mark.parts > head]
         places = (0,) * len(before) + self.places[head:]
         return replace(self, parts=before + new, places=places, marks=tuple(marks))

@@ -90,8 +90,9 @@ class AgentTimeline:
         self._recorder, self._bill = recorder, bill
         self._conversations: list[Conversation] = []
         self._offers_tools = False
-        self._stored: dict[str, tuple[Prompt, Part]] = {}
+        self._stored: dict[str, tuple[Prompt, tuple[Part, ...]]] = {}
         """Each prompt and its answer, by the ids under which the vendor may keep them."""
+        self._answer_ids: set[str] = set()
         self.measured: list[Span] = []
         """From other processes, and not yet placed."""
 
@@ -103,7 +104,7 @@ class AgentTimeline:
             number = len(self._conversations) + 1
             self._conversations.append(conversation := Conversation(f"thread {number}" if number > 1 else None))
         self._write(conversation, self._gap(conversation, call))
-        if conversation.last and not conversation.last.failure:
+        if conversation.last and not (conversation.last.failure or conversation.last.purpose):
             conversation.step += 1
         self._write(conversation, self._spans_of(call, conversation))
         conversation.last, conversation.asked = call, [] if call.failure else list(call.answer.tools.values())
@@ -115,21 +116,30 @@ class AgentTimeline:
         if stored := self._stored.get(prompt.follows or ""):
             call.prompt = prompt.after(*stored)
         if (answer_id := call.answer.id) and call.prompt and not call.failure:
-            self._stored[answer_id] = call.prompt, Part("output", digest(answer_id.encode()), call.answer.text_bytes)
+            said = () if prompt.purpose else (Part("output", digest(answer_id.encode()), call.answer.text_bytes),)
+            self._stored[answer_id] = call.prompt, said
+            self._answer_ids.add(answer_id)
             # An answer's id stands for one moment. A conversation's moves on with it.
-            if prompt.follows and not (stored and stored[1].hash == digest(prompt.follows.encode())):
+            if prompt.follows and prompt.follows not in self._answer_ids:
                 self._stored[prompt.follows] = self._stored[answer_id]
 
     def _spans_of(self, call: ModelCall, conversation: Conversation) -> list[Span]:
         span = Span(0, 0, "model", call.start_s, call.end_s - call.start_s, "measured", model=call.model)
         if call.failure:
             span.kind, span.purpose, span.outcome = "other", "failed_call", call.failure
+        elif call.purpose:
+            span.kind, span.purpose = "other", call.purpose
         else:
             span.first_token_s = call.first_token_s
             if call.prompt:
                 old, conversation.cached = conversation.cached, call.prompt
                 span.prompt, span.changed = call.prompt.since(old), first_change(old, call.prompt) if old else None
-        return self._bill(span, call.answer.usage) if call.answer.usage else [span]
+        usage = call.usage()
+        if call.failure in ("cut_off", "cancelled") and call.began:
+            span.unpriced = ("the rest of a call that ended early",)
+        elif span.purpose == "compaction" and not usage:
+            span.unpriced = ("a compaction with no token counts",)
+        return self._bill(span, usage) if usage else [span]
 
     def _gap(self, conversation: Conversation, call: ModelCall) -> list[Span]:
         last = conversation.last
@@ -143,6 +153,8 @@ class AgentTimeline:
 
         if last.failure:
             return whole("other", "retry")
+        if last.purpose:
+            return measured
         if not self._offers_tools:
             # An agent that uses no tools has its model name each action in its text.
             return fill_gap(last.end_s, call.start_s, tool_spans([AskedTool("", "")], results), measured)

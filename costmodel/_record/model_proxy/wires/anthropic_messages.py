@@ -9,6 +9,11 @@ from costmodel._models.usage import anthropic_usage
 from costmodel._record.model_proxy.prompts import Fields, Prompt, PromptBuilder
 from costmodel._record.model_proxy.wires.base import Answer, AskedTool, WireFormat
 
+# The second is Vertex AI's, which names the model there and not in the request.
+_PATH = re.compile(r"/v1/messages/?$|/publishers/anthropic/models/(?!count-tokens)([^/:]+):(?:streamR|r)awPredict$")
+_ATTRIBUTION = "x-anthropic-billing-header:"
+"""Claude Code's first system block differs in every request. Only Anthropic keeps it from the model and the cache."""
+
 
 class _MessagesRequest(Struct):
     messages: list[Fields]
@@ -45,7 +50,11 @@ class _MessagesEvent(Struct):
 def _read_request(body: bytes, path: str) -> Prompt:
     request = msgspec.json.decode(body, type=_MessagesRequest)
     parts = PromptBuilder(request.tools)
-    parts.content("system", request.system)
+    named = _PATH.search(path)
+    model = request.model or (named[1] if named else None) or ""
+    for block in request.system if isinstance(request.system, list) else [request.system]:
+        if not ("claude" in model and isinstance(block, dict) and str(block.get("text")).startswith(_ATTRIBUTION)):
+            parts.content("system", block)
     for message in request.messages:
         parts.next_message()
         content = message.get("content")
@@ -56,7 +65,7 @@ def _read_request(body: bytes, path: str) -> Prompt:
             else:
                 parts.content("output" if message.get("role") == "assistant" else "user", block)
     parts.mark({"cache_control": request.cache_control})
-    return parts.prompt(request.model)
+    return parts.prompt(model)
 
 
 def _read_event(data: bytes, answer: Answer) -> None:
@@ -77,4 +86,4 @@ def _read_event(data: bytes, answer: Answer) -> None:
     answer.failed |= event.type == "error"
 
 
-FORMAT = WireFormat("Anthropic messages", re.compile(r"/v1/messages/?$"), _read_request, _read_event)
+FORMAT = WireFormat("Anthropic messages", _PATH, _read_request, _read_event)

@@ -28,9 +28,17 @@ class _GeminiContent(Struct):
     parts: list[_GeminiPart] = []
 
 
+class _Grounding(Struct, rename="camel"):
+    web_search_queries: list[str] = []
+    image_search_queries: list[str] = []
+    retrieval_queries: list[str] = []
+    grounding_chunks: list[Fields] = []
+
+
 class _Candidate(Struct, rename="camel"):
     content: _GeminiContent | None = None
     finish_reason: str | None = None
+    grounding_metadata: _Grounding | None = None
 
 
 class _GeminiChunk(Struct, rename="camel"):
@@ -39,6 +47,8 @@ class _GeminiChunk(Struct, rename="camel"):
     usage_metadata: Fields | None = None
     prompt_feedback: Fields = {}
     error: object = None
+    response: "_GeminiChunk | None" = None
+    """Gemini CLI's endpoint for a Google account wraps each chunk, and the request."""
 
 
 _CHUNKS: msgspec.json.Decoder[_GeminiChunk | list[_GeminiChunk]] = msgspec.json.Decoder(
@@ -48,7 +58,10 @@ _CHUNKS: msgspec.json.Decoder[_GeminiChunk | list[_GeminiChunk]] = msgspec.json.
 
 def _read_request(body: bytes, path: str) -> Prompt:
     # The API takes each key in camel case or in snake case.
-    request = {key.replace("_", "").lower(): each for key, each in msgspec.json.decode(body, type=Fields).items()}
+    given = msgspec.json.decode(body, type=Fields)
+    request = {
+        key.replace("_", "").lower(): each for key, each in [*objects_in(given.get("request")), given][0].items()
+    }
     parts = PromptBuilder(request.get("tools"))
     parts.content("system", request.get("cachedcontent"))
     for system in objects_in(request.get("systeminstruction")):
@@ -62,13 +75,13 @@ def _read_request(body: bytes, path: str) -> Prompt:
             else:
                 parts.content("output" if content.get("role") == "model" else "user", part)
     named = _PATH.search(path)
-    return parts.prompt(named and named[1])
+    return parts.prompt(given.get("model") or (named and named[1]))
 
 
 def _read_event(data: bytes, answer: Answer) -> None:
     """Without `alt=sse`, a stream is one list of chunks."""
     chunks = _CHUNKS.decode(data)
-    for chunk in chunks if isinstance(chunks, list) else [chunks]:
+    for chunk in [each.response or each for each in (chunks if isinstance(chunks, list) else [chunks])]:
         answer.model = chunk.model_version or answer.model
         # Each report replaces the last: an early one may count the prompt without saying what was cached.
         answer.usage = gemini_usage(chunk.usage_metadata) or answer.usage
@@ -76,6 +89,12 @@ def _read_event(data: bytes, answer: Answer) -> None:
         answer.finished |= "blockReason" in chunk.prompt_feedback
         for candidate in chunk.candidates[:1]:
             answer.finished |= bool(candidate.finish_reason)
+            if grounding := candidate.grounding_metadata:
+                answer.searches.update(filter(None, grounding.web_search_queries + grounding.image_search_queries))
+                if any("maps" in each for each in grounding.grounding_chunks):
+                    answer.used["google_maps"] = 1
+                if grounding.retrieval_queries:
+                    answer.used["retrieval"] = 1
             for part in candidate.content.parts if candidate.content else []:
                 answer.has_output |= any(msgspec.structs.astuple(part))
                 if call := part.function_call:

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from costmodel._models.usage import openai_usage
-from costmodel._record.model_proxy.prompts import Fields, Prompt, PromptBuilder
+from costmodel._record.model_proxy.prompts import Fields, Prompt, PromptBuilder, objects_in
 from costmodel._record.model_proxy.wires.base import Answer, AskedTool, WireFormat
 
 
@@ -37,6 +37,7 @@ class _ChatOutput(Struct):
     refusal: object = None
     reasoning: object = None
     reasoning_content: object = None
+    annotations: list[Fields] | None = None
     tool_calls: list[_ChatToolCall] | None = None
 
 
@@ -45,6 +46,8 @@ class _ChatChoice(Struct):
     delta: _ChatOutput | None = None
     message: _ChatOutput | None = None
     finish_reason: str | None = None
+    usage: Fields | None = None
+    """Where Moonshot puts it."""
 
 
 class _ChatChunk(Struct):
@@ -52,6 +55,7 @@ class _ChatChunk(Struct):
     service_tier: str | None = None
     choices: list[_ChatChoice] | None = None
     usage: Fields | None = None
+    x_groq: Fields | None = None
     error: object = None
 
 
@@ -84,12 +88,15 @@ def _read_event(data: bytes, answer: Answer) -> None:
         return
     chunk = msgspec.json.decode(data, type=_ChatChunk)
     answer.model = chunk.model or answer.model
-    answer.report(openai_usage(chunk.usage, chunk.service_tier))
+    elsewhere = [*(choice.usage for choice in chunk.choices or []), *objects_in((chunk.x_groq or {}).get("usage"))]
+    answer.report(openai_usage(chunk.usage or next(filter(None, elsewhere), None), chunk.service_tier))
     answer.failed |= bool(chunk.error)
     for choice in chunk.choices or []:
         output = choice.delta or choice.message or _ChatOutput()
         answer.has_output |= any(msgspec.structs.astuple(output))
         answer.finished |= bool(choice.finish_reason)
+        if any(each.get("type") == "url_citation" for each in output.annotations or []):
+            answer.searches.add("cited")
         # Of several choices, an agent acts on one.
         for call in (output.tool_calls or []) if choice.index == 0 else []:
             index = len(answer.tools) if call.index is None else call.index
