@@ -35,7 +35,7 @@ def test_counts_saved_as_text_or_with_a_point_read_the_same(tmp_path):
 
 def test_a_message_of_an_unknown_type_is_counted(tmp_path):
     log = save(tmp_path / "a.jsonl", _TALK, reply(4, "c", input=9) | {"type": "model"})
-    assert "1 message of an unknown type" in figures(log)["warnings"]
+    assert "1 line of an unknown type" in figures(log)["warnings"]
 
 
 def test_a_model_with_no_price_is_counted_and_the_rest_is_priced(tmp_path):
