@@ -51,7 +51,7 @@ def record(
     """Measure a live agent's model calls, its driver, or both.
 
     Run it under --agent, or put this in its MCP configuration. With --agent,
-    its calls to Anthropic, OpenAI or Gemini go through a proxy on loopback, and are priced as the
+    its calls to the vendors' hosts go through a proxy on loopback, and are priced as the
     model that answered unless you give --model: costmodel record --agent --out run.jsonl -- python agent.py
 
     Without it, this stands in for the driver's command. Useful then with --set: model.prefix_tokens,
