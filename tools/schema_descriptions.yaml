@@ -172,6 +172,7 @@ Match:
   name: The element's whole name.
 Target:
   nth: Which of several matches, counted from 1.
+  inside: Text of the row or card that holds it, its heading, or the name of its dialog or region.
 Type:
   text: "What to type, or {env: NAME} to take it from an environment variable."
   submit: True presses Enter afterwards.
@@ -185,6 +186,7 @@ Scroll:
   direction: Which way to scroll.
   pixels: How far to scroll.
   nth: Which of several matches, counted from 1.
+  inside: Text of the row or card that holds it, its heading, or the name of its dialog or region.
 Drag:
   to: The target to drop it on.
 Upload:
@@ -193,7 +195,7 @@ Dialog:
   accept: False dismisses it.
   text: The answer to a prompt.
 Expect:
-  text: Text that is shown, in any letter case.
+  text: Text that a person could see, in any letter case.
   value: The element's whole value.
   absent: True expects that there is no such thing, in a look that left nothing out.
   checked: Whether the box is ticked, or the tab or option selected.
@@ -208,6 +210,7 @@ DriverFile:
   daemon: A whole command that runs for as long as the driver is in use.
   version_argv: The arguments that make a command-line driver print its version.
   env: Variables to add to its environment.
+  drop_env: A regular expression for the names of your own variables that it must not get.
   files: Written to the scratch folder before it starts; text as it is, anything else as JSON.
   install: What to tell someone who does not have the program.
   opens: Whether it drives a program or a web page.
@@ -268,12 +271,13 @@ Calls:
   screenshot: Gives a picture of the screen.
   windows: Lists the windows.
   tabs: Lists the tabs.
-  evaluate: Calls the JavaScript "{function}" in the page, for a wait.
+  evaluate: Calls the JavaScript "{function}" in the page, for a wait and to tell what can be seen.
   init_script: Has "{function}" called in every new page, before the page's own scripts.
 Call:
   tool: The tool's name. For a command-line driver, only what its spans are called.
   args: The tool's arguments, which may hold placeholders such as "{ref}".
   argv: The words that follow a command-line driver's command.
+  stdin: What a command-line driver reads; text as it is, anything else as JSON.
   image_file: Where the call leaves a screenshot.
   image_link: Where its answer names that file instead.
   capture: Values taken from its answer, for later calls.
@@ -299,7 +303,8 @@ Bypass:
   args: A regular expression for its arguments as compact JSON, if it has innocent uses too.
 Snapshot:
   elements: Where the answer's data lists the elements.
-  pattern: One regular expression for the text, or several, with the groups role, name, value, ref and checked.
+  pattern: One regular expression for the text, or several, with the groups role, name, value, ref, checked, disabled and text_ref.
+  json_names: Whether each name that pattern finds is escaped as in a JSON string.
   role_heading: A regular expression whose first group is the role of the elements that follow it.
   aria: Whether the text is Playwright's ARIA snapshot, or has one in a fenced block.
   partial: One pick or several, any of which holds in an answer that left elements out.
@@ -313,4 +318,5 @@ Listed:
   name: The path to its name.
   value: The path to its value.
   checked: The path to whether it is ticked.
+  disabled: The path to whether it is disabled.
   children: The path to the items under it.

@@ -47,6 +47,7 @@ class SessionTrial:
             is_last = anyio.current_time() >= deadline_s
             try:
                 seen = await self._session.observe()
+                await seen.look_closer()
                 if until(seen) or is_last:
                     return seen
             except Refused:
@@ -81,7 +82,7 @@ class SessionTrial:
     async def _act(self, step: Step, task: Task) -> str:
         action, expect = step.action.within(self._app.running.url, task.folder), step.expect
         before = await self._look(lambda seen: seen.elements and references(action, seen, alone=False) is not None)
-        refs = {target: _find(target, before.elements).ref or "" for target in action.targets}
+        refs = {target: _find(target, before.targets).ref or "" for target in action.targets}
         with_state = self._spec.file.returns_state
         reply = await act(
             self._session, self._spec.calls_for(Aimed(action, refs, before.captured, with_state), step.answer)
@@ -115,7 +116,9 @@ def _find(target: Target, elements: Sequence[Element]) -> Element:
     if len(found := target.matches(elements)) == 1:
         return found[0]
     if found:
-        raise Stopped(f"{len(found)} elements match {target}", "add nth to the task's step, or narrow snapshot")
+        raise Stopped(
+            f"{len(found)} elements match {target}", "add inside or nth to the task's step, or narrow snapshot"
+        )
     if target.matches([element._replace(ref="any") for element in elements]):
         raise Stopped(f"{target} was parsed without a reference", "check the ref of snapshot")
     if target.name and (named := Target(name=target.name).matches(elements)) and target.role:

@@ -2,36 +2,72 @@
 
 import json
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
 
 import yaml
 
-from costmodel._drivers.actions.elements import Element
+from costmodel._drivers.actions.elements import BOXES, FIELDS, Element, squashed
 
 _LINE = re.compile(r'(?P<role>[\w-]+)(?: (?P<name>"(?:[^"\\]|\\.)*"|/.*/))?(?P<flags>(?: \[[^\]]*\])*)')
 _CHECKED = re.compile(r"\[(checked|selected)\]")
 _REF = re.compile(r"\[ref=(\w+)\]")
+_NAMED_BY_CONTENT = (
+    *("button", "link", "tab", "menuitem", "menuitemcheckbox", "menuitemradio", "option", "treeitem"),
+    *("heading", "cell", "gridcell", "tooltip", *BOXES),
+)
+"""The snapshot leaves out the name of one of these if its children show that name."""
+_Node: TypeAlias = "str | dict[str, str | list[_Node]]"
+
+
+class _Branch(NamedTuple):
+    elements: list[Element]
+    """A node, and then all that it holds."""
+    spoken: str
+    """What it adds to the name of an element that holds it."""
 
 
 def parse_snapshot(text: str) -> list[Element]:
-    return list(_walk(yaml.load(text, yaml.CBaseLoader) or []))
+    return [each for branch in _branches(yaml.load(text, yaml.CBaseLoader) or [], 0) for each in branch.elements]
 
 
-def _walk(nodes: list[Any]) -> Iterator[Element]:
-    for node in nodes:
-        line, inside = next(iter(node.items())) if isinstance(node, dict) else (node, "")
-        # Lines such as `/url:` are properties, not content.
-        if not (match := _LINE.fullmatch(line)):
-            continue
-        name, ref = match["name"] or "", _REF.search(match["flags"])
-        children = list(_walk(inside)) if isinstance(inside, list) else []
-        value = inside if isinstance(inside, str) else ""
-        if len(children) == 1 and children[0].role == "text":
-            # With a property beside it, such as a placeholder, the value moves to a line of its own.
-            value = children.pop().value
-        if match["role"] == "combobox":
-            value = value or next((each.name or each.value for each in children if each.checked), "")
-        name, checked = json.loads(name) if name[:1] == '"' else name, _CHECKED.search(match["flags"]) is not None
-        yield Element(match["role"], name, value, ref[1] if ref else None, checked)
-        yield from children
+def _branches(nodes: Sequence[_Node], depth: int) -> list[_Branch]:
+    entries = (next(iter(node.items())) if isinstance(node, dict) else (node, "") for node in nodes)
+    # Lines such as `/url:` are properties, not content.
+    return [_branch(match, inside, depth) for line, inside in entries if (match := _LINE.fullmatch(line))]
+
+
+def _branch(line: re.Match[str], inside: str | list[_Node], depth: int) -> _Branch:
+    role, name, flags = line["role"], line["name"] or "", line["flags"]
+    name, ref = json.loads(name) if name[:1] == '"' else name, _REF.search(flags)
+    branches = _branches(inside, depth + 1) if isinstance(inside, list) else []
+    children = [each for branch in branches for each in branch.elements]
+    value = inside if isinstance(inside, str) else ""
+    if len(children) == 1 and children[0].role == "text":
+        # With a property beside it, such as a placeholder, the value moves to a line of its own.
+        value, branches = children.pop().value, []
+    if role == "combobox":
+        value = value or next((each.name or each.value for each in children if each.checked), "")
+    elif role == "textbox":
+        # That of an editable element is in its children.
+        value = value or " ".join(filter(None, (each.value for each in children)))
+    content = " ".join(filter(None, (branch.spoken for branch in branches)))
+    composed = not name and bool(content) and role in _NAMED_BY_CONTENT
+    checked, disabled = _CHECKED.search(flags) is not None, "[disabled]" in flags
+    element = Element(
+        role, content if composed else name, value, ref and ref[1], checked, disabled, None, depth, composed
+    )
+    spoken = "" if "[aria-hidden]" in flags else value if role in FIELDS else name or value or content
+    return _Branch([element, *_with_labels(element, children, "[cursor=pointer]" in flags)], spoken)
+
+
+def _with_labels(parent: Element, children: list[Element], is_clickable: bool) -> list[Element]:
+    """A styled box whose real input has no size gets no reference. A person clicks its label, so it gets that one's."""
+    for index, box in enumerate(children):
+        if box.role in BOXES and box.name and not box.ref and box.depth == parent.depth + 1:
+            labels = [each for each in children if squashed(each.own_text) == squashed(box.name)]
+            is_its_label = is_clickable and sum(each.role in BOXES for each in children) == 1
+            refs = [*(each.ref for each in labels), parent.ref if is_its_label else None]
+            if len(labels) == 1 or is_its_label:
+                children[index] = box._replace(ref=next(filter(None, refs), None))
+    return children

@@ -1,8 +1,8 @@
 """What a replay needs from a driver."""
 
 import io
-from collections.abc import Callable, Sequence
-from contextlib import AbstractAsyncContextManager
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from types import MappingProxyType
@@ -12,8 +12,9 @@ import msgspec
 from PIL import Image
 
 from costmodel._drivers.actions.base import Action, Placeholders, Refs
-from costmodel._drivers.actions.elements import Element
+from costmodel._drivers.actions.elements import Element, Expect, Target
 from costmodel._drivers.sent import sent_bytes
+from costmodel._drivers.sight import Sight, label_ref, script, sight_of
 from costmodel._inputs.errors import Refused
 from costmodel._inputs.secrets import hide
 from costmodel._trace.records import Returned, digest
@@ -30,6 +31,41 @@ class Observation:
     read_whole: Callable[[list[Element]], bool] = lambda elements: True
     structured: object = None
     """Its structured content, which some clients send the model in place of the text."""
+    ask_page: Callable[[str], Awaitable[str | None]] | None = None
+    """Calls a JavaScript function in the page that it is of, if the driver can."""
+    sight: Sight | None = None
+
+    async def look_closer(self) -> None:
+        """Asks the page what a person could see. That is our own work, so keep it out of the driver's spans."""
+        ask, self.ask_page = self.ask_page, None
+        if ask:
+            with suppress(Refused):
+                self.sight = sight_of(self.elements, await ask(script()))
+
+    async def shows(self, expect: Expect) -> bool:
+        """The page is asked only if the driver lists what is looked for."""
+        if expect.holds(self.elements) != expect.absent:
+            await self.look_closer()
+        return expect.shown_by(self)
+
+    async def look_for(self, targets: Sequence[Target]) -> None:
+        """Asks the page about any that the driver's elements do not settle."""
+        for target in targets:
+            found = target.matches(self.elements)
+            nameless = (each for each in self.elements if each.role == (target.role or "button") and not each.name)
+            may_lack_size = (label_ref(self.elements, self.elements.index(each)) for each in found)
+            if target.inside or len(found) > 1 or (any(may_lack_size) if found else any(nameless)):
+                await self.look_closer()
+
+    @property
+    def visible(self) -> list[Element]:
+        """Without what the page has said that a person could not see."""
+        return self.sight.visible if self.sight else self.elements
+
+    @property
+    def targets(self) -> list[Element]:
+        """A control that appears under the pointer is one, though it is not yet seen."""
+        return self.sight.targets if self.sight else self.elements
 
     @cached_property
     def elements(self) -> list[Element]:

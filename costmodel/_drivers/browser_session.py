@@ -278,7 +278,17 @@ class BrowserSession:
         if (text := await self._read(snapshot, "in a snapshot")) is None:
             return self._dialog_tree()
         self._last_tree = text
-        return Observation(text, lambda: parse_snapshot(text), read_whole=lambda _: text != _NO_BODY)
+        return Observation(
+            text, lambda: parse_snapshot(text), read_whole=lambda _: text != _NO_BODY, ask_page=self._ask_page
+        )
+
+    async def _ask_page(self, function: str) -> str | None:
+        """Unlike `evaluate`, it never waits for the next document."""
+
+        def ask() -> Coroutine[Any, Any, str | None]:
+            return self._transits[self.page].read(partial(self.page.evaluate, function), None, None)
+
+        return await self._read(ask, "as the page was asked what it shows")
 
     async def observe(self, fresh: Observation | None = None) -> Observation:
         observation = fresh or await self.tree()

@@ -1,7 +1,6 @@
 """Any command-line program as a driver. Each call is a process of its own, started without a shell."""
 
 import re
-import subprocess
 import tempfile
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
@@ -16,7 +15,7 @@ from costmodel._drivers.processes import Family
 from costmodel._drivers.program import LOG, ending, prepare
 from costmodel._drivers.schema import Call
 from costmodel._drivers.selectors import Content
-from costmodel._drivers.templates import names_in, words
+from costmodel._drivers.templates import OMITTED, as_text, fill, names_in, words
 from costmodel._inputs.errors import DriverError, Refused
 
 
@@ -52,7 +51,8 @@ async def launch(spec: DriverSpec, family: Family, timeout_s: float) -> AsyncIte
 class CliDriver(DescribedDriver):
     async def call(self, call: Call, values: Mapping[str, Any]) -> ToolResult:
         """A failure is a refusal only if the driver file says so. Otherwise it could be a crash."""
-        code, output, errors = await self._run(call.tool, [*self.program.command, *argv_of(call, values)])
+        given = b"" if (filled := fill(call.stdin, values)) is OMITTED else as_text(filled).encode(errors="replace")
+        code, output, errors = await self._run(call.tool, [*self.program.command, *argv_of(call, values)], given)
         if code == 0:
             return ToolResult([ResultPart("text", output)])
         known = [refusal for _, refusal in self.spec.file.refusals if refusal]
@@ -62,19 +62,22 @@ class CliDriver(DescribedDriver):
         printed = f"\nIt printed: {output.strip()[-300:]}" if output.strip() else ""
         raise self.program.fault(f"the driver died in {call.tool} ({ending(code)}){printed}")
 
-    async def _run(self, tool: str, command: list[str]) -> tuple[int, str, str]:
+    async def _run(self, tool: str, command: list[str], given: bytes) -> tuple[int, str, str]:
         """The output goes to files: a pipe would stay open for as long as any helper that the call leaves running."""
         program = self.program
         with (
+            tempfile.TemporaryFile(dir=program.family.scratch) as stdin,
             tempfile.TemporaryFile(dir=program.family.scratch) as output,
             (program.family.scratch / LOG).open("a+b") as log,
         ):
+            stdin.write(given)
+            stdin.seek(0)
             logged = log.tell()
             try:
                 with anyio.fail_after(self.timeout_s):
                     async with await anyio.open_process(
                         command,
-                        stdin=subprocess.DEVNULL,
+                        stdin=stdin,
                         stdout=output,
                         stderr=log,
                         cwd=program.folder,

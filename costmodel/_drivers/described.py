@@ -72,6 +72,7 @@ class DescribedSession:
     def __init__(self, driver: DescribedDriver, values: dict[str, Any]) -> None:
         self._driver, self._file, self._values = driver, driver.spec.file, values
         self._latest, self._first_page = Observation(""), ""
+        self._ask_page = self.evaluate if self._file.opens == "url" and self._file.calls.evaluate else None
         self.screenshots_void_references = fill(self._file.screenshots_void_references, values) is True
 
     async def call(self, call: Call | None, values: Mapping[str, Any] = {}) -> AnyResult:
@@ -127,7 +128,9 @@ class DescribedSession:
                 raise self._driver.program.fault(cause)
             return state.elements
 
-        self._latest = replace(state, read_elements=read_elements, read_images=lambda: self._images(result))
+        self._latest = replace(
+            state, read_elements=read_elements, read_images=lambda: self._images(result), ask_page=self._ask_page
+        )
         return self._latest, results.has_image(result)
 
     def _images(self, result: AnyResult) -> list[bytes]:
@@ -149,7 +152,7 @@ class DescribedSession:
         def read_fresh() -> Observation | None:
             fresh = results.state_of(result, file, [program.folder, program.family.scratch])
             if fresh:
-                self._latest = fresh = replace(fresh, read_images=lambda: self._images(result))
+                self._latest = fresh = replace(fresh, read_images=lambda: self._images(result), ask_page=self._ask_page)
             return fresh
 
         try:

@@ -82,10 +82,20 @@ def _wrong_transport(file: DriverFile) -> Iterator[str]:
     for key, call in file.every_call.items():
         if file.transport == "mcp" and call.argv is not None:
             yield f"{key}.argv is for a command-line driver; give args, or add `transport: cli`"
+        elif call.stdin is not None and call.argv is None:
+            yield f"{key}.stdin is for a command-line driver; give argv beside it"
         elif file.transport == "cli" and (call.argv is None or call.args):
             yield f"{key}.argv is missing, or has args beside it; a command-line driver takes only a list of words"
         elif call.argv and _reaches_shell([file.command, call.argv], file.options):
             yield f'{key}.argv puts text from a task or the screen in a shell\'s script; pass it as "$1" instead'
+        elif names_in(call.stdin) & {*TASK_TEXT, "ref"} and _is_shell([file.command, call.argv], file.options):
+            yield f"{key}.stdin gives a shell text from a task or the screen; name the program that is to read it"
+
+
+def _is_shell(argv: Any, options: dict[str, Any]) -> bool:
+    """Whether a shell may take its standard input for a script."""
+    names = (PurePath(word).name for _, word in words(argv, options))
+    return any(_SHELL.fullmatch(name) or _JOINS_WORDS.fullmatch(name) for name in names)
 
 
 def _reaches_shell(argv: Any, options: dict[str, Any]) -> bool:
@@ -115,7 +125,7 @@ def _unknown_values(file: DriverFile) -> Iterator[str]:
         here += ["function"] * (key.removeprefix("calls.") in SCRIPTS)
         for part, template in call.templates.items():
             yield from unknown_in(f"{key}.{part}", template, here)
-        known += call.capture
+        known += [*call.capture, *["page"] * (key == "calls.tabs")]
 
 
 def unknown_in(key: str, template: Any, known: Iterable[str]) -> Iterator[str]:
@@ -147,6 +157,7 @@ NO_TELEMETRY = {
     "CUA_DRIVER_RS_TELEMETRY_ENABLED": "0",
     "CUA_TELEMETRY_ENABLED": "0",
     "CUA_DRIVER_RS_UPDATE_CHECK": "0",
+    "AGENT_BROWSER_NO_VERSION_CHECK": "1",
     "MACOS_HARNESS_TELEMETRY": "0",
     "CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS": "1",
     "CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS": "1",

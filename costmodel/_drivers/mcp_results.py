@@ -12,6 +12,7 @@ from costmodel._drivers.actions.elements import Element
 from costmodel._drivers.base import Expired, Observation, OwnWait
 from costmodel._drivers.schema import DriverFile
 from costmodel._drivers.selectors import Content, Selector, at_path
+from costmodel._drivers.snapshot import Row
 from costmodel._drivers.templates import as_text
 from costmodel._inputs.errors import Refused
 from costmodel._inputs.model import plain_key
@@ -148,12 +149,28 @@ def own_wait_of(result: AnyResult, file: DriverFile) -> OwnWait | None:
     return OwnWait(outcome, duration_s) if outcome or duration_s is not None else None
 
 
-def elements_from(rows: Iterable[Sequence[Any]], file: DriverFile) -> list[Element]:
-    """Each row is a role in the driver's own words, a name, a value, a reference, and perhaps whether it is checked."""
+def elements_from(rows: Iterable[Row], file: DriverFile) -> list[Element]:
     roles = {plain_key(own): aria for own, aria in file.roles.items()}
     elements = []
     for row in rows:
-        role, name, value, ref, *state = ["" if cell is None else str(cell) for cell in row]
-        checked = bool(state) and state[0].lower() not in ("", "false", "0", "off")
-        elements.append(Element(roles.get(plain_key(role), role).lower(), name, value, ref or None, checked))
+        cells = ["" if cell is None else str(cell) for cell in row] + [""] * len(Element._fields)
+        role, name, value, ref, checked, disabled, text_ref, depth, composed = cells[:9]
+        role = roles.get(plain_key(role), role).lower()
+        elements.append(
+            Element(
+                role,
+                name,
+                value,
+                ref or None,
+                _is_on(checked),
+                _is_on(disabled),
+                text_ref or None,
+                int(depth or 0),
+                _is_on(composed),
+            )
+        )
     return elements
+
+
+def _is_on(state: str) -> bool:
+    return state.lower() not in ("", "false", "0", "off")

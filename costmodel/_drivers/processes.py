@@ -18,6 +18,7 @@ from typing import Any
 
 import psutil
 
+MARK = "COSTMODEL_FAMILY_"
 _GRACE_S = 1.0
 
 
@@ -25,7 +26,7 @@ class Family:
     """Processes that end together, with a scratch folder that goes when they do."""
 
     def __init__(self, env: Mapping[str, str], scratch: Path) -> None:
-        self.mark = f"COSTMODEL_FAMILY_{secrets.token_hex(8).upper()}"
+        self.mark = f"{MARK}{secrets.token_hex(8).upper()}"
         self.env = {**env, self.mark: "1"}
         self.scratch = scratch
         self._children: list[subprocess.Popen[bytes]] = []

@@ -1,6 +1,7 @@
 """A driver's program as it is about to start: its command, its environment and the files that it reads."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from typing import Any
 
 from costmodel._drivers.chromium import NO_BROWSER, find_browser, is_root
 from costmodel._drivers.driver_file import NO_TELEMETRY, DriverSpec
-from costmodel._drivers.processes import Family
+from costmodel._drivers.processes import MARK, Family
 from costmodel._drivers.templates import OMITTED, as_text, fill, names_in, words
 from costmodel._inputs.errors import DriverError
 
@@ -71,7 +72,12 @@ def prepare(spec: DriverSpec, family: Family) -> Program:
     for name, template in file.files.items():
         if (content := fill(template, values)) is not OMITTED:
             (family.scratch / name).write_text(as_text(content), encoding="utf-8")
-    env = family.env | NO_TELEMETRY | {name: as_text(value) for name, value in fill(file.env, values).items()}
+    kept = {
+        name: value
+        for name, value in family.env.items()
+        if name.startswith(MARK) or not (file.drop_env and re.search(file.drop_env, name))
+    }
+    env = kept | NO_TELEMETRY | {name: as_text(value) for name, value in fill(file.env, values).items()}
     main, folder, daemon = command(file.command), spec.folder or family.scratch, None
     if file.daemon:
         # The app is started from the same family, and must not get the driver's environment.

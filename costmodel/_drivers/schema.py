@@ -12,7 +12,7 @@ from costmodel._drivers.actions.base import Placeholders
 from costmodel._drivers.actions.key import split_chord
 from costmodel._drivers.selectors import Content, Pattern, Selector
 from costmodel._drivers.snapshot import Outline, Snapshot
-from costmodel._drivers.templates import Switch, Values, Word, Words, fill, values_in, words
+from costmodel._drivers.templates import Switch, Template, Values, Word, Words, fill, typed, values_in, words
 from costmodel._inputs.model import AnyCase, Model, one_or_more, plain_key, with_optional
 from costmodel._inputs.quantities import Natural
 from costmodel._waits.policies import AnyPolicy
@@ -27,6 +27,8 @@ class Call(Model):
     args: Values = Field(default_factory=dict)
     argv: tuple[Word, ...] | None = None
     """The words that follow a command-line driver's `command`."""
+    stdin: Annotated[Template, BeforeValidator(typed)] = None
+    """What such a driver reads: text as it is, anything else as JSON."""
     image_file: str | None = None
     """Where the call leaves a screenshot."""
     image_link: Selector | None = None
@@ -44,11 +46,11 @@ class Call(Model):
 
     @property
     def templates(self) -> dict[str, Any]:
-        return {"args": self.args, "argv": self.argv, "image_file": self.image_file}
+        return {"args": self.args, "argv": self.argv, "stdin": self.stdin, "image_file": self.image_file}
 
     def arguments(self, values: Mapping[str, Any]) -> dict[str, Any]:
         if self.argv is not None:
-            return {"argv": [word for _, word in words(self.argv, values)]}
+            return {"argv": [word for _, word in words(self.argv, values)], "stdin": fill(self.stdin, values)}
         filled = fill(self.args, values)
         return filled if isinstance(filled, dict) else {}
 
@@ -201,6 +203,8 @@ class DriverFile(Model):
     version_argv: tuple[Word, ...] = ()
     """Makes a command-line driver print its version."""
     env: dict[str, Word] = Field(default_factory=dict)
+    drop_env: Pattern | None = None
+    """The user's own variables whose names match are not passed on."""
     files: Values = Field(default_factory=dict)
     """Written to the scratch folder before the driver starts: text as it is, anything else as JSON."""
     install: str | None = None

@@ -1,11 +1,12 @@
 """Reading the elements and the windows out of an answer, as a driver file's `snapshot` describes them."""
 
+import json
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated
 
 import yaml
 from pydantic import BeforeValidator
@@ -84,8 +85,10 @@ class Outline(Model):
         return after
 
 
-Row = tuple[Any, ...]
-"""A role in the driver's own words, a name, a value, a reference and whether it is checked. Any may be None."""
+Row = tuple[object, ...]
+"""The first few fields of an `Element`, with its role in the driver's own words. Any may be None."""
+_INDENT = re.compile(r"[ \t]*")
+_PARTS = ("role", "name", "value", "ref", "checked", "disabled")
 
 
 class Listed(Model):
@@ -97,27 +100,29 @@ class Listed(Model):
     name: str = "name"
     value: str = "value"
     checked: str = "checked"
+    disabled: str = "disabled"
     children: str | None = None
 
     def rows(self, content: Content) -> Iterator[Row]:
-        for item in self._walk(at_path(content.data, self.path)):
-            yield tuple(at_path(item, path) for path in (self.role, self.name, self.value, self.ref, self.checked))
+        return self._walk(at_path(content.data, self.path), 0)
 
-    def _walk(self, node: Any) -> Iterator[dict[str, Any]]:
+    def _walk(self, node: object, depth: int) -> Iterator[Row]:
         for item in node if isinstance(node, list) else [node]:
             if isinstance(item, dict):
-                yield item
+                yield *(at_path(item, getattr(self, part)) for part in _PARTS), None, depth
                 if self.children:
-                    yield from self._walk(at_path(item, self.children))
+                    yield from self._walk(at_path(item, self.children), depth + 1)
 
 
 class Snapshot(Model):
     elements: Listed | None = None
     pattern: Annotated[tuple[Pattern, ...], BeforeValidator(one_or_more)] = ()
-    """Matched against the text, with the named groups `role`, `name`, `value`, `ref` and `checked`.
+    """Matched against the text, with a named group for each of `_PARTS`, and for `text_ref`.
 
-    Of several that match at the same place, the first is taken.
+    Of several that match at the same place, the first is taken. A line holds those under it that are indented more.
     """
+    json_names: bool = False
+    """Each `name` that `pattern` finds is escaped as in a JSON string."""
     role_heading: Pattern | None = None
     """Its first group is the role of the elements that follow it, where `pattern` gives none."""
     aria: bool = False
@@ -160,11 +165,15 @@ class Snapshot(Model):
             if not groups.get("role") and (above := bisect_right(headings, start, key=re.Match.start)):
                 heading = headings[above - 1]
                 groups["role"] = heading[min(1, heading.re.groups)]
-            row = tuple(map(groups.get, Element._fields))
+            if self.json_names and groups.get("name"):
+                with suppress(ValueError):
+                    groups["name"] = json.loads(f'"{groups["name"]}"', strict=False)
+            row, line = tuple(map(groups.get, (*_PARTS, "text_ref"))), text.rfind("\n", 0, start) + 1
             # A driver may print an element again, as the one that is selected. It is still one element.
             if not groups.get("ref") or row not in listed:
                 listed.add(row)
-                yield row
+                # Rows that only add to `elements` are not held by the last of those.
+                yield *row, 0 if self.elements else next(_INDENT.finditer(text, line)).end() - line
 
     def tab_ids(self, content: Content) -> list[str]:
         found = re.finditer(self.tab_pattern, content.text, re.MULTILINE) if self.tab_pattern else ()

@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
 from pydantic import BeforeValidator, TypeAdapter
 
@@ -13,10 +13,18 @@ from costmodel._inputs.errors import DriverError
 from costmodel._inputs.yaml_file import Unquoted
 
 PLACEHOLDER = re.compile(r"\{\{(?P<escaped>\w+(?::\w+)?)\}\}|\{(?P<name>\w+)(?::(?P<type>\w+))?\}")
+Template: TypeAlias = Any
+"""Whatever YAML can hold, with placeholders and choices anywhere in it."""
 PARAMETERS = "tool parameters"
 """The key, among the values, of each listed tool's parameter names. No placeholder can spell it."""
 OMITTED: Any = object()
-TYPES: dict[str, Callable[[str], Any]] = {"int": int, "str": str, "upper": str.upper, "lower": str.lower}
+TYPES: dict[str, Callable[[str], Any]] = {
+    "int": int,
+    "str": str,
+    "upper": str.upper,
+    "lower": str.lower,
+    "lines": lambda listed: "\n".join(map(as_text, json.loads(listed))),
+}
 _BRANCHES = ("then", "else")
 
 
@@ -123,8 +131,9 @@ def _value(match: re.Match[str], values: Mapping[str, Any]) -> Any:
         return value
     try:
         return TYPES[match["type"]](as_text(value))
-    except ValueError:
-        raise DriverError(f"the driver file has {match[0]}, and {as_text(value)[:80]} is not a whole number") from None
+    except (ValueError, TypeError):
+        wanted = "list" if match["type"] == "lines" else "whole number"
+        raise DriverError(f"the driver file has {match[0]}, and {as_text(value)[:80]} is not a {wanted}") from None
 
 
 def words(templates: Any, values: Mapping[str, Any]) -> Iterator[tuple[Any, str]]:

@@ -1,8 +1,9 @@
 """The scripted agent. It knows only what it has observed, and pays a model call for every decision."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from typing import TypeVar
 
 from costmodel._drivers.acting import act
 from costmodel._drivers.actions.base import Action
@@ -14,19 +15,30 @@ from costmodel._replay.recorder import Meter, Recorder
 from costmodel._replay.screen import LiveScreen
 from costmodel._replay.task import Step
 from costmodel._replay.timeline import Timeline
-from costmodel._replay.untimed import StepFailed, missing_target, partial_note, references
+from costmodel._replay.untimed import StepFailed, missing_target, partial_note, references, unmet_note
 from costmodel._scenario.inputs import looks_by
 from costmodel._show.words import counted
 from costmodel._trace.records import Returned
 from costmodel._waits.base import Policy
 from costmodel._waits.clock import Clock
 
+_T = TypeVar("_T")
 _NOTABLE_S = 0.25
 _RENEWALS = 3
 
 
 class OverBudget(StepFailed):
     """The episode has timed out."""
+
+
+class _SightedTimeline(Timeline):
+    """Asks the page whether the step's `expect` can be seen, after each read of the tree has been timed."""
+
+    async def _probe(self, name: str, read: Callable[[], Awaitable[_T]]) -> tuple[float, _T]:
+        at_s, seen = await super()._probe(name, read)
+        if isinstance(seen, Observation) and self.expect and self._unready_at_s is not None:
+            await seen.shows(self.expect)
+        return at_s, seen
 
 
 class Agent:
@@ -36,7 +48,7 @@ class Agent:
         self._plan, self._policy, self._session = plan, policy, session
         self._recorder, self._clock = recorder, clock
         self._meter = Meter(plan.settings, plan.billing, tool_bytes)
-        self._timeline = Timeline(session, plan.driver, recorder, clock) if policy.needs_expect else None
+        self._timeline = _SightedTimeline(session, plan.driver, recorder, clock) if policy.needs_expect else None
         self._screen = self._timeline or LiveScreen(session, plan.driver)
         self._think_s = plan.default_think_s
         self._seen = self._seen_before_act = Observation("")
@@ -97,7 +109,7 @@ class Agent:
         if self._awaited:
             raise StepFailed(
                 f"the expected state was not seen in {agent.second_looks + 1} looks (agent.second_looks)",
-                f"expected {step.expect}{partial_note(self._seen)}",
+                f"expected {unmet_note(self._awaited, self._seen)}{partial_note(self._seen)}",
             )
 
     async def _act_when_possible(self, step: Step, action: Action) -> tuple[object, Reply]:
@@ -105,8 +117,9 @@ class Agent:
         # With no second looks at all, an agent that seldom looks must still be able to find its target.
         looks = max(1, self._plan.settings.agent.second_looks)
         for looks_left in range(looks, -1, -1):
+            await self._seen.look_for(action.targets)
             if (refs := references(action, self._seen)) is not None:
-                self._check_step(step)
+                await self._check_step(step)
                 await self._think("action", audit=step.expect is None)
                 try:
                     return await self._act(step, Aimed(action, refs, self._seen.captured, self._uses_reply))
@@ -114,7 +127,7 @@ class Agent:
                     if not looks_left:
                         raise
                     if refusal.fresh:
-                        self._take_in(refusal.fresh)
+                        await self._take_in(refusal.fresh)
                         continue
             if looks_left:
                 await self._think("forced_look")
@@ -140,12 +153,12 @@ class Agent:
         newer = self._screen.replacement
         return bool(newer and references(action, newer, alone=False) is None and not newer.whole)
 
-    def _check_step(self, step: Step) -> None:
+    async def _check_step(self, step: Step) -> None:
         number, now_s = self._recorder.step, self._recorder.now_s()
         if references(step.action, self._seen_before_act, alone=False) is None:
             self._recorder.event("new_target", now_s)
         up_to_date = number == 1 or self._seen is not self._seen_before_act
-        if step.expect and up_to_date and step.expect.shown_by(self._seen):
+        if step.expect and up_to_date and await self._seen.shows(step.expect):
             text = (
                 f"step {number}'s expect already holds before the step, so none of its looks can be stale; "
                 "expect something that the step changes"
@@ -166,7 +179,7 @@ class Agent:
         with recorder.span("model", start_s, "scripted", purpose=purpose, model=self._plan.billing.model_id) as span:
             span.tokens = self._meter.call(start_s)
             if audit and self.unconfirmed:
-                self._confirm(await self._screen.tree())
+                await self._confirm(await self._screen.tree())
             if self._timeline:
                 await self._timeline.watch(start_s + self._think_s, purpose in ("action", "answer"))
             left_s = start_s + self._think_s - recorder.now_s()
@@ -218,17 +231,17 @@ class Agent:
             seen = await self._session.observe(fresh)
             self._recorder.stop(span)
             span.returned = self._receive(seen)
-            self._take_in(seen)
+            await self._take_in(seen)
             self._awaited = self._awaited and self.unconfirmed
             span.outcome = "stale" if self._awaited else "fresh"
 
-    def _take_in(self, observation: Observation) -> None:
+    async def _take_in(self, observation: Observation) -> None:
         self._seen = observation
         self._screen.looked()
-        self._confirm(observation)
+        await self._confirm(observation)
 
-    def _confirm(self, observation: Observation) -> None:
-        if self.unconfirmed and self.unconfirmed.shown_by(observation):
+    async def _confirm(self, observation: Observation) -> None:
+        if self.unconfirmed and await observation.shows(self.unconfirmed):
             self.unconfirmed = None
 
     def _receive(self, observation: Observation) -> Returned:

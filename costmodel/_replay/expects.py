@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 
 from costmodel._drivers.actions.base import Action
-from costmodel._drivers.actions.elements import FIELDS, Element, Expect, Seen
-from costmodel._drivers.actions.type import BOXES
+from costmodel._drivers.actions.elements import BOXES, FIELDS, Element, Expect, Seen
 from costmodel._inputs.secrets import hide, keys_in, names_a_secret
 
 _ROLES_ALIKE = ("button", "link", "heading", "dialog", "alertdialog", "status", "menuitem", "tab", "checkbox", "radio")
@@ -53,7 +52,7 @@ def _candidates(
         if each.role in FIELDS and _lasting(each.value, numbers=fresh_app):
             yield Expect(role=each.role, value=each.value)
     for each in new:
-        if each.role not in FIELDS and _lasting(each.name, numbers=False):
+        if each.role not in FIELDS and not each.composed and _lasting(each.name, numbers=False):
             yield Expect(role=each.role, name=each.name) if each.role in _ROLES_ALIKE else Expect(text=each.name)
     for each in new:
         if each.role in BOXES and _lasting(each.name, numbers=True):

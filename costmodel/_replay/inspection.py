@@ -88,7 +88,11 @@ def _last_to_come(
     # A screen that never rests has been read many times, and its numbers may be counters.
     steady = len(states) <= _MOST_STATES
     for earlier in (*states[-2:-1], before):
-        expect = choose_expect(action, following, earlier, states[-1], True, steady)
-        if expect and not expect.holds(before.elements):
+        expect = choose_expect(action, following, _as_seen(earlier), _as_seen(states[-1]), True, steady)
+        if expect and not expect.holds(before.visible):
             return expect
     return None
+
+
+def _as_seen(look: Observation) -> Observation:
+    return Observation(look.text, lambda: look.visible, read_whole=lambda _: look.whole)

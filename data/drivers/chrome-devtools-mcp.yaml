@@ -104,12 +104,13 @@ bypasses_gui:
   - {tool: navigate_page, args: '(?i)"initScript":"[^"]|"url":"\s*javascript:'}
   - {tool: new_page, args: '(?i)"url":"\s*javascript:'}
 snapshot:
-  # Quotes and line breaks in a name or a value are not escaped. Static text has no role, and is given no reference.
+  # Quotes and line breaks in a name or a value are not escaped. Static text has no role, and is no target.
   # Text that a style sheet adds, such as an icon, has a line with no uid.
   pattern: >-
-    (?x) ^\ *uid=(?: (?P<ref>\S+)\ (?!StaticText)(?P<role>[A-Za-z][\w-]*) | \S+(?:\ StaticText)? )
+    (?x) ^\ *uid=(?: (?P<ref>\S+)\ (?!StaticText)(?P<role>[A-Za-z][\w-]*) | (?P<text_ref>\S+)(?:\ StaticText)? )
     (?: \ "(?P<name>(?:.|\n(?!\ *uid=))*?)" )?
     (?: \ value="(?P<value>(?:.|\n(?!\ *uid=))*?)" | \ (?P<checked>checked|selected)(?![\w=-])
+    | \ (?P<disabled>disabled)(?![\w=-])
     | \ (?!value=)[\w-]+(?:="(?:[^"\n]|"(?!\ [\w-]|$))*")? )*
     (?= \n\ *uid= | \n\ +" | \n\n | \n?\Z )
   tab_pattern: '^(\d+): '

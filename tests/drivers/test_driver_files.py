@@ -151,10 +151,10 @@ Lovelace" multiline
 """
     assert results.observation_of(answer(text), load_driver("chrome-devtools-mcp").file).elements == [
         Element("document", "T", "", "1_0"),
-        Element("text", "Name "),
-        Element("textbox", "Name", 'Ada "x"\nLovelace', "1_2"),
-        Element("button", 'Go "q"', "", "1_3"),
-        Element("status", "", "", "1_6"),
+        Element("text", "Name ", text_ref="1_1", depth=2),
+        Element("textbox", "Name", 'Ada "x"\nLovelace', "1_2", depth=2),
+        Element("button", 'Go "q"', "", "1_3", depth=2),
+        Element("status", "", "", "1_6", depth=2),
     ]
 
 

@@ -27,10 +27,10 @@ SNAPSHOT = """\
 def test_a_snapshot_gives_roles_names_values_and_references():
     assert parse_snapshot(SNAPSHOT) == [
         Element("generic", "", "", "e1"),
-        Element("heading", "Sign in", "", "e2"),
-        Element("textbox", "Name", "Ada", "e3"),
-        Element("link", "a: b", "", "f1e4"),
-        Element("status", "", "007", "e5"),
+        Element("heading", "Sign in", "", "e2", depth=1),
+        Element("textbox", "Name", "Ada", "e3", depth=1),
+        Element("link", "a: b", "", "f1e4", depth=1),
+        Element("status", "", "007", "e5", depth=1),
     ]
 
 

@@ -1,4 +1,4 @@
-"""Every action, on each of the three web drivers. The page writes down what it was sent."""
+"""Every action, on each of the four web drivers. The page writes down what it was sent."""
 
 import json
 
@@ -77,7 +77,7 @@ STEPS = """
 """
 
 
-@pytest.mark.parametrize("driver", ["browser", "playwright-mcp", "chrome-devtools-mcp"])
+@pytest.mark.parametrize("driver", ["browser", "playwright-mcp", "chrome-devtools-mcp", "agent-browser"])
 def test_each_action_does_what_it_says(write, driver):
     write("page.html", PAGE), write("other.html", "<h1>Other page</h1>"), write("note.txt", "hello")
     lines = []

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol, Self
 
@@ -125,10 +124,6 @@ class OnElement(Action, Target):
     """An action that is written as its target, with any fields of its own beside the role and name."""
 
     samples: ClassVar[Placeholders] = {"ref": "1"}
-
-    @cached_property
-    def target(self) -> Target:
-        return Target.model_construct(role=self.role, name=self.name, nth=self.nth)
 
     @property
     def targets(self) -> Sequence[Target]:

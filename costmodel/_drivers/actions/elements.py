@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import get_close_matches
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple, Protocol, Self
 
 from pydantic import model_validator
@@ -45,9 +47,15 @@ def misspelt(role: str, own: Iterable[str], only_aria: bool) -> str | None:
 
 
 FIELDS = ("textbox", "spinbutton", "combobox", "searchbox")
-
+BOXES = ("checkbox", "radio", "switch")
+CONTROLS = (*FIELDS, *BOXES, "button", "link", "tab", "menuitem", "option", "slider")
+ITEMS = ("row", "listitem", "article", "treeitem")
 
 _ICONS = re.compile("[\ue000-\uf8ff]")
+_OUTER_SYMBOLS = re.compile(r"^(?:[^\w\s]+ )+|(?: [^\w\s]+)+$")
+_MOST_IN_A_CARD = 20
+Labels = list[list[str]]
+"""The texts that say where an element is: those of each thing that holds it, from the nearest outwards."""
 
 
 class Element(NamedTuple):
@@ -58,6 +66,17 @@ class Element(NamedTuple):
     ref: str | None = None
     """What the driver wants back in order to act on it."""
     checked: bool = False
+    disabled: bool = False
+    text_ref: str | None = None
+    """A reference to plain text. It is used only in place of a control that the text labels and that has no size."""
+    depth: int = 0
+    """It holds the elements that follow it and are deeper."""
+    composed: bool = False
+    """Whether we put its name together from the elements that it holds."""
+    legible_name: str | None = None
+    """The part of its name that a person can see, if that is not all of it."""
+    around: Callable[[], Labels] | None = None
+    """Where the page itself says that it is."""
 
     @property
     def own_text(self) -> str:
@@ -78,14 +97,141 @@ class Seen(Protocol):
     def whole(self) -> bool: ...
 
 
+class Sighted(Seen, Protocol):
+    @property
+    def visible(self) -> Sequence[Element]: ...
+
+
 def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
-@lru_cache(4096)
+@lru_cache(1 << 15)
 def folded(text: str) -> str:
     """Without letter case, and without the characters of an icon font, which nobody can type."""
     return (tidy(_ICONS.sub("", text)) or tidy(text)).casefold()
+
+
+def squashed(text: str) -> str:
+    """Also without spaces, as drivers differ on whether there is one between two parts of a name."""
+    return folded(text).replace(" ", "")
+
+
+class Layout:
+    """Which of a look's elements hold which."""
+
+    def __init__(self, elements: Sequence[Element]) -> None:
+        self._elements = elements
+        self._parents: list[int | None] = []
+        self.ends = [len(elements)] * len(elements)
+        """For each, the place of the first later element that it does not hold."""
+        open: list[int] = []
+        for index, each in enumerate(elements):
+            while open and elements[open[-1]].depth >= each.depth:
+                self.ends[open.pop()] = index
+            self._parents.append(open[-1] if open else None)
+            open.append(index)
+
+    @cached_property
+    def _places(self) -> dict[int, int]:
+        return {id(each): index for index, each in enumerate(self._elements)}
+
+    @cached_property
+    def _headings(self) -> list[int]:
+        return [index for index, each in enumerate(self._elements) if each.role == "heading"]
+
+    def holders(self, index: int) -> Iterator[int]:
+        while (parent := self._parents[index]) is not None:
+            yield (index := parent)
+
+    def innermost(self, found: Sequence[Element]) -> list[Element]:
+        outer = {holder for each in found for holder in self.holders(self._places[id(each)])}
+        return [each for each in found if self._places[id(each)] not in outer]
+
+    def labels(self, index: int, is_whole: bool = True) -> Labels:
+        """The text of its row or card, then its heading, then the names of the dialogs and regions that hold it.
+
+        A tree that is not whole may have left out a card, so a heading that merely comes earlier says nothing.
+        """
+        elements, holders = self._elements, list(self.holders(index))
+        items = [self._beside(index, holder) for holder in holders if elements[holder].role in ITEMS]
+        near = [[each.name or each.value for each in beside] for beside in items or self._card(index, holders)]
+        named = [elements[holder] for holder in holders if elements[holder].role not in (*ITEMS, "cell", "gridcell")]
+        return [*near, self._heading(index, holders, is_whole), *([each.name] for each in named if each.name)]
+
+    def _beside(self, index: int, holder: int) -> list[Element]:
+        """What else has text in there, but for other items of the same kind, such as the replies to a comment."""
+        found, at, kind = [], holder + 1, self._elements[holder].role
+        while at < self.ends[holder]:
+            each, holds_it = self._elements[at], at < index < self.ends[at]
+            is_apart = at == index or (each.role == kind and kind in ITEMS)
+            if not (is_apart or holds_it or each.composed) and (each.name or each.value).strip():
+                found.append(each)
+            at = self.ends[at] if is_apart else at + 1
+        return found
+
+    def _card(self, index: int, holders: Sequence[int]) -> Iterator[list[Element]]:
+        """A row of plain boxes ends at the first that has text of its own. It never holds a second such control."""
+        for holder in holders:
+            size = self.ends[holder] - holder
+            if size == len(self._elements) or size > 3 * _MOST_IN_A_CARD:
+                return
+            beside = self._beside(index, holder)
+            if len(beside) > _MOST_IN_A_CARD or any(each[:2] == self._elements[index][:2] for each in beside):
+                return
+            yield beside
+            on_controls = {tidy(each.name) for each in beside if each.role in CONTROLS}
+            if any(tidy(each.name or each.value) not in on_controls for each in beside):
+                return
+
+    def _heading(self, index: int, holders: Sequence[int], is_whole: bool) -> list[str]:
+        """In the nearest thing that holds a heading: the last before it, or else the only one."""
+        headings, place = self._headings, bisect_left(self._headings, index)
+        for start, end in [*((holder, self.ends[holder]) for holder in holders), (0, index)]:
+            first, last = bisect_left(headings, start), bisect_left(headings, end)
+            is_page = start == 0 and end in (index, len(self._elements))
+            if first < last and (is_whole or not is_page):
+                is_only = last - first == 1 and not is_page
+                chosen = headings[place - 1 : place] if first < place else headings[first:last] * is_only
+                return [self._elements[at].name for at in chosen if at != index]
+        return []
+
+    def _labels_of(self, element: Element) -> Labels:
+        """A driver's own rows are exactly what it saw. Some list none, and then the page's are used."""
+        index = self._places[id(element)]
+        has_rows = any(self._elements[holder].role in ITEMS for holder in self.holders(index))
+        return element.around() if element.around and not has_rows else self.labels(index, has_rows)
+
+    def inside(self, text: str, found: Sequence[Element]) -> list[Element]:
+        """Those that it is the nearest label of. It may be a few words of one, if it is the whole of none."""
+        labels = [[[folded(label) for label in level] for level in self._labels_of(each)] for each in found]
+        whole, words = folded(text), re.compile(rf"(?<!\w){re.escape(folded(text))}(?!\w)")
+        tests: list[Callable[[list[str]], object]] = [
+            lambda level: whole in level,
+            lambda level: words.search(" ".join(level)),
+        ]
+        for has in tests:
+            distances = [next((far for far, level in enumerate(own) if has(level)), None) for own in labels]
+            if known := [far for far in distances if far is not None]:
+                return [each for each, far in zip(found, distances, strict=True) if far == min(known)]
+        return []
+
+    def told_apart(self, found: Sequence[Element]) -> list[str | None]:
+        """For each, a text that picks it alone as a target's `inside`."""
+        labels = [self._labels_of(each) for each in found]
+        owners: dict[str, set[tuple[int, int]]] = defaultdict(set)
+        for number, own in enumerate(labels):
+            for far, level in enumerate(own):
+                for label in level:
+                    owners[folded(label)].add((far, number))
+        nearest = {label: sorted(near)[:2] for label, near in owners.items()}
+        picks = {label: near[0][1] for label, near in nearest.items() if len(near) == 1 or near[0][0] < near[1][0]}
+        return [
+            next(
+                (tidy(label) for level in own for label in level if label and picks.get(folded(label)) == number), None
+            )
+            for number, own in enumerate(labels)
+        ]
 
 
 class Match(Model):
@@ -100,9 +246,15 @@ class Match(Model):
             return found
         name = folded(self.name)
         named = [each for each in found if folded(each.name) == name]
-        if not named and self.role and self.name:
-            return [each for each in found if folded(each.own_text) == name]
-        return [each for each in named if tidy(each.name) == tidy(self.name)] or named
+        if named or not name:
+            return [each for each in named if tidy(each.name) == tidy(self.name)] or named
+        # A snapshot does not say that an inline icon, such as the + of "+ Add", is no part of a name.
+        bare = squashed(name)
+        return [
+            each
+            for each in found
+            if squashed(each.name) == bare or (each.composed and squashed(_OUTER_SYMBOLS.sub("", each.name)) == bare)
+        ] or [each for each in found if (self.role or each.role in CONTROLS) and folded(each.own_text) == name]
 
     def __str__(self) -> str:
         return (self.role or "element") + ("" if self.name is None else f' "{self.name}"')
@@ -111,6 +263,8 @@ class Match(Model):
 class Target(Match):
     nth: Natural | None = None
     """Which of several matches, counted from 1."""
+    inside: OptionalText = None
+    """Text of the row or card that holds it, its heading, or the name of its dialog or region."""
 
     @classmethod
     def _from_shorthand(cls, data: object) -> object:
@@ -124,7 +278,20 @@ class Target(Match):
 
     def matches(self, elements: Sequence[Element]) -> list[Element]:
         found = self._among([each for each in elements if each.ref])
+        if self.role is None and len(found) > 1:
+            # A cell, or a heading, is named after the button or the link that it holds.
+            found = Layout(elements).innermost(found)
+        if self.inside:
+            found = Layout(elements).inside(self.inside, found)
         return found if self.nth is None else found[self.nth - 1 : self.nth]
+
+    @property
+    def target(self) -> "Target":
+        """Itself, without the fields of an action that it is part of."""
+        return Target.model_construct(**{key: getattr(self, key) for key in Target.model_fields})
+
+    def __str__(self) -> str:
+        return super().__str__() + (f' inside "{self.inside}"' if self.inside else "")
 
     @classmethod
     def of(cls, element: Element, among: Sequence[Element]) -> "Target":
@@ -161,11 +328,14 @@ class Expect(Match):
             found = [each for each in found if tidy(each.value) == tidy(self.value)]
         if self.checked is not None:
             found = [each for each in found if each.checked == self.checked]
-        shown = folded(" ".join(f"{each.name} {each.value}" for each in found))
+        # In the text of a whole screen, a name that we put together would say its parts twice.
+        parts = [each for each in found if self.role or self.name or not each.composed]
+        names = [each.name if each.legible_name is None else each.legible_name for each in parts]
+        shown = folded(" ".join(f"{name} {each.value}" for name, each in zip(names, parts, strict=True)))
         return (bool(found) and folded(self.text or "") in shown) != self.absent
 
-    def shown_by(self, seen: Seen) -> bool:
-        return self.holds(seen.elements) and (not self.absent or seen.whole)
+    def shown_by(self, seen: Sighted) -> bool:
+        return self.holds(seen.visible) and (not self.absent or seen.whole)
 
     def __str__(self) -> str:
         parts = [f'{key} "{value}"' for key, value in self if isinstance(value, str)]

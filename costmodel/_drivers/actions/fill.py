@@ -4,9 +4,8 @@ from typing import ClassVar, Self
 from pydantic import Field, model_validator
 
 from costmodel._drivers.actions.base import Action, Browsing, Finder, OneValue, Placeholders, Refs
-from costmodel._drivers.actions.elements import Element, Target
+from costmodel._drivers.actions.elements import BOXES, Element, Target
 from costmodel._drivers.actions.select import Select, has_options
-from costmodel._drivers.actions.type import BOXES
 from costmodel._drivers.actions.typed_text import OptionalText, TypedText, as_typed
 
 _FIELD = {"ref": "1", "name": "1", "kind": "textbox", "text": "1"}
@@ -22,10 +21,6 @@ class FormField(Target):
         if [self.text, self.option, self.checked].count(None) != 2:
             raise ValueError("give exactly one of text, option and checked")
         return self
-
-    @property
-    def target(self) -> Target:
-        return Target.model_construct(role=self.role, name=self.name, nth=self.nth)
 
     def values(self, refs: Refs) -> Placeholders:
         kind, text = ("textbox", self.text) if self.option is None else ("combobox", self.option)

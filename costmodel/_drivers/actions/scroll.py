@@ -4,6 +4,7 @@ from typing import Annotated, ClassVar, Literal
 
 from costmodel._drivers.actions.base import Action, Browsing, Finder, Placeholders, Refs
 from costmodel._drivers.actions.elements import Match, Target
+from costmodel._drivers.actions.typed_text import OptionalText
 from costmodel._inputs.model import AnyCase
 from costmodel._inputs.quantities import Natural
 
@@ -27,6 +28,7 @@ class Scroll(Action, Match):
     direction: Annotated[Literal["up", "down", "left", "right"], AnyCase]
     pixels: Natural = 600
     nth: Natural | None = None
+    inside: OptionalText = None
     verb: ClassVar = "scroll"
     samples: ClassVar = {"ref": "1", "direction": "down", "notches": 1, "dx": 0, "dy": 1, "function": "1"}
 
@@ -36,7 +38,9 @@ class Scroll(Action, Match):
 
     @property
     def targets(self) -> Sequence[Target]:
-        return [Target(role=self.role, name=self.name, nth=self.nth)] if self.role or self.name else []
+        return (
+            [Target(role=self.role, name=self.name, nth=self.nth, inside=self.inside)] if self.role or self.name else []
+        )
 
     @property
     def _by(self) -> tuple[int, int]:

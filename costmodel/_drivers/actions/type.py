@@ -2,12 +2,10 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from costmodel._drivers.actions.base import Action, Browsing, Finder, OnElement, Placeholders, Refs, Uses
-from costmodel._drivers.actions.elements import Expect, folded
+from costmodel._drivers.actions.elements import BOXES, Expect, folded
 from costmodel._drivers.actions.key import Key
 from costmodel._drivers.actions.typed_text import TypedText, as_typed
 from costmodel._inputs.secrets import Secret
-
-BOXES = ("checkbox", "radio", "switch")
 
 
 class Type(OnElement):
