@@ -46,6 +46,7 @@ server.serve_forever()
 """
 _SHOW_VARIABLES = "import json, os, sys; print(json.dumps(dict(os.environ)), flush=True); sys.stdin.read()"
 _PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
+_PAUSE_S_A_BYTE = 4e-9
 _PIECES, _PIECE_GAP_S = 100, 0.02
 _SIZES = (("a 2 kB request", 2_000, 150, 2), ("a 5 MB request", 5_000_000, 40, 10))
 _SHORT_CALLS, _SHORT_EPISODES, _LONG_CALLS = 5, 5, 15
@@ -53,6 +54,8 @@ _SHORT_CALLS, _SHORT_EPISODES, _LONG_CALLS = 5, 5, 15
 
 def _call_s(connection: HTTPConnection, body: bytes) -> tuple[float, float]:
     """To the first token, and to the end."""
+    # The proxy reads a prompt after it has passed it on. That must not slow the next call, which may be the direct one.
+    time.sleep(len(body) * _PAUSE_S_A_BYTE)
     start_s = time.perf_counter()
     connection.request("POST", "/v1/chat/completions", body, {"Pieces": "1"})
     response = connection.getresponse()

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -291,6 +292,18 @@ class _Rollout:
 def _meta(file: LogFile) -> _Payload:
     first = next(file._replace(omissions=Omissions()).records(_DECODER), None)
     return first.payload if first and first.type == "session_meta" else _Payload()
+
+
+def with_children(path: Path, rollouts: Sequence[Path]) -> list[Path]:
+    """A rollout and its descendants, or nothing if it is a child's. `rollouts` are in the order of their names, which
+    is that in which they began.
+    """
+    meta = _meta(LogFile(path, Omissions()))
+    family = {} if meta.parent() else {meta.id or "": path}
+    for later in rollouts[rollouts.index(path) + 1 :] if family else ():
+        if (child := _meta(LogFile(later, Omissions()))).parent() in family:
+            family[child.id or str(later)] = later
+    return list(family.values())
 
 
 def _read(files: Sequence[LogFile]) -> Iterator[Logged]:

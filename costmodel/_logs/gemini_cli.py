@@ -6,12 +6,13 @@ Older versions write one document. Newer ones write a line for each message, and
 import re
 from collections.abc import Hashable, Iterator, Sequence
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
 
-from costmodel._logs.base import REPEATED, UNKNOWN_TYPE, LogFile, LogFormat, Logged, word_of
+from costmodel._logs.base import REPEATED, UNKNOWN_TYPE, LogFile, LogFormat, Logged, Omissions, word_of
 from costmodel._logs.parallel import in_turn
 from costmodel._logs.thread import Thread, join, seconds
 from costmodel._models.usage import Usage, gemini_usage
@@ -144,6 +145,13 @@ def _respond(thread: Thread, message: _GeminiRecord, at_s: float) -> None:
         thread.start_tool(str(id(tool)), tool.name, tool.args)
     for end_s, tool in sorted(tools, key=lambda each: each[0]):
         thread.end_tool(str(id(tool)), end_s, list(_blocks(tool.result)), keyword(tool.status) == "error")
+
+
+def with_children(path: Path, sessions: Sequence[Path]) -> list[Path]:
+    """A session's file, and those in the folder that is named for its id."""
+    heading = next(LogFile(path, Omissions(), path.suffix == ".json").records(_DECODER), _GeminiRecord())
+    folders = [folder for folder in path.parent.iterdir() if folder.name == heading.session_id]
+    return [path, *(child for folder in folders for child in sorted(folder.glob("*.json*")))]
 
 
 def _read(files: Sequence[LogFile]) -> Iterator[Logged]:

@@ -51,10 +51,16 @@ class ModelCall:
         return replace(usage, modifiers=replace(own, region=own.region or sold.region, provider=sold.provider))
 
 
+def read_prompt(exchange: Exchange, wire: WireFormat) -> Prompt:
+    """Also lets the request's bytes go."""
+    body, exchange.request.pieces = exchange.request.whole(), []
+    return wire.read_request(body, exchange.path)
+
+
 def read_call(exchange: Exchange, wire: WireFormat) -> ModelCall:
     call = ModelCall(wire, exchange.host, exchange.start_s, exchange.end_s, None, Answer())
     try:
-        call.prompt = wire.read_request(exchange.request.whole(), exchange.path)
+        call.prompt = exchange.prompt.result() if exchange.prompt else read_prompt(exchange, wire)
     except _UNREADABLE:
         call.understood = False
     _read_outcome(exchange, call)

@@ -4,6 +4,7 @@ import re
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from urllib.parse import unquote, urlsplit
@@ -14,6 +15,8 @@ import msgspec
 from websockets.extensions.permessage_deflate import PerMessageDeflate
 from websockets.frames import DATA_OPCODES, Frame
 from websockets.streams import StreamReader
+
+from costmodel._record.model_proxy.prompts import Prompt
 
 _HEAD_BYTES = 1 << 20
 
@@ -73,6 +76,8 @@ class Exchange:
     """Each piece of the response is one message of a WebSocket."""
     broken: str | None = None
     """`cancelled` by the agent, `cut_off` by the upstream, or `unreachable`."""
+    prompt: Future[Prompt] | None = None
+    """The reading of the request, if that began as soon as it was sent."""
 
 
 def header(message: h11.Request | h11.Response | h11.InformationalResponse, name: bytes) -> str:
@@ -89,9 +94,13 @@ class Requests:
         self._parser: h11.Connection | None = None
         self._left = 0
         """Of a body whose length was given. Counting it spares the copies that the parser would make."""
-        self._in_body = False
+        self._chunked = False
         self.held = b""
         """What has come of the next head."""
+
+    @property
+    def in_body(self) -> bool:
+        return self._chunked or self._left > 0
 
     def feed(self, piece: bytes) -> Iterator[tuple[h11.Request | None, bytes, bytes]]:
         """Gives each head with its bytes, and each stretch of a body as None, its bytes and its content."""
@@ -102,14 +111,14 @@ class Requests:
                 yield None, content, content
                 continue
             parser = self._parser = self._parser or h11.Connection(h11.SERVER, _HEAD_BYTES)
-            if self._in_body:
+            if self._chunked:
                 parser.receive_data(piece)
                 chunks = []
                 while isinstance(event := parser.next_event(), h11.Data):
                     chunks.append(event.data)
                 rest = b"" if event is h11.NEED_DATA else parser.trailing_data[0]
                 if event is not h11.NEED_DATA:
-                    self._parser, self._in_body = None, False
+                    self._parser, self._chunked = None, False
                 yield None, piece[: len(piece) - len(rest)], b"".join(chunks)
                 piece = rest
                 continue
@@ -122,8 +131,8 @@ class Requests:
             if not isinstance(request := parser.next_event(), h11.Request):
                 raise h11.RemoteProtocolError("not a request")
             piece, self.held = self.held[end.end() :], b""
-            self._in_body = bool(header(request, b"transfer-encoding"))
-            if not self._in_body:
+            self._chunked = bool(header(request, b"transfer-encoding"))
+            if not self._chunked:
                 self._parser, self._left = None, int(header(request, b"content-length") or 0)
             yield request, head, b""
 

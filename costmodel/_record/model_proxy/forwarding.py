@@ -7,11 +7,12 @@ import base64
 import re
 import socket
 import ssl
+import threading
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from functools import partial
-from typing import NamedTuple, Protocol
+from functools import cache, partial
+from typing import Protocol, cast
 
 import anyio
 import h11
@@ -25,6 +26,7 @@ from costmodel._record.model_proxy.upstreams import Origin, Routes
 FORWARD = "HTTPS_PROXY"
 """The name of the forward proxy's listener. Each other one has the name of the variable that it stands in for."""
 _PIECE_BYTES = 1 << 20
+_PIECES_HELD = 8
 _HELLO_BYTES = 1 << 14
 _TLS_RECORD = b"\x16"
 _REFUSED_WITHIN_S = 1.0
@@ -34,6 +36,7 @@ class Observer(Protocol):
     """Is told what crosses the proxy, on the proxy's own thread, so it must not hold that up."""
 
     def reached(self, origin: Origin, read: bool) -> None: ...
+    def sent(self, exchange: Exchange) -> None: ...
     def ended(self, exchange: Exchange) -> None: ...
     def on_socket(self, calls: SocketCalls, happened: str, piece: bytes = b"") -> None:
         """`happened` is `sent`, `received`, or the cause of the socket's end."""
@@ -41,23 +44,76 @@ class Observer(Protocol):
     def problem(self, text: str, hides_calls: bool) -> None: ...
 
 
-class _Link(NamedTuple):
-    reader: asyncio.StreamReader
-    writer: asyncio.StreamWriter
+@cache
+def _buffer_of(thread: int) -> memoryview:
+    """One serves all of a thread's connections, since each read is copied out at once."""
+    return memoryview(bytearray(_PIECE_BYTES))
+
+
+class _Link(asyncio.BufferedProtocol):
+    """One connection. asyncio's own streams copy each byte twice more, which a request of megabytes would feel."""
+
+    transport: asyncio.Transport
+
+    def __init__(self) -> None:
+        self._writable = asyncio.Event()
+        self._writable.set()
+        self._buffer = _buffer_of(threading.get_ident())
+        self._pieces: asyncio.Queue[bytes | OSError] = asyncio.Queue()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.transport = cast(asyncio.Transport, transport)
+
+    def get_buffer(self, sizehint: int) -> memoryview:
+        return self._buffer
+
+    def buffer_updated(self, nbytes: int) -> None:
+        self._pieces.put_nowait(bytes(self._buffer[:nbytes]))
+        if self._pieces.qsize() >= _PIECES_HELD:
+            self.transport.pause_reading()
+
+    def eof_received(self) -> bool:
+        """Gives whether it can still send, which it cannot over TLS."""
+        self._pieces.put_nowait(b"")
+        return not self.transport.get_extra_info("sslcontext")
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._pieces.put_nowait(exc if isinstance(exc, OSError) else b"")
+        self._writable.set()
+
+    def pause_writing(self) -> None:
+        self._writable.clear()
+
+    def resume_writing(self) -> None:
+        self._writable.set()
 
     async def receive(self) -> bytes:
-        return await self.reader.read(_PIECE_BYTES)
+        """Empty at the end."""
+        if self._pieces.empty() and not self.transport.is_closing():
+            self.transport.resume_reading()
+        if isinstance(piece := await self._pieces.get(), OSError):
+            raise piece
+        return piece
 
     async def send(self, piece: bytes) -> None:
-        self.writer.write(piece)
-        await self.writer.drain()
+        if self.transport.is_closing():
+            raise ConnectionResetError
+        self.transport.write(piece)
+        await self._writable.wait()
+
+    async def start_tls(self, context: ssl.SSLContext, host: str) -> None:
+        secured = await asyncio.get_running_loop().start_tls(self.transport, self, context, server_hostname=host)
+        self.transport = cast(asyncio.Transport, secured)
+
+    def close(self) -> None:
+        """What was sent still goes out."""
+        self._pieces.put_nowait(b"")
+        if not self.transport.is_closing():
+            self.transport.close()
 
 
 async def _accepted(connection: socket.socket, tls: ssl.SSLContext | None = None) -> _Link:
-    loop, reader = asyncio.get_running_loop(), asyncio.StreamReader(_PIECE_BYTES)
-    protocol = asyncio.StreamReaderProtocol(reader)
-    transport, _ = await loop.connect_accepted_socket(lambda: protocol, connection, ssl=tls)
-    return _Link(reader, asyncio.StreamWriter(transport, protocol, reader, loop))
+    return (await asyncio.get_running_loop().connect_accepted_socket(_Link, connection, ssl=tls))[1]
 
 
 async def _peek(connection: socket.socket) -> bytes:
@@ -70,10 +126,10 @@ async def _pump(source: _Link, target: _Link) -> None:
     with suppress(OSError):
         while piece := await source.receive():
             await target.send(piece)
-        if target.writer.can_write_eof():
-            target.writer.write_eof()
+        if target.transport.can_write_eof():
+            target.transport.write_eof()
             return
-    target.writer.close()
+    target.close()
 
 
 def _bad_gateway(problem: str) -> bytes:
@@ -140,7 +196,7 @@ class Proxy:
         try:
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             await take(connection)
-        except (OSError, EOFError, ValueError):
+        except (OSError, ValueError):
             pass
         except Exception as error:
             self.observer.problem(f"the proxy dropped a connection ({type(error).__name__})", hides_calls=True)
@@ -165,7 +221,7 @@ class Proxy:
         self.observer.reached(origin, opens)
         try:
             far = await self._tunnel(origin)
-        except (OSError, EOFError) as error:
+        except OSError as error:
             if opens:
                 self.observer.problem(f"{origin} {_why(error)}", hides_calls=False)
             answer = error.answer if isinstance(error, _Refusal) else _bad_gateway(f"{origin} {_why(error)}")
@@ -185,9 +241,9 @@ class Proxy:
             try:
                 await asyncio.gather(_pump(near, far), _pump(far, near))
             finally:
-                near.writer.close()
+                near.close()
         finally:
-            far.writer.close()
+            far.close()
 
     def _can_open(self, origin: Origin, hello: bytes) -> bool:
         if b"\x02h2" in hello and b"\x08http/1.1" not in hello:
@@ -207,7 +263,7 @@ class Proxy:
     ) -> bool:
         """Gives False, with the agent's side untouched, if we cannot vouch for the host. The agent then judges it."""
         try:
-            await far.writer.start_tls(self._verifying, server_hostname=origin.host)
+            await far.start_tls(self._verifying, origin.host)
         except OSError as error:
             self.observer.problem(f"{origin} {_why(error)}. It was passed through unread", hides_calls=True)
             return False
@@ -227,9 +283,8 @@ class Proxy:
 
     async def _dial(self, origin: Origin) -> _Link:
         tls = self._verifying if origin.tls else None
-        return _Link(
-            *await asyncio.open_connection(*origin[:2], ssl=tls, limit=_PIECE_BYTES, happy_eyeballs_delay=0.25)
-        )
+        loop = asyncio.get_running_loop()
+        return (await loop.create_connection(_Link, *origin[:2], ssl=tls, happy_eyeballs_delay=0.25))[1]
 
     async def _tunnel(self, origin: Origin) -> _Link:
         """A connection to the host with no TLS yet, by way of the network's own proxy if there is one."""
@@ -237,9 +292,12 @@ class Proxy:
             return await self._dial(origin._replace(tls=False))
         link, target = await self._dial(Origin.of(via)), f"{origin.url.host_subcomponent}:{origin.port}".encode()
         await link.send(b"CONNECT %s HTTP/1.1\r\nHost: %s\r\n%s\r\n" % (target, target, _credentials(via)))
-        status_line = (await link.reader.readuntil(b"\r\n\r\n")).partition(b"\r\n")[0]
+        head = b""
+        while b"\r\n\r\n" not in head and (piece := await link.receive()):
+            head += piece
+        status_line = head.partition(b"\r\n")[0] or b"HTTP/1.1 502 Bad Gateway"
         if not re.match(rb"\S+ 2\d\d", status_line):
-            link.writer.close()
+            link.close()
             raise _Refusal(status_line)
         return link
 
@@ -248,7 +306,7 @@ class Proxy:
         if not origin.tls:
             return await self._dial(Origin.of(self.routes.via(origin) or origin.url))
         link = await self._tunnel(origin)
-        await link.writer.start_tls(self._verifying, server_hostname=origin.host)
+        await link.start_tls(self._verifying, origin.host)
         return link
 
 
@@ -295,7 +353,7 @@ class _Relay:
         finally:
             self._proxy.relays.discard(self)
             self._drop_upstream()
-            self._near.writer.close()
+            self._near.close()
 
     async def _send_on(self, piece: bytes) -> None:
         requests: Requests | None = Requests()
@@ -315,6 +373,8 @@ class _Relay:
                         if exchange:
                             exchange.request.pieces.append((exchange.start_s, content))
                         await self._send(sent)
+                        if exchange and not requests.in_body:
+                            self._observer.sent(exchange)
                 except h11.ProtocolError:
                     self._stop_reading()
                     await self._send(requests.held or piece)
@@ -338,7 +398,7 @@ class _Relay:
         if not self._far:
             try:
                 self._far = await self._proxy.connect(origin)
-            except (OSError, EOFError) as error:
+            except OSError as error:
                 self.cause, problem = "unreachable", f"{self._name or origin} {_why(error)}"
                 if exchange:
                     self._observer.problem(problem, hides_calls=False)
@@ -367,23 +427,18 @@ class _Relay:
         return b"".join([line, b"\n", _credentials(via) if via else b"", fields])
 
     async def _bring_back(self, far: _Link) -> None:
-        while True:
-            try:
-                piece = await far.receive()
-            except OSError:
-                break
-            at_s = time.perf_counter()
-            self._near.writer.write(piece)
-            self._read(piece, at_s)
-            if not piece:
-                break
-            try:
-                await self._near.writer.drain()
-            except OSError:
-                return
+        with suppress(OSError):
+            while piece := await far.receive():
+                at_s = time.perf_counter()
+                try:
+                    await self._near.send(piece)
+                except OSError:
+                    return
+                finally:
+                    self._read(piece, at_s)
+            self._read(b"", time.perf_counter())
         self.cause = "cut_off"
-        self._near.writer.close()
-        self._near.reader.feed_eof()
+        self._near.close()
 
     def _read(self, piece: bytes, at_s: float) -> None:
         if not (responses := self._responses):
@@ -407,7 +462,7 @@ class _Relay:
         if self._returning:
             self._returning.cancel()
         if self._far:
-            self._far.writer.close()
+            self._far.close()
         if self._responses:
             self._responses.break_off(self.cause)
             if self._responses.socket:

@@ -120,8 +120,9 @@ class PromptBuilder:
                 if not text and "text" in block:
                     self.mark(block)
                     continue
-                same = text if "text" in block else msgspec.json.encode(_plain(block), order="sorted").decode()
-                self._add(Part(kind, digest(f"{kind}:{same}".encode()), len(text.encode())))
+                read = text.encode()
+                same = read if "text" in block else msgspec.json.encode(_plain(block), order="sorted")
+                self._add(Part(kind, _hash(kind, same), len(read)))
             self.mark(block)
             if kind == "output":
                 self._since_output.clear()
@@ -132,7 +133,7 @@ class PromptBuilder:
         blocks = _blocks(content)
         images = [_image_in(block) for block in blocks]
         text = "".join(_text_in(block) for block, image in zip(blocks, images, strict=True) if image is None)
-        self._add(Part("result", digest(f"{call_id}:{text}".encode()), len(text.encode())))
+        self._add(Part("result", _hash(call_id, read := text.encode()), len(read)))
         sent = [ContentBlock(text)]
         for image in images:
             if image is not None:
@@ -151,7 +152,7 @@ class PromptBuilder:
                 self._marks.setdefault(len(self._parts), Mark(len(self._parts), lifetime_s))
 
     def prompt(self, model: object, follows: object = None) -> Prompt:
-        results = [SentResult(call_id, measure(sent, is_look=True)[0]) for call_id, sent in self._since_output]
+        results = [SentResult(call_id, measure(sent, bool(call_id))[0]) for call_id, sent in self._since_output]
         parts, places, marks = tuple(self._parts), tuple(self._places), tuple(self._marks.values())
         return Prompt(str(model) if model else None, parts, places, marks, results, str(follows) if follows else None)
 
@@ -162,6 +163,11 @@ class PromptBuilder:
 
 def objects_in(node: object) -> list[Fields]:
     return [each for each in (node if isinstance(node, list) else [node]) if isinstance(each, dict)]
+
+
+def _hash(label: object, content: bytes) -> str:
+    """In two steps, as joining them would copy what may be megabytes."""
+    return digest(f"{label}:{digest(content)}".encode())
 
 
 def _blocks(content: object) -> list[Fields]:

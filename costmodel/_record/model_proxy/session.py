@@ -1,10 +1,12 @@
 """Running an agent's command behind the proxy, once for each episode."""
 
+import asyncio
 import os
 import queue
 import shlex
 import shutil
 import socket
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -24,10 +26,12 @@ from costmodel._record.joining import open_inbox
 from costmodel._record.model_proxy import agent_process
 from costmodel._record.model_proxy.agent_process import Ending, connected_to, left_running, run_agent, signals_queued
 from costmodel._record.model_proxy.bookkeeping import AgentRun, EpisodeBook, GivenPrices
+from costmodel._record.model_proxy.calls import read_prompt
 from costmodel._record.model_proxy.certificates import Authority
 from costmodel._record.model_proxy.exchanges import Exchange, SocketCalls
 from costmodel._record.model_proxy.forwarding import FORWARD, Proxy
 from costmodel._record.model_proxy.upstreams import LOOPBACK, Origin, Routes, read_routes
+from costmodel._record.model_proxy.wires.formats import format_of
 from costmodel._record.outputs import Warnings, claim, say
 from costmodel._replay.settings import DEFAULT_MODEL
 from costmodel._scenario.layers import Given, flatten, nest
@@ -39,6 +43,9 @@ _SETTINGS = ("model.name", "model.date", "model.prices", "model.cache.lifetime_s
 _LINGER_S = 2.0
 """How long the processes that outlive the agent are recorded for, after it and after their last call."""
 _HOSTS_SHOWN = 8
+_THINKING_S = 0.05
+_SWITCH_S = 0.0002
+"""How long the bookkeeper's thread may keep the proxy's waiting for the interpreter. Python's default is 5 ms."""
 
 
 @dataclass(frozen=True)
@@ -111,8 +118,11 @@ class _Session:
         """Each host that the agent asked the proxy for, and whether it was read."""
         self._connected: dict[tuple[str, int], None] = {}
         self._last_call_s = 0.0
+        stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(_SWITCH_S)
         self._signals = stack.enter_context(signals_queued())
         self._bookkeeper = stack.enter_context(ThreadPoolExecutor(1, "costmodel-bookkeeping"))
+        self._prompt_reader = stack.enter_context(ThreadPoolExecutor(1, "costmodel-prompts"))
         self._listeners = {
             name: stack.enter_context(socket.create_server((LOOPBACK, 0), backlog=1024))
             for name in (FORWARD, *routes.redirected)
@@ -130,7 +140,16 @@ class _Session:
     def reached(self, origin: Origin, read: bool) -> None:
         self._reached[origin] = read
 
+    def sent(self, exchange: Exchange) -> None:
+        """A prompt is read while its model thinks, as nothing waits on the proxy then, or else once it has answered."""
+        asyncio.get_running_loop().call_later(_THINKING_S, self._read_prompt, exchange)
+
+    def _read_prompt(self, exchange: Exchange) -> None:
+        if self._book and exchange.method == "POST" and not exchange.prompt and (wire := format_of(exchange.path)):
+            exchange.prompt = self._prompt_reader.submit(read_prompt, exchange, wire)
+
     def ended(self, exchange: Exchange) -> None:
+        self._read_prompt(exchange)
         self._last_call_s = exchange.end_s
         self._note(lambda book: book.add(exchange))
 
