@@ -22,7 +22,7 @@ def doctor(
 ) -> None:
     """Say what this machine lacks, or try a driver step by step.
 
-    Exits 4 if there is no browser, or if a step of the driver failed. Anything else that is missing is optional.
+    Exits 4 if the browser does not start, or if a step of the driver failed. Anything else that is missing is optional.
 
     Example: costmodel doctor --driver playwright-mcp
     """

@@ -8,8 +8,12 @@ from costmodel._cli.replay import OwnDesktopOption
 
 
 def inspect(
-    task: Annotated[str, Argument(metavar="TASK|URL", help="A bundled name, a path, or an address.")],
+    task: Annotated[
+        str, Argument(metavar="TASK|PAGE|URL", help="A bundled name, a task file, an HTML file or an address.")
+    ],
     after: Annotated[str | None, Option(metavar="N", help="Take this many of the task's steps first.")] = None,
+    find: Annotated[str | None, Option(metavar="TEXT", help="Show only the lines that have this text.")] = None,
+    all: Annotated[bool, Option("--all", help="Show every row of a long table or list.")] = False,
     driver: Annotated[
         str | None, Option(metavar="D", help="Whose eyes to use.  [default: browser, or cua-driver for a program]")
     ] = None,
@@ -34,6 +38,8 @@ def inspect(
         result = api.inspect(
             task,
             after=after,
+            find=find,
+            all=all,
             driver=driver,
             screenshot=screenshot,
             out=out,

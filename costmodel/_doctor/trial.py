@@ -17,6 +17,7 @@ from costmodel._doctor.check import Check, Stages, Stopped
 from costmodel._doctor.session_trial import SessionTrial
 from costmodel._drivers.actions.actions import ACTIONS
 from costmodel._drivers.base import Driver
+from costmodel._drivers.chromium import BrowserFailed
 from costmodel._drivers.driver_file import DriverSpec, load_driver
 from costmodel._drivers.launch import check_present, launch
 from costmodel._drivers.processes import Family, family
@@ -154,6 +155,8 @@ class _Trial:
                     self.stages.passed("private, so nothing appears on your screen")
                 with processes.branch() as drivers:
                     self._drive(drivers)
+            except BrowserFailed as failure:
+                self.stages.stopped(failure.cause, failure.remedy)
             except DriverError as error:
                 # A server that lacks an essential tool is turned away as it starts, with the key that names the tool.
                 keys = [key for key in self.spec.file.every_call if f"for {key};" in str(error)]

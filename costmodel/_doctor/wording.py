@@ -35,11 +35,11 @@ def doctor_brief(data: Row) -> list[Block]:
     if data["driver"] is not None:
         endings = [block for block in blocks if isinstance(block, Note)]
         return [*(endings or [Note(f"{data['driver']} passed every step.")]), *(b for b in blocks if b not in endings)]
-    failed = joined([check["name"] for check in checks if check["status"] == "failed"])
+    failed = joined([check["detail"] for check in checks if check["status"] == "failed"])
     ready = joined([check["name"] for check in checks if (check["group"], check["status"]) == ("driver", "ok")])
     answer = f"costmodel lacks something that it needs: {failed}." if failed else "costmodel has all that it needs."
     to_get = blocks[-1:] if any(check["remedy"] for check in checks) else []
-    return [Note(f"{answer} These drivers are ready: {ready}." if ready else answer), *to_get, blocks[0]]
+    return [Note(f"{answer} These drivers start: {ready}." if ready else answer), *to_get, blocks[0]]
 
 
 def _row(check: Row) -> Row:

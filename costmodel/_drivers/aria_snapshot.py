@@ -31,16 +31,17 @@ def parse_snapshot(text: str) -> list[Element]:
     return [each for branch in _branches(yaml.load(text, yaml.CBaseLoader) or [], 0) for each in branch.elements]
 
 
-def _branches(nodes: Sequence[_Node], depth: int) -> list[_Branch]:
+def _branches(nodes: Sequence[_Node], depth: int, in_group: bool = False) -> list[_Branch]:
     entries = (next(iter(node.items())) if isinstance(node, dict) else (node, "") for node in nodes)
     # Lines such as `/url:` are properties, not content.
-    return [_branch(match, inside, depth) for line, inside in entries if (match := _LINE.fullmatch(line))]
+    lines = enumerate((match, inside) for line, inside in entries if (match := _LINE.fullmatch(line)))
+    return [_branch(match, inside, depth, in_group and place == 0) for place, (match, inside) in lines]
 
 
-def _branch(line: re.Match[str], inside: str | list[_Node], depth: int) -> _Branch:
+def _branch(line: re.Match[str], inside: str | list[_Node], depth: int, may_be_summary: bool) -> _Branch:
     role, name, flags = line["role"], line["name"] or "", line["flags"]
     name, ref = json.loads(name) if name[:1] == '"' else name, _REF.search(flags)
-    branches = _branches(inside, depth + 1) if isinstance(inside, list) else []
+    branches = _branches(inside, depth + 1, role == "group" and not name) if isinstance(inside, list) else []
     children = [each for branch in branches for each in branch.elements]
     value = inside if isinstance(inside, str) else ""
     if len(children) == 1 and children[0].role == "text":
@@ -52,7 +53,9 @@ def _branch(line: re.Match[str], inside: str | list[_Node], depth: int) -> _Bran
         # That of an editable element is in its children.
         value = value or " ".join(filter(None, (each.value for each in children)))
     content = " ".join(filter(None, (branch.spoken for branch in branches)))
-    composed = not name and bool(content) and role in _NAMED_BY_CONTENT
+    # A summary, or a box that takes clicks, has no role, and a person still calls it by what it says.
+    is_plain_control = role == "generic" and (may_be_summary or "[cursor=pointer]" in flags)
+    composed = not name and bool(content) and (role in _NAMED_BY_CONTENT or is_plain_control)
     checked, disabled = _CHECKED.search(flags) is not None, "[disabled]" in flags
     element = Element(
         role, content if composed else name, value, ref and ref[1], checked, disabled, None, depth, composed

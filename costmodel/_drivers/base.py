@@ -60,7 +60,7 @@ class Observation:
     @property
     def visible(self) -> list[Element]:
         """Without what the page has said that a person could not see."""
-        return self.sight.visible if self.sight else self.elements
+        return list(filter(None, self.sight.as_seen)) if self.sight else self.elements
 
     @property
     def targets(self) -> list[Element]:

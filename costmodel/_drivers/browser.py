@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager, suppress
-from pathlib import Path
 
 import anyio
 from playwright.async_api import Browser, async_playwright
@@ -10,13 +9,12 @@ from playwright.async_api import Browser, async_playwright
 from costmodel._drivers.actions.navigate import Navigate
 from costmodel._drivers.base import Aimed, RunningApp
 from costmodel._drivers.browser_session import BrowserSession
-from costmodel._drivers.chromium import NO_BROWSER, find_browser, is_root
+from costmodel._drivers.chromium import check_browser, find_browser, is_root, not_started
 from costmodel._drivers.driver_file import DriverSpec
 from costmodel._drivers.processes import Family, end_marked
-from costmodel._inputs.errors import DriverError
 from costmodel._waits.clock import Clock
 
-_CLOSE_S = 3
+_START_S, _CLOSE_S = 60, 3
 
 
 async def _close(closing: Awaitable[None]) -> None:
@@ -32,8 +30,7 @@ async def launch(spec: DriverSpec, family: Family, timeout_s: float, clock: Cloc
         playwright = await async_playwright().start()
     try:
         executable = find_browser() or playwright.chromium.executable_path
-        if not Path(executable).is_file():
-            raise DriverError(f"{NO_BROWSER}. Or run: playwright install chromium")
+        check_browser(executable)
         try:
             browser = await playwright.chromium.launch(
                 executable_path=executable,
@@ -41,11 +38,11 @@ async def launch(spec: DriverSpec, family: Family, timeout_s: float, clock: Cloc
                 env=dict(family.env),
                 headless=options.get("headless", True),
                 chromium_sandbox=options.get("sandbox", True) and not is_root(),
+                timeout=1000 * max(timeout_s, _START_S),
                 handle_sigint=False,
             )
         except Exception as error:
-            hint = " Where its sandbox cannot run, --set driver.sandbox=false." if "sandbox" in str(error) else ""
-            raise DriverError(f"the browser {executable} did not start.{hint}\n{str(error)[:600]}") from None
+            raise not_started(executable, str(error)) from None
         try:
             yield BrowserDriver(browser, options.get("screenshots", False), timeout_s, clock)
         finally:

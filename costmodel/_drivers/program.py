@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from costmodel._drivers.chromium import NO_BROWSER, find_browser, is_root
+from costmodel._drivers.chromium import check_browser, find_browser, is_root
 from costmodel._drivers.driver_file import NO_TELEMETRY, DriverSpec
 from costmodel._drivers.processes import MARK, Family
 from costmodel._drivers.templates import OMITTED, as_text, fill, names_in, words
@@ -61,8 +61,8 @@ def prepare(spec: DriverSpec, family: Family) -> Program:
     if "browser" in names_in([file.launch_templates, [call.templates for call in file.every_call.values()]]):
         own["browser"] = find_browser()
     values = own | spec.values
-    if "browser" in values and not Path(as_text(values["browser"])).is_file():
-        raise DriverError(NO_BROWSER)
+    if "browser" in values:
+        check_browser(as_text(values["browser"]))
 
     def command(templates: Any) -> list[str]:
         first, *rest = [word for _, word in words(templates, values)] or [""]

@@ -55,18 +55,27 @@
     element.ownerSVGElement || !/^rgba\(.*, 0\)$|\/ 0\)$/.test(style.webkitTextFillColor)
     || style.textShadow != "none" || parseFloat(style.webkitTextStrokeWidth) > 0;
 
+  // Playwright lists some text that is not rendered at all, such as that of a closed web component.
+  const addUnrendered = (node, depth) => {
+    if (node.nodeType == 3 && node.data.trim()) rows.push([depth, "text", "", node.data, false, true]);
+    if (node.nodeType == 1 && !/^(script|style|noscript)$/.test(node.localName)) {
+      for (const child of childrenOf(node)) addUnrendered(child, depth);
+    }
+    return {seen: false, text: "", spoken: ""};
+  };
+
   // `outer` is what its ancestors leave of it. Gives whether it is seen, its text, and the part that names it.
   const visit = (element, depth, outer) => {
-    if (element.matches("script, style, noscript, template")) return {seen: false, text: "", spoken: ""};
     const style = element.ownerDocument.defaultView.getComputedStyle(element);
+    if (outer.isShut || style.display == "none") return addUnrendered(element, depth);
     const isRoot = element == outer.page.root, isOnTop = element.matches(":modal, :popover-open");
-    const gone = outer.gone || style.display == "none", isFixed = style.position == "fixed" && !element.offsetParent;
+    const isFixed = style.position == "fixed" && !element.offsetParent;
     const area = isFixed ? outer.page.window : isOnTop ? outer.page.whole
       : /absolute|fixed/.test(style.position) ? outer.placed : outer.area;
-    const opacity = gone || isCutAway(style) ? 0 : (isOnTop ? outer.page.opacity : outer.opacity) * style.opacity;
+    const opacity = isCutAway(style) ? 0 : (isOnTop ? outer.page.opacity : outer.opacity) * style.opacity;
     const isPainted = opacity > FAINT && style.visibility == "visible";
     const inner = {
-      ...outer, gone, opacity, area: isRoot || gone ? area : clipped(element, style, area),
+      ...outer, opacity, area: isRoot ? area : clipped(element, style, area),
       backed: outer.backed || style.backgroundClip == "text",
     };
     if (style.position != "static" || style.transform != "none") inner.placed = inner.area;
@@ -74,18 +83,18 @@
     let seen = isPainted && meets(box, area), text = "", spoken = "";
     // A styled checkbox, or an editor, keeps its real input out of sight and draws one in its place.
     const isDrawn = element.matches("input, textarea, select, option, optgroup");
-    if (isDrawn && !gone) seen ||= outer.seen;
+    if (isDrawn) seen ||= outer.seen;
     inner.seen = seen || (outer.seen && style.display == "contents");
 
     const role = roleOf(element), children = element.tagName == "TEXTAREA" ? [] : childrenOf(element);
-    const label = gone ? "" : labelOf(element), row = [depth, role, label, "", false, areaOf(box).every(isWide)];
-    if (!gone && (role != "generic" || label || children.length > 1)) rows.push(row), depth++;
+    const label = labelOf(element), row = [depth, role, label, "", false, areaOf(box).every(isWide)];
+    if (role != "generic" || label || children.length > 1) rows.push(row), depth++;
     const addText = (words, isSeen) => {
       text += words, spoken += words;
       if (words.trim()) rows.push([depth, "text", "", words, isSeen, true]), seen ||= isSeen;
     };
     const addGenerated = which => {
-      const content = gone ? "" : element.ownerDocument.defaultView.getComputedStyle(element, which).content;
+      const content = element.ownerDocument.defaultView.getComputedStyle(element, which).content;
       if (content.startsWith('"')) addText(content.split('"')[1], isPainted && inner.seen);
     };
     const isLegible = isPainted && (inner.backed || hasInk(element, style));
@@ -94,7 +103,7 @@
     if (role == "img" && label) addText(label, seen);
     for (const child of children) {
       if (child.nodeType == 1) {
-        const found = visit(child, depth, isShut && child.tagName != "SUMMARY" ? {...inner, gone: true} : inner);
+        const found = visit(child, depth, isShut && child.tagName != "SUMMARY" ? {...inner, isShut} : inner);
         seen ||= found.seen, text += found.text, spoken += found.spoken;
       } else if (child.nodeType == 3 && child.data.trim()) {
         outer.page.range.selectNodeContents(child);
@@ -103,7 +112,7 @@
       } else if (child.nodeType == 3) addText(" ", false);
     }
     addGenerated("::after");
-    if (!gone && element.contentDocument?.body) visitPage(element.contentDocument, depth, seen ? opacity : 0);
+    if (element.contentDocument?.body) visitPage(element.contentDocument, depth, seen ? opacity : 0);
 
     const hint = element.getAttribute("title") ?? element.getAttribute("placeholder") ?? "";
     const isNamedByText = /^(button|link|tab|menuitem.*|option|checkbox|radio|switch|treeitem|heading|(grid)?cell|tooltip)$/;
@@ -111,8 +120,8 @@
     row[2] ||= (isNamedByText.test(role) && spoken.trim()) || hint;
     row[3] = !label && isNamedByText.test(role) ? text.trim() : "";
     row[4] = seen;
-    const isSilent = gone || element.getAttribute("aria-hidden") == "true", gap = style.display == "inline" ? "" : " ";
-    return {seen, text: gone ? "" : gap + text + gap, spoken: isSilent ? "" : gap + (label || spoken) + gap};
+    const isSilent = element.getAttribute("aria-hidden") == "true", gap = style.display == "inline" ? "" : " ";
+    return {seen, text: gap + text + gap, spoken: isSilent ? "" : gap + (label || spoken) + gap};
   };
 
   const visitPage = (document, depth, opacity) => {

@@ -43,7 +43,8 @@ class _Row(NamedTuple):
 class Sight(NamedTuple):
     targets: list[Element]
     """All of the look's elements, with what the page adds: the text on one with no name, and what is around each."""
-    visible: list[Element]
+    as_seen: list[Element | None]
+    """Each of them without what a person could not see, or None if that is all of it."""
 
 
 def _letters(text: str) -> str:
@@ -119,8 +120,7 @@ def sight_of(elements: Sequence[Element], answer: str | None) -> Sight | None:
                 )
         elif twins:
             has_box |= dict.fromkeys(places, bool(paired))
-    visible = (_as_seen(each, has_box.get(index), text) for index, each in enumerate(elements))
-    return Sight(targets, [each for each in visible if each])
+    return Sight(targets, [_as_seen(each, has_box.get(index), text) for index, each in enumerate(elements)])
 
 
 def _as_seen(element: Element, has_box: bool | None, text: _PageText) -> Element | None:

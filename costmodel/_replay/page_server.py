@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 from urllib.parse import quote
 
 # The log is sent once, when the episode is over: a request made during a step would change how long some
@@ -32,6 +32,7 @@ _COLLECT_S = 1.0
 class PageServer(ThreadingHTTPServer):
     def __init__(self, page: Path) -> None:
         super().__init__(("127.0.0.1", 0), partial(_Handler, directory=str(page.parent)))
+        self.page_name = page.name
         self.url = f"http://127.0.0.1:{self.server_port}/{quote(page.name)}"
         self.listening, self.over, self.collected = threading.Event(), threading.Event(), threading.Event()
         self.log = b""
@@ -42,7 +43,7 @@ class PageServer(ThreadingHTTPServer):
             self.collected.wait(_COLLECT_S)
         return self.log
 
-    def handle_error(self, request: Any, client_address: Any) -> None:
+    def handle_error(self, request: object, client_address: object) -> None:
         """A browser hangs up on requests whenever it navigates or closes."""
 
 
@@ -59,6 +60,17 @@ class _Handler(SimpleHTTPRequestHandler):
             self._reply(b"data: over\n\n", "text/event-stream")
         else:
             super().do_GET()
+
+    def send_head(self) -> BinaryIO | None:
+        """The page's folder may be a project or a home, and every account on the machine can reach loopback."""
+        parts = Path(self.translate_path(self.path)).relative_to(self.directory).parts
+        if any(part.startswith(".") for part in parts) and parts != (self.server.page_name,):
+            self.send_error(404)
+            return None
+        return super().send_head()
+
+    def list_directory(self, path: object) -> None:
+        self.send_error(404)
 
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
@@ -77,7 +89,7 @@ class _Handler(SimpleHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
-    def log_message(self, format: str, *args: Any) -> None:
+    def log_message(self, format: str, *args: object) -> None:
         """Requests are not news."""
 
 

@@ -1,5 +1,6 @@
 """A task file: the app to open, and the steps to take in it."""
 
+import re
 import shlex
 from dataclasses import dataclass
 from functools import cached_property
@@ -162,6 +163,10 @@ class Task:
 
 
 def load_task(source: StrPath, needs_steps: bool = True) -> Task:
+    if _is_page(source):
+        raise InputError(
+            f"{source} is a page, not a task; name it in a task file, as app: {{page: {Path(source).name}}}"
+        )
     path = locate("task", source)
     given = read_mapping(path)
     for key in ("setup", "steps"):
@@ -182,6 +187,20 @@ def load_task(source: StrPath, needs_steps: bool = True) -> Task:
     return Task(path.stem, folder, file.app, steps, file.check, budget, hash, file.setup, app_folder)
 
 
-def task_at(url: str) -> Task:
-    """One that only opens an address."""
-    return Task(url, Path.cwd(), App.parse({"url": url}, "app"), [], (), Budget(), "", (), Path.cwd())
+def task_at(place: str) -> Task | None:
+    """One that only opens an address or an HTML file. None if it is neither."""
+    if "://" in place or re.match(r"(localhost|127\.0\.0\.1):\d", place):
+        app, folder = App.parse({"url": place if "://" in place else f"http://{place}"}, "app"), Path.cwd()
+    elif _is_page(place):
+        if not (page := typed_path(place).absolute()).is_file():
+            raise InputError(
+                f"{place}: there is no such file; give an HTML file, or an address that starts with http://"
+            )
+        app, folder = App(page=page.name), page.parent
+    else:
+        return None
+    return Task(place, folder, app, [], (), Budget(), "", (), folder)
+
+
+def _is_page(source: StrPath) -> bool:
+    return str(source).lower().endswith((".html", ".htm", ".xhtml"))

@@ -1,28 +1,20 @@
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from costmodel._drivers.actions.elements import Element, Expect, Target, tidy
 from costmodel._inputs.bundled import StrPath, locate
 from costmodel._inputs.errors import InputError
 from costmodel._inputs.files import check_writable, read_file, write_file
 from costmodel._inputs.limits import YAML_BYTES
 from costmodel._inputs.model import checked
 from costmodel._inputs.quantities import WHOLE
-from costmodel._inputs.secrets import hide
 from costmodel._inputs.yaml_file import yaml_text
-from costmodel._replay.inspection_wording import inspection_document
-from costmodel._replay.task_text import in_one_line, with_expects
-from costmodel._show.document import Row
+from costmodel._replay.listing import in_one_line, inspection_document, listing, with_expects
 from costmodel.api._result import Result
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_USABLE_UNNAMED = ("button", "link", "textbox", "searchbox", "combobox", "spinbutton", "checkbox", "radio", "dialog")
-_LONGEST_NAME = 120
 
 
 class Inspection(Result):
@@ -36,30 +28,20 @@ class Inspection(Result):
 
     @property
     def elements(self) -> "pd.DataFrame":
-        """A row for each: `role`, `name`, `value`, `checked`, `options`, and a `target` or an `expect` to paste."""
+        """A row for each, with a `target` or an `expect` to paste.
+
+        The other columns are `role`, `name`, `value`, `checked`, `disabled`, `hidden`, `options`, and `repeats`
+        for one of many alike that is not printed.
+        """
         return self.to_frame()
-
-
-def _rows(seen: Sequence[Element]) -> Iterator[Row]:
-    seen = [each._replace(name=hide(tidy(each.name)), value=hide(tidy(each.value))) for each in seen]
-    for index, each in enumerate(seen):
-        text = each.name or each.value
-        is_target = each.ref and (0 < len(text) <= _LONGEST_NAME or each.role in _USABLE_UNNAMED)
-        if is_target or (text and each.role != "option"):
-            following = seen[index + 1 :] if each.role in ("combobox", "listbox") else []
-            options = takewhile(lambda other: other.role == "option", following)
-            yield {
-                **{key: value for key, value in each._asdict().items() if key != "ref"},
-                "options": [option.name for option in options],
-                "target": in_one_line(Target.of(each, seen)) if is_target else None,
-                "expect": None if is_target else in_one_line(Expect(text=text[:_LONGEST_NAME])),
-            }
 
 
 def inspect(
     task: StrPath,
     *,
     after: int | str | None = None,
+    find: str | None = None,
+    all: bool = False,
     driver: StrPath | None = None,
     screenshot: StrPath | None = None,
     out: StrPath | None = None,
@@ -71,8 +53,10 @@ def inspect(
     """Shows what a driver sees in an app, as targets that can be pasted into a task. Task files start programs.
 
     Args:
-        task: A bundled name, the path of a task file, which may have no steps yet, or an address.
+        task: A bundled name, the path of a task file, which may have no steps yet, an HTML file or an address.
         after: How many of the task's steps to take first. By default none, or all of them with `out`.
+        find: Keep only the lines that have this text, in any letter case.
+        all: Print every line. By default a long table or list is cut down to examples.
         driver: By default `browser`, or `cua-driver` for a program.
         screenshot: Where to save a picture of the screen.
         out: Where to write the task again, with an `expect` for each step that had none and changed something.
@@ -86,7 +70,7 @@ def inspect(
     from costmodel._replay.task import load_task, task_at
     from costmodel._replay.worker import run_on_worker
 
-    whole = task_at(str(task)) if "://" in str(task) else load_task(task, needs_steps=False)
+    whole = task_at(str(task)) or load_task(task, needs_steps=False)
     count = len(whole.steps) * bool(out) if after is None else int(checked("--after", after, WHOLE))
     if count > len(whole.steps) or (out and not whole.steps):
         asked = f"--after is {count}" if count else "--out adds to a task's steps"
@@ -98,7 +82,8 @@ def inspect(
     inspector = Inspector(plan, progress or (lambda text, lasting: None), bool(screenshot), bool(out))
     run_on_worker(inspector.run)
 
-    warnings = [] if inspector.seen.whole else ["the driver's look left elements out"]
+    seen = inspector.seen
+    warnings = [] if seen.whole else ["the driver's look left elements out"]
     if screenshot and inspector.picture:
         write_file(Path(screenshot), inspector.picture, overwrite)
     elif screenshot:
@@ -115,7 +100,9 @@ def inspect(
     data = {
         "driver": plan.driver.name,
         "after": inspector.taken,
-        "elements": list(_rows(inspector.seen.elements)),
+        "elements": listing(seen.targets, seen.sight.as_seen if seen.sight else seen.elements, find),
+        "find": find,
+        "all": all,
         "expects": [{"step": step, "expect": in_one_line(each)} for step, each in inspector.expects.items() if out],
         "screenshot": str(screenshot) if screenshot and inspector.picture else None,
         "out": str(out) if out else None,

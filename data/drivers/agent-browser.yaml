@@ -4,7 +4,7 @@
 # An action returns no state, so each look takes a model call.
 # Text and addresses go on its standard input, where other accounts cannot read them and none is taken for an option.
 # It gives no reference to the summary of a `details`, so that cannot be clicked. `upload` needs the file input itself.
-# It refuses to click a web component whose slot holds an element, which it takes to cover the control.
+# It refuses to click a checkbox that has no size, or a web component whose slot holds an element.
 # `quiet` polls the tree, and `window-poll` sees only a `dialog` role.
 # Options: `screenshots` (false), `headless` (true), `sandbox` (true, but off for root).
 title: agent-browser on the command line; needs a separate look

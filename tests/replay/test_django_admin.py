@@ -19,6 +19,7 @@ from costmodel._drivers.program import prepare
 from costmodel._inputs.bundled import locate
 from costmodel._replay.apps import Apps
 from costmodel._replay.task import load_task
+from costmodel._trace.run_file import read_run
 
 pytestmark = pytest.mark.live
 PATIENT = {"agent.second_looks": 100, "task.budget_turns": 1000}
@@ -43,6 +44,24 @@ def test_three_repeats_each_create_the_record_and_log_in_off_the_clock(task, tmp
     result = api.replay(task, driver=driver, think=0.05, repeat=3, set=PATIENT)
     (figures,) = result.to_dict()["variants"]
     assert (figures["episodes"], figures["failed"], figures["actions"]) == (3, 0, 6)
+    assert new_tickets(tmp_path) == [("Printer on fire", "High", 1)]
+    assert started() == []
+
+
+def test_regress_sets_agent_browser_beside_playwright_mcp(task, tmp_path, started):
+    result = api.regress(
+        task,
+        baseline="playwright-mcp",
+        candidate="agent-browser",
+        pairs=2,
+        think=0.05,
+        set=PATIENT,
+        out=tmp_path / "run.jsonl",
+    )
+    run = read_run(tmp_path / "run.jsonl")
+    assert {each.driver for each in run.variants.values()} == {"playwright-mcp", "agent-browser"}
+    assert [episode.failed for episode in run.episodes.values()] == [False] * 4
+    assert "agent-browser" in result.render("table")
     assert new_tickets(tmp_path) == [("Printer on fire", "High", 1)]
     assert started() == []
 

@@ -1,5 +1,9 @@
 """`inspect`, and writing expects into a task as its author laid it out."""
 
+from urllib.error import HTTPError
+from urllib.parse import urljoin
+from urllib.request import ProxyHandler, build_opener
+
 import pytest
 import yaml
 from hypothesis import given
@@ -8,8 +12,9 @@ from PIL import Image
 
 from costmodel import api
 from costmodel._drivers.actions.elements import Expect
+from costmodel._replay.listing import with_expects
+from costmodel._replay.page_server import serve
 from costmodel._replay.task import load_task
-from costmodel._replay.task_text import with_expects
 
 PAGE = """<!doctype html><meta charset="utf-8"><title>Form</title>
 <label>Size <select><option>Small<option>Large</select></label>
@@ -90,3 +95,42 @@ def test_an_expect_is_added_to_any_layout_and_nothing_else_changes(steps, words,
     written = with_expects(text, dict.fromkeys(chosen, Expect(text=words)))
     assert yaml.safe_load(written) == expected
     assert written.count("# why") == text.count("# why")
+
+
+ROWS = "".join(f"<tr><td>{n}<td>User {n}<td><a href=#>Edit</a><td><button>Delete</button>" for n in range(1, 501))
+TABLE = f"""<!doctype html><title>Users</title><table><tr><th>Id<th>Name<th><th>{ROWS}</table>
+<button disabled>Create</button><p style="opacity: 0">Saved</p>"""
+
+
+@pytest.mark.live
+@pytest.mark.parametrize("driver", ["browser", "chrome-devtools-mcp"])
+def test_a_long_table_in_an_html_file_is_folded(write, driver):
+    result = api.inspect(write("users.html", TABLE), driver=driver)
+    printed = result.render("table")
+    assert len(printed.splitlines()) < 60
+    assert "more like these; add --find TEXT, or --all" in printed
+    assert "{role: button, name: Create}  # disabled" in printed
+    assert "Saved" not in printed
+    assert "{role: button, name: Delete, inside: '250'}" in set(result.elements["target"])
+
+
+@pytest.mark.live
+def test_find_keeps_the_lines_that_have_the_text(cli, write):
+    printed = cli("inspect", write("users.html", TABLE), "--find", "250").stdout
+    assert [line.strip() for line in printed.splitlines() if "{" in line] == [
+        "{role: cell, name: '250'}",
+        "{role: cell, name: User 250}",
+        "{role: link, name: Edit, inside: '250'}",
+        "{role: button, name: Delete, inside: '250'}",
+    ]
+
+
+def test_a_page_is_no_task_and_its_folder_is_served_without_a_listing_or_dot_files(cli, write):
+    page, direct = write("users.html", TABLE), build_opener(ProxyHandler({}))
+    assert "app: {page: users.html}" in cli("replay", page, expect=2).stderr
+    write(".env", "TOKEN=1")
+    with serve(page) as site:
+        for path in ("/", "/.env", "/%2eenv"):
+            with pytest.raises(HTTPError, match="404") as raised:
+                direct.open(urljoin(site.url, path))
+            raised.value.close()

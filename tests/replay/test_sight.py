@@ -33,6 +33,7 @@ CLICKS = {
     "card": {"role": "link", "name": "Spring sale Ends soon"},
     "headline": "News",
     "tab": {"role": "tab", "name": "Drafts 2"},
+    "summary": "More options",
     "slotted": {"role": "button", "name": "Send"},
     "box": {"role": "checkbox", "name": "Subscribe"},
     "delete bob": {"name": "Delete", "inside": "Bob"},
@@ -76,8 +77,11 @@ def test_controls_go_by_the_names_that_a_person_gives_them_and_only_what_is_seen
     async def try_both_pages():
         async with opened(driver, task) as (session, untimed, url):
             for heard, target in CLICKS.items():
-                if (driver, heard) == ("agent-browser", "slotted"):
-                    with pytest.raises(Refused, match="is covered by <em>"):
+                if (driver, heard) == ("agent-browser", "summary"):
+                    assert not Target(name=target).matches((await session.tree()).elements)
+                    continue
+                if driver == "agent-browser" and heard in ("slotted", "box"):
+                    with pytest.raises(Refused, match=r"is covered by <em>|is not visible"):
                         await untimed.take(Step.parse({"click": target}, "step"))
                     continue
                 await untimed.take(Step.parse({"click": target, "expect": f"[{heard}]"}, "step"))

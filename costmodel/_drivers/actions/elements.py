@@ -84,6 +84,10 @@ class Element(NamedTuple):
         return "" if self.name or self.role in FIELDS else self.value
 
     @property
+    def legible_text(self) -> str:
+        return (self.name if self.legible_name is None else self.legible_name.strip()) or self.value
+
+    @property
     def shown(self) -> tuple[str, ...]:
         """All of it but the reference, which may differ on every read."""
         return (self.role, self.name, self.value, *["checked"] * self.checked)
@@ -280,7 +284,9 @@ class Target(Match):
         found = self._among([each for each in elements if each.ref])
         if self.role is None and len(found) > 1:
             # A cell, or a heading, is named after the button or the link that it holds.
-            found = Layout(elements).innermost(found)
+            found = Layout(elements).innermost(
+                [each for each in found if each.role != "generic" or not each.composed] or found
+            )
         if self.inside:
             found = Layout(elements).inside(self.inside, found)
         return found if self.nth is None else found[self.nth - 1 : self.nth]
