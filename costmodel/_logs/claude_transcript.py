@@ -45,6 +45,8 @@ class _TranscriptLine(Struct, rename="camel", gc=False):
     parent_uuid: str | None = None
     request_id: str | None = None
     session_id: str | None = None
+    request_session_id: str | None = None
+    """Where a response was made, if a fork copied it from there."""
     agent_id: str | None = None
     is_sidechain: bool | None = None
     is_meta: bool | None = None
@@ -95,13 +97,14 @@ class _Family:
         copies: set[Hashable] = set()
         uuids: set[str | None] = {None}
         parents: set[str | None] = set()
+        forked = False
         for line in file.distinct(_DECODER, _TranscriptLine.identity, _is_read):
             uuids.add(line.uuid)
             parents.add(line.parent_uuid)
             kind, message = keyword(line.type), line.message
             if kind != "assistant" and kind != "user" and keyword(line.subtype or "") != "compact_boundary":
                 if kind == "cost-state":
-                    self._own_bill = self._own_bill if is_child or copies else line
+                    self._own_bill = self._own_bill if is_child or copies or forked else line
                 elif line.usage is not NO_USAGE or isinstance(message, Message):
                     usage = message.usage if isinstance(message, Message) else NO_USAGE
                     file.leave_out(UNKNOWN_TYPE, holds_usage(usage, line.usage), lost=True)
@@ -120,8 +123,15 @@ class _Family:
                 thread = threads[agent] = Thread(file, agent, at_s)
             if not isinstance(message, Message):
                 if kind == "system":
+                    forked |= not thread.spans  # it begins with another's compaction
                     _compacted(thread, at_s, line.compact_metadata)
             elif kind == "assistant":
+                if line.request_session_id and line.request_session_id != line.session_id:
+                    # A fork carries its parent's totals on, and its copies of the parent's responses count nothing.
+                    forked = True
+                    if not ((counted := usage_in(message.usage, file)) and counted.tokens.total):
+                        _pass_over(thread, at_s, message)
+                        continue
                 self._response(thread, at_s, message, line.request_id, copies)
                 self._own_bill = self._own_bill if is_child else None
             else:

@@ -13,8 +13,8 @@ _CODECS = {".zst": "zstd", ".gz": "gzip", ".bz2": "bz2"}
 _BUFFER_BYTES = 1 << 18
 READ_NAMES = re.compile(r"(?i).*(?<!\.meta)\.(jsonl|ndjson|json)(\.zst|\.gz|\.bz2)?")
 """The files of a folder that are read."""
-LOG_LIKE_NAMES = re.compile(r"(?i).*\.(jsonl|ndjson|json)[.~-](?![0-9a-f]{8}\.).*")
-"""Such as `a.jsonl.xz` and `a.jsonl.1`, but not the draft of a run file."""
+LOG_LIKE_NAMES = re.compile(r"(?i).*\.(jsonl|ndjson|json)[.~-](?![0-9a-f]{8}\.|record$).*")
+"""Such as `a.jsonl.xz` and `a.jsonl.1`, but not the draft of a run file, or Claude Code's record of its side calls."""
 TEXT_ENDINGS = (".log", ".txt", ".out")
 _DOCUMENT_START = re.compile(r"\s*(?=[\[{])|[^\n]*\n?")
 _NEXT_DOCUMENT = re.compile(r"^[\[{]", re.MULTILINE)

@@ -177,6 +177,8 @@ class _Billed(_Fields):
     def usd(self) -> float | None:
         if self.cost_in_usd_ticks is not None:
             return self.cost_in_usd_ticks / 1e10
+        if self.cost is None:
+            return None
         own = self.cost.get("total_cost") if isinstance(self.cost, dict) else self.cost
         upstream = (self.cost_details or {}).get("upstream_inference_cost") if self.is_byok else 0
         return own + upstream if isinstance(own, int | float) and isinstance(upstream, int | float) else None

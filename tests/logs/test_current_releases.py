@@ -71,6 +71,13 @@ def test_a_bill_of_only_part_of_a_transcript_is_passed_over(log, ended):
     assert (variant["cost_usd"], variant["breakdown"]["reported_bill"]) == (usd(input=2000), None)
 
 
+def test_a_fork_is_not_billed_for_the_totals_that_it_carries_on(log):
+    copied = reply(1, "a") | {"requestSessionId": "parent"}
+    state = cost_state(0.03, {SONNET: model_usage(input=10_000)})
+    variant = figures(save(log, prompt(0), copied, prompt(5), reply(6, "b", input=1000), state))
+    assert (variant["model_calls"], variant["cost_usd"], variant["warnings"]) == (1, usd(input=1000), "")
+
+
 def test_two_results_with_the_same_running_total_are_billed_once(log):
     so_far = {SONNET: model_usage(input=3000, output=30)}
     results = [ending(n, 1, 0.00945, so_far, input=1000 * n, output=10 * n) for n in (1, 2)]

@@ -237,8 +237,9 @@ class _Session:
         elif secure or not (read or refused or unread):
             said.append(
                 (f"It went straight to {_listed(secure)}" if secure else "It was not seen to reach any host")
-                + ". For a client that ignores HTTPS_PROXY, as Node 20 does, give --base-urls. For a model at an "
-                "http:// address, give that to --host. An agent in a container cannot reach the proxy"
+                + ". Node 20 ignores HTTPS_PROXY, so use a later one; for any other client that does, give "
+                "--base-urls. For a model at an http:// address, give that to --host. An agent in a container cannot "
+                "reach the proxy"
             )
         return ". ".join(said)
 
