@@ -4,7 +4,6 @@ import re
 import tempfile
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from typing import Any
 
 import anyio
 
@@ -19,7 +18,7 @@ from costmodel._drivers.templates import OMITTED, as_text, fill, names_in, words
 from costmodel._inputs.errors import DriverError, Refused
 
 
-def argv_of(call: Call, values: Mapping[str, Any]) -> list[str]:
+def argv_of(call: Call, values: Mapping[str, object]) -> list[str]:
     """Raises `Refused` for text that the program would not receive as text."""
     argv: list[str] = []
     for template, word in words(call.argv, values):
@@ -49,7 +48,7 @@ async def launch(spec: DriverSpec, family: Family, timeout_s: float) -> AsyncIte
 
 
 class CliDriver(DescribedDriver):
-    async def call(self, call: Call, values: Mapping[str, Any]) -> ToolResult:
+    async def call(self, call: Call, values: Mapping[str, object]) -> ToolResult:
         """A failure is a refusal only if the driver file says so. Otherwise it could be a crash."""
         given = b"" if (filled := fill(call.stdin, values)) is OMITTED else as_text(filled).encode(errors="replace")
         code, output, errors = await self._run(call.tool, [*self.program.command, *argv_of(call, values)], given)

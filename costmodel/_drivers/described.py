@@ -7,7 +7,6 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import anyio
 from PIL import Image
@@ -43,7 +42,7 @@ class DescribedDriver(ABC):
         self._episodes = 0
 
     @abstractmethod
-    async def call(self, call: Call, values: Mapping[str, Any]) -> AnyResult: ...
+    async def call(self, call: Call, values: Mapping[str, object]) -> AnyResult: ...
 
     def hung(self, when: str) -> DriverError:
         return self.program.fault(f"the driver hung {when}: no answer within {self.timeout_s:g} s (driver.timeout_s)")
@@ -69,13 +68,13 @@ class DescribedDriver(ABC):
 class DescribedSession:
     change_times_s: tuple[float, ...] = ()
 
-    def __init__(self, driver: DescribedDriver, values: dict[str, Any]) -> None:
+    def __init__(self, driver: DescribedDriver, values: dict[str, object]) -> None:
         self._driver, self._file, self._values = driver, driver.spec.file, values
         self._latest, self._first_page = Observation(""), ""
         self._ask_page = self.evaluate if self._file.opens == "url" and self._file.calls.evaluate else None
         self.screenshots_void_references = fill(self._file.screenshots_void_references, values) is True
 
-    async def call(self, call: Call | None, values: Mapping[str, Any] = {}) -> AnyResult:
+    async def call(self, call: Call | None, values: Mapping[str, object] = {}) -> AnyResult:
         assert call, "a replay checks beforehand that the driver has each call that it needs"
         values = {**self._values, **self._latest.captured, **values}
         folder = self._driver.program.folder

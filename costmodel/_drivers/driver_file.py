@@ -19,6 +19,7 @@ from costmodel._drivers.templates import (
     OMITTED,
     PARAMETERS,
     TYPES,
+    Template,
     as_switch,
     as_text,
     choose,
@@ -92,13 +93,13 @@ def _wrong_transport(file: DriverFile) -> Iterator[str]:
             yield f"{key}.stdin gives a shell text from a task or the screen; name the program that is to read it"
 
 
-def _is_shell(argv: Any, options: dict[str, Any]) -> bool:
+def _is_shell(argv: Template, options: Mapping[str, object]) -> bool:
     """Whether a shell may take its standard input for a script."""
     names = (PurePath(word).name for _, word in words(argv, options))
     return any(_SHELL.fullmatch(name) or _JOINS_WORDS.fullmatch(name) for name in names)
 
 
-def _reaches_shell(argv: Any, options: dict[str, Any]) -> bool:
+def _reaches_shell(argv: Template, options: Mapping[str, object]) -> bool:
     """Whether a shell's script holds anything that the driver file's author did not write."""
     in_shell = script_comes = joined = False
     for template, word in words(argv, options):
@@ -128,7 +129,7 @@ def _unknown_values(file: DriverFile) -> Iterator[str]:
         known += [*call.capture, *["page"] * (key == "calls.tabs")]
 
 
-def unknown_in(key: str, template: Any, known: Iterable[str]) -> Iterator[str]:
+def unknown_in(key: str, template: Template, known: Iterable[str]) -> Iterator[str]:
     known = list(dict.fromkeys(known))
     for name, type in placeholders(template):
         if name not in known:
@@ -139,7 +140,7 @@ def unknown_in(key: str, template: Any, known: Iterable[str]) -> Iterator[str]:
         yield f'{key} has {{{name}}} without quotes, which YAML reads as a mapping; write "{{{name}}}"'
 
 
-def _unquoted(template: Any, known: list[str]) -> Iterator[str]:
+def _unquoted(template: Template, known: list[str]) -> Iterator[str]:
     if isinstance(template, dict | list | tuple):
         for inner in template.values() if isinstance(template, dict) else template:
             if isinstance(inner, dict) and list(inner.values()) == [None] and as_text(*inner) in known:
@@ -171,7 +172,7 @@ class DriverSpec:
     file: DriverFile
     folder: Path | None
     """Where the command runs: beside the file that gave it, unless that one is bundled."""
-    undecided: Mapping[str, Any] = field(default_factory=dict)
+    undecided: Mapping[str, Template] = field(default_factory=dict)
     """The keys that depend on an option, as written. `file` has them as its options decide."""
     parameters: Mapping[str, Container[str]] = field(default_factory=dict)
     """Those of each tool, once the server has listed them."""
@@ -189,7 +190,7 @@ class DriverSpec:
         return {"darwin": "macos", "win32": "windows"}.get(sys.platform, "linux") in self.file.platforms
 
     @property
-    def values(self) -> dict[str, Any]:
+    def values(self) -> dict[str, object]:
         """What every template may use."""
         return {**self.file.options, PARAMETERS: self.parameters}
 
@@ -208,13 +209,13 @@ class DriverSpec:
     def tool(self, call: str) -> str:
         return described.tool if (described := self.file.calls.of(call)) else call
 
-    def bypasses_gui(self, tool: str, arguments: Mapping[str, Any]) -> bool | None:
+    def bypasses_gui(self, tool: str, arguments: Mapping[str, object]) -> bool | None:
         """None if the file does not say."""
         if self.file.bypasses_gui is None:
             return False if self.file.transport == "playwright" else None
         return any(each.matches(tool, arguments) for each in self.file.bypasses_gui)
 
-    def with_options(self, options: Mapping[str, Any]) -> "DriverSpec":
+    def with_options(self, options: Mapping[str, object]) -> "DriverSpec":
         """`options` holds only names that the file has."""
         values = self.file.options | {
             name: _option(self.file, name, value, f"driver.{name}") for name, value in options.items()
@@ -225,10 +226,10 @@ class DriverSpec:
         return replace(self, file=self.file.model_copy(update=update))
 
 
-def _option(file: DriverFile, name: str, value: object, label: str) -> Any:
+def _option(file: DriverFile, name: str, value: object, label: str) -> object:
     """A value of the same sort as the file's own."""
 
-    def read(value: object) -> Any:
+    def read(value: object) -> object:
         if (choices := file.choices.get(name)) and as_text(value) not in choices:
             raise ValueError(f"give {' or '.join(choices)}")
         return _like(file.options[name], value)
@@ -236,7 +237,7 @@ def _option(file: DriverFile, name: str, value: object, label: str) -> Any:
     return checked(label, value, read)
 
 
-def _like(default: Any, value: object) -> Any:
+def _like(default: object, value: object) -> object:
     if isinstance(default, bool):
         return as_switch(value)
     if not isinstance(default, int | float):

@@ -4,7 +4,6 @@ import logging
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import replace
-from typing import Any
 
 import anyio
 from mcp import Client, MCPError, StdioServerParameters
@@ -111,7 +110,7 @@ class McpDriver(DescribedDriver):
             reason = f" ({error.strerror})" if isinstance(error, OSError) else ""
             raise self.program.fault(f"the driver died {when}{reason}") from None
 
-    async def call(self, call: Call, values: Mapping[str, Any]) -> CallToolResult:
+    async def call(self, call: Call, values: Mapping[str, object]) -> CallToolResult:
         self.check_junk(f"before {call.tool}")
         if call.tool in self._missing:
             raise DriverError(self._missing[call.tool])

@@ -80,7 +80,7 @@ def script_answer(result: AnyResult, file: DriverFile) -> str | None:
     return None if blocked and blocked.holds(content) else content.text
 
 
-def captured(selectors: Mapping[str, Selector], content: Content) -> dict[str, Any]:
+def captured(selectors: Mapping[str, Selector], content: Content) -> dict[str, object]:
     found = {name: selector.find(content) for name, selector in selectors.items()}
     return {name: value for name, value in found.items() if value is not None}
 

@@ -7,12 +7,11 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from costmodel._drivers.chromium import check_browser, find_browser, is_root
 from costmodel._drivers.driver_file import NO_TELEMETRY, DriverSpec
 from costmodel._drivers.processes import MARK, Family
-from costmodel._drivers.templates import OMITTED, as_text, fill, names_in, words
+from costmodel._drivers.templates import OMITTED, Template, as_text, fill, names_in, words
 from costmodel._inputs.errors import DriverError
 
 LOG = "driver.log"
@@ -41,7 +40,7 @@ class Program:
     env: dict[str, str]
     folder: Path
     family: Family
-    values: dict[str, Any]
+    values: dict[str, object]
     """What any template may use, besides the options."""
     daemon: "subprocess.Popen[bytes] | None"
 
@@ -64,7 +63,7 @@ def prepare(spec: DriverSpec, family: Family) -> Program:
     if "browser" in values:
         check_browser(as_text(values["browser"]))
 
-    def command(templates: Any) -> list[str]:
+    def command(templates: Template) -> list[str]:
         first, *rest = [word for _, word in words(templates, values)] or [""]
         return [find_program(spec, first), *rest]
 

@@ -37,24 +37,24 @@ class Call(Model):
     """Taken from its answer, for the later calls of the episode."""
 
     @classmethod
-    def _from_shorthand(cls, data: Any) -> Any:
-        argv = data.get("argv") if isinstance(data, Mapping) else None
-        if argv is None:
+    def _from_shorthand(cls, data: object) -> object:
+        if not isinstance(data, Mapping) or (argv := data.get("argv")) is None:
             return data
         first = argv[0] if isinstance(argv, list) and argv else None
         return {"tool": first if isinstance(first, str) else "command", **data}
 
     @property
-    def templates(self) -> dict[str, Any]:
+    def templates(self) -> dict[str, Template]:
         return {"args": self.args, "argv": self.argv, "stdin": self.stdin, "image_file": self.image_file}
 
-    def arguments(self, values: Mapping[str, Any]) -> dict[str, Any]:
+    def arguments(self, values: Mapping[str, object]) -> dict[str, object]:
         if self.argv is not None:
-            return {"argv": [word for _, word in words(self.argv, values)], "stdin": fill(self.stdin, values)}
+            stdin = {} if self.stdin is None else {"stdin": fill(self.stdin, values)}
+            return {"argv": [word for _, word in words(self.argv, values)], **stdin}
         filled = fill(self.args, values)
         return filled if isinstance(filled, dict) else {}
 
-    def values_in(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    def values_in(self, arguments: Mapping[str, object]) -> dict[str, Any]:
         return values_in(self.args, arguments)
 
 
@@ -121,7 +121,7 @@ class State(Model):
     """The path of a file that holds it."""
 
     @classmethod
-    def _from_shorthand(cls, data: Any) -> Any:
+    def _from_shorthand(cls, data: object) -> object:
         if isinstance(data, str) and data != "result":
             raise ValueError("give `result`, or one of path, pattern and file")
         return {} if data == "result" else data
@@ -135,7 +135,7 @@ class State(Model):
 
 class Refusal(Selector):
     @classmethod
-    def _from_shorthand(cls, data: Any) -> Any:
+    def _from_shorthand(cls, data: object) -> object:
         return {"pattern": data} if isinstance(data, str) else data
 
     def matches(self, content: Content, is_error: bool) -> bool:
@@ -172,10 +172,10 @@ class Bypass(Model):
     """Matched against a call's arguments, as compact JSON, for a tool that has innocent uses too."""
 
     @classmethod
-    def _from_shorthand(cls, data: Any) -> Any:
+    def _from_shorthand(cls, data: object) -> object:
         return {"tool": data} if isinstance(data, str) else data
 
-    def matches(self, tool: str, arguments: Mapping[str, Any]) -> bool:
+    def matches(self, tool: str, arguments: Mapping[str, object]) -> bool:
         return tool == self.tool and bool(re.search(self.args, json.dumps(arguments, separators=(",", ":"))))
 
 
@@ -186,7 +186,7 @@ class Verified(Model):
     note: str | None = None
 
     @classmethod
-    def _from_shorthand(cls, data: Any) -> Any:
+    def _from_shorthand(cls, data: object) -> object:
         return {"level": data} if isinstance(data, str) else data
 
 
@@ -266,5 +266,5 @@ class DriverFile(Model):
         return [names.get(plain_key(key), str(key)) for key in keys]
 
     @property
-    def launch_templates(self) -> dict[str, Any]:
+    def launch_templates(self) -> dict[str, Template]:
         return {key: getattr(self, key) for key in ("command", "daemon", "version_argv", "env", "files")}

@@ -25,7 +25,7 @@ Pattern = Annotated[str, AfterValidator(_compiles)]
 class Content:
     """An answer's text and its data, whichever transport brought it."""
 
-    def __init__(self, text: str, structured: Any = None) -> None:
+    def __init__(self, text: str, structured: object = None) -> None:
         self.text = text
         # Some servers wrap a plain answer as {"result": TEXT}, which adds nothing to the text.
         self.structured = None if structured == {"result": text} else structured
@@ -63,7 +63,7 @@ class Selector(Model):
     """Searched for in the value at `path`, or else in the text. Gives its first group, if it has one."""
 
     @classmethod
-    def _from_shorthand(cls, data: Any) -> Any:
+    def _from_shorthand(cls, data: object) -> object:
         return {"path": data} if isinstance(data, str) else data
 
     @model_validator(mode="after")

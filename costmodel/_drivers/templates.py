@@ -18,7 +18,7 @@ Template: TypeAlias = Any
 PARAMETERS = "tool parameters"
 """The key, among the values, of each listed tool's parameter names. No placeholder can spell it."""
 OMITTED: Any = object()
-TYPES: dict[str, Callable[[str], Any]] = {
+TYPES: dict[str, Callable[[str], object]] = {
     "int": int,
     "str": str,
     "upper": str.upper,
@@ -28,7 +28,7 @@ TYPES: dict[str, Callable[[str], Any]] = {
 _BRANCHES = ("then", "else")
 
 
-def typed(value: Any) -> Any:
+def typed(value: Template) -> Template:
     """A tool's arguments have no schema here, so an unquoted `true` or `3` means what it would in JSON."""
     if is_choice(value):
         return _each_branch(value, typed)
@@ -43,7 +43,7 @@ def typed(value: Any) -> Any:
     return value
 
 
-def _as_written(word: Any) -> Any:
+def _as_written(word: Template) -> Template:
     """A word of a command stays as it was written, so that `1.50` keeps its zero."""
     if is_choice(word):
         return _each_branch(word, _as_written)
@@ -56,13 +56,13 @@ def _as_written(word: Any) -> Any:
     return typed(word) if isinstance(word, Mapping) else str(word)
 
 
-def _each_branch(choice: Mapping[str, Any], read: Any) -> dict[str, Any]:
+def _each_branch(choice: Mapping[str, Template], read: Callable[[Template], Template]) -> dict[str, Template]:
     if choice.keys() - {"if", *_BRANCHES} or len(choice) == 1 or not isinstance(choice["if"], str):
         raise ValueError("a choice has `if: NAME`, and `then`, `else` or both")
     return {key: str(value) if key == "if" else read(value) for key, value in choice.items()}
 
 
-def as_switch(value: Any) -> Any:
+def as_switch(value: Template) -> Template:
     if is_choice(value):
         return _each_branch(value, as_switch)
     try:
@@ -71,21 +71,21 @@ def as_switch(value: Any) -> Any:
         raise ValueError("give true or false") from None
 
 
-Switch = Annotated[Any, BeforeValidator(as_switch)]
-Values = Annotated[dict[str, Any], BeforeValidator(typed)]
-Word = Annotated[Any, BeforeValidator(_as_written)]
+Switch = Annotated[Template, BeforeValidator(as_switch)]
+Values = Annotated[dict[str, Template], BeforeValidator(typed)]
+Word = Annotated[Template, BeforeValidator(_as_written)]
 Words = Annotated[tuple[Word, ...], BeforeValidator(lambda line: shlex.split(line) if isinstance(line, str) else line)]
 
 
-def is_choice(template: Any) -> bool:
+def is_choice(template: Template) -> bool:
     return isinstance(template, Mapping) and "if" in template
 
 
-def _is_repeat(template: Any) -> bool:
+def _is_repeat(template: Template) -> bool:
     return isinstance(template, Mapping) and template.keys() == {"each", "as"}
 
 
-def choose(template: Any, values: Mapping[str, Any]) -> Any:
+def choose(template: Template, values: Mapping[str, Any]) -> Template:
     while is_choice(template):
         template = template.get("then" if _holds(template["if"], values) else "else", OMITTED)
     return template
@@ -100,13 +100,13 @@ def _holds(condition: str, values: Mapping[str, Any]) -> bool:
     return as_text(values.get(name)) == wanted if equals else bool(values.get(name))
 
 
-def as_text(value: Any) -> str:
+def as_text(value: object) -> str:
     if isinstance(value, str):
         return value
     return "" if value is None else json.dumps(value, separators=(",", ":"), ensure_ascii=False)
 
 
-def fill(template: Any, values: Mapping[str, Any]) -> Any:
+def fill(template: Template, values: Mapping[str, Any]) -> Any:
     """One pass, so braces in a task's text stay text. A lone placeholder keeps its value's type."""
     template = choose(template, values)
     if _is_repeat(template):
@@ -136,7 +136,7 @@ def _value(match: re.Match[str], values: Mapping[str, Any]) -> Any:
         raise DriverError(f"the driver file has {match[0]}, and {as_text(value)[:80]} is not a {wanted}") from None
 
 
-def words(templates: Any, values: Mapping[str, Any]) -> Iterator[tuple[Any, str]]:
+def words(templates: Template, values: Mapping[str, Any]) -> Iterator[tuple[Template, str]]:
     """Each word of a command, after its template. One that holds a list is repeated for each item."""
     template = choose(templates, values)
     if isinstance(template, list | tuple):
@@ -149,7 +149,7 @@ def words(templates: Any, values: Mapping[str, Any]) -> Iterator[tuple[Any, str]
             yield template, as_text(fill(template, each))
 
 
-def placeholders(template: Any) -> Iterator[tuple[str, str | None]]:
+def placeholders(template: Template) -> Iterator[tuple[str, str | None]]:
     """The name and type of every value that it may use, in either branch of a choice."""
     if is_choice(template):
         name = template["if"].partition("=")[0].strip()
@@ -166,7 +166,7 @@ def placeholders(template: Any) -> Iterator[tuple[str, str | None]]:
         yield from ((match["name"], match["type"]) for match in PLACEHOLDER.finditer(template) if match["name"])
 
 
-def names_in(template: Any) -> set[str]:
+def names_in(template: Template) -> set[str]:
     return {name for name, _ in placeholders(template)}
 
 
@@ -189,7 +189,7 @@ def agreement(template: object, given: object) -> float:
     return 1 if template == given else float("-inf")
 
 
-def values_in(template: Any, given: Any) -> dict[str, Any]:
+def values_in(template: Template, given: object) -> dict[str, Any]:
     """The reverse of `fill`: what someone else's call gave for each placeholder that stands alone."""
     if _is_repeat(template):
         return (

@@ -5,10 +5,9 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from costmodel._drivers.acting import act
 from costmodel._drivers.actions.base import Action
 from costmodel._drivers.actions.elements import Expect
-from costmodel._drivers.base import Aimed, Expired, Observation, Reply, Session
+from costmodel._drivers.base import Aimed, Expired, Observation, Reply, Session, act
 from costmodel._inputs.errors import Refused
 from costmodel._replay.plan import Plan
 from costmodel._replay.recorder import Meter, Recorder

@@ -14,10 +14,10 @@ from costmodel._inputs.secrets import hide, keys_in, names_a_secret
 _ROLES_ALIKE = ("button", "link", "heading", "dialog", "alertdialog", "status", "menuitem", "tab", "checkbox", "radio")
 """Drivers agree on the names of these. Other content is expected as text, which any of them shows."""
 _LONGEST = 80
-# Times, dates, durations, percentages, generated ids, and messages that say to wait.
+# Times, dates, durations, percentages, generated ids, messages that say to wait, and a password's dots.
 _PASSING = re.compile(
     r"\d[:/-]\d|\d ?(%|(m?s|sec|seconds?|min|minutes?|ago)\b)|\d{7}|\b(?=\w*\d)(?=\w*[a-z])\w{6,}"
-    r"|\.\.\.|…|^\W*\w+ing\b|\bwait\b",
+    r"|\.\.\.|…|^\W*\w+ing\b|\bwait\b|^[•●*]+$",
     re.IGNORECASE,
 )
 

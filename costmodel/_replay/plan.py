@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 from costmodel._drivers.actions.elements import Match, misspelt
 from costmodel._drivers.base import Aimed, Driver
@@ -74,7 +74,7 @@ class Plan:
     monitor: bool = False
     simulate_user: bool = False
     warnings: Sequence[str] = ()
-    noted: Mapping[str, Any] = field(default_factory=dict)
+    noted: Mapping[str, object] = field(default_factory=dict)
     """Further settings for the run file to keep."""
 
     def __post_init__(self) -> None:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from costmodel._drivers.driver_file import DriverSpec, load_driver
 from costmodel._inputs.bundled import StrPath
@@ -22,7 +21,7 @@ class Request:
     task: Task
     waits: Sequence[str]
     think_s: float | None
-    changes: Mapping[str, Any]
+    changes: Mapping[str, object]
     own_desktop: bool
     model: str | None = None
 
@@ -38,7 +37,7 @@ class Request:
             )
         return plans
 
-    def paired(self, sources: Mapping[str, StrPath], noted: Mapping[str, Any]) -> list[Plan]:
+    def paired(self, sources: Mapping[str, StrPath], noted: Mapping[str, object]) -> list[Plan]:
         """A change whose key starts with a side's name, as in `candidate.driver.overlay`, is for that side alone."""
         specs = {side: load_driver(source) for side, source in sources.items()}
         given = dotted(self.changes, "--set")
@@ -52,7 +51,7 @@ class Request:
         return plans
 
     def _plan(
-        self, driver: DriverSpec, everyone: Iterable[DriverSpec], shared: dict[str, Any], own: dict[str, Any]
+        self, driver: DriverSpec, everyone: Iterable[DriverSpec], shared: dict[str, object], own: dict[str, object]
     ) -> Plan:
         """A shared change to an option that only the other drivers have is left out, with a warning."""
         options = driver.file.options

@@ -1,7 +1,6 @@
 """What `--set` and `--model` change in a replay or a recording."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from costmodel._drivers.driver_file import DriverSpec
 from costmodel._inputs.errors import InputError, suggest
@@ -25,7 +24,7 @@ class _Model(ModelInputs):
     prefix_tokens: TokenCount = 15_000
     bytes_per_token: Positive = BYTES_PER_TOKEN
 
-    def stored(self) -> dict[str, Any]:
+    def stored(self) -> dict[str, object]:
         """For the run file: what was given, and the assumed sizes even at their defaults."""
         given = self.model_dump(mode="json", exclude_unset=True, exclude={"name"}, warnings=False)
         return given | {key: getattr(self, key) for key in ASSUMED_SIZES}
@@ -56,7 +55,7 @@ class Settings(Model):
 
 
 def read_settings(
-    changes: Mapping[str, Any], model: str | None, driver: DriverSpec
+    changes: Mapping[str, object], model: str | None, driver: DriverSpec
 ) -> tuple[Settings, Billing, DriverSpec]:
     layer = flatten(changes, _ORIGIN)
     options = {}

@@ -3,10 +3,9 @@
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 
-from costmodel._drivers.acting import act
 from costmodel._drivers.actions.base import Action, Refs
 from costmodel._drivers.actions.elements import Element, Expect, Layout, Target
-from costmodel._drivers.base import Aimed, Expired, Observation, Session
+from costmodel._drivers.base import Aimed, Expired, Observation, Session, act
 from costmodel._drivers.driver_file import DriverSpec
 from costmodel._inputs.errors import DriverError, Refused
 from costmodel._replay.apps import OpenApp

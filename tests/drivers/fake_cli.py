@@ -22,6 +22,8 @@ elif verb == "look" and "Garble" in pressed:
 elif verb == "look":
     children = [{"id": number, "role": "button", "name": name} for number, name in enumerate(BUTTONS)]
     print(json.dumps({"tree": {"role": "window", "name": f"Count {len(pressed)}.", "children": children}}))
+elif verb == "read":
+    Path("stdin.json").write_bytes(sys.stdin.buffer.read())
 elif verb == "press":
     if pressed[-1] != "Add":
         print("out of cheese", file=sys.stderr, flush=True)

@@ -7,6 +7,12 @@ from pathlib import Path
 import pytest
 
 from costmodel import api
+from costmodel._drivers.chromium import QUIET_FLAGS
+from costmodel._drivers.driver_file import load_driver
+from costmodel._drivers.mcp_results import elements_from
+from costmodel._drivers.processes import family
+from costmodel._drivers.program import prepare
+from costmodel._drivers.selectors import Content
 
 HERE = Path(__file__).parent
 FAKE = f"""
@@ -119,3 +125,45 @@ def test_a_driver_that_cannot_start_says_why(files, write, changes, message):
     task, _ = files("Add")
     with pytest.raises(api.DriverError, match=message):
         api.replay(task, driver=write("broken.yaml", f"extends: cli.yaml\n{changes}"), think=0)
+
+
+def test_text_can_go_on_standard_input_and_stay_off_the_command_line(files, tmp_path):
+    task, driver = files({"type": {"name": "Field", "text": f"-{SHELL_BAIT}"}}, type='[read], stdin: [put, "{text}"]')
+    assert api.replay(task, driver=driver, think=0).failed == 0
+    assert json.loads((tmp_path / "stdin.json").read_text()) == ["put", f"-{SHELL_BAIT}"]
+    assert "touch" not in (tmp_path / "calls.jsonl").read_text()
+
+
+def test_a_file_that_would_give_a_shell_the_text_to_read_is_refused(files):
+    task, driver = files("Add", type='[sh], stdin: "echo {text}"')
+    with pytest.raises(api.InputError, match=r"calls\.type\.stdin gives a shell text"):
+        api.replay(task, driver=driver)
+
+
+def test_agent_browser_gets_none_of_the_users_own_settings_and_a_quiet_browser(monkeypatch):
+    monkeypatch.setenv("AGENT_BROWSER_PROFILE", "Default")
+    with family() as processes:
+        env = prepare(load_driver("agent-browser"), processes).env
+    assert "AGENT_BROWSER_PROFILE" not in env
+    assert env["AGENT_BROWSER_NO_VERSION_CHECK"] == "1"
+    assert set(QUIET_FLAGS) <= set(env["AGENT_BROWSER_ARGS"].splitlines())
+
+
+def test_agent_browsers_lines_are_read_with_their_escapes_states_and_values():
+    text = r"""- button "Say \"a: [b]\"" [disabled, ref=e1]
+- checkbox "Off" [checked=false, ref=e2]
+- checkbox "On" [checked=true, ref=e3]
+- generic "Card" [ref=e4] clickable [cursor:pointer, onclick]
+- textbox "Note" [ref=e5]: one: 1
+two
+  - StaticText "one: 1"
+"""
+    file = load_driver("agent-browser").file
+    assert [each[:6] for each in elements_from(file.snapshot.rows(Content(text)), file)] == [
+        ("button", 'Say "a: [b]"', "", "e1", False, True),
+        ("checkbox", "Off", "", "e2", False, False),
+        ("checkbox", "On", "", "e3", True, False),
+        ("generic", "Card", "", "e4", False, False),
+        ("textbox", "Note", "one: 1\ntwo", "e5", False, False),
+        ("text", "one: 1", "", None, False, False),
+    ]

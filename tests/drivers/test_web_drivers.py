@@ -154,3 +154,41 @@ def test_record_recognises_it_waits_on_it_and_sees_a_script_bypass_the_gui(drive
     typed, pressed, script = load_task(tmp_path / "task.yaml").steps
     assert "evaluate" in script.unsupported.value
     assert (typed.type.name, typed.type.text, pressed.key.value) == ("Name", "Ada", "Enter")
+
+
+LOGIN = """<!doctype html><title>Log in</title>
+<label>Team <input id="team"></label><label>Wort <input id="word" type="password"></label>
+<button onclick="note.textContent = word.value == 'plum tree' && location.search == '?token=opal'
+  ? `Welcome. Your key is sk-${'live'.repeat(5)}` : 'Refused'">Enter</button><p id="note"></p>
+"""
+
+
+def test_a_recorded_login_keeps_only_the_ordinary_field_and_replays_with_its_variables(write, tmp_path, monkeypatch):
+    async def log_in(program, url):
+        flags = ["--out", "run.jsonl", "--task-out", "task.yaml"]
+        arguments = ["-m", "costmodel", "record", *flags, "--", *program.command]
+        server = StdioServerParameters(command=sys.executable, args=arguments, env=program.env, cwd=tmp_path)
+        with (tmp_path / "said.txt").open("w") as said:
+            async with Client(stdio_client(server, errlog=said)) as client:
+                await client.call_tool("navigate_page", {"pageId": 1, "url": url})
+                seen = (await client.call_tool("take_snapshot", {"pageId": 1})).content[0].text
+                for name, text in (("Team", "Design"), ("Wort", "plum tree"), ("Enter", None)):
+                    target = {
+                        "pageId": 1,
+                        "uid": re.search(rf'uid=(\S+) \w+ "{name}"', seen)[1],
+                        "includeSnapshot": True,
+                    }
+                    await client.call_tool(*(("fill", target | {"value": text}) if text else ("click", target)))
+
+    secrets = {"TASK_USER": "robert", "TASK_PASSWORD": "hazelnut", "TASK_TOKEN": "opal", "TASK_WORT": "plum tree"}
+    monkeypatch.setattr("costmodel._inputs.secrets._spellings", set())
+    with family() as processes, serve(write("login.html", LOGIN)) as site:
+        url = site.url.replace("://", "://robert:hazelnut@") + "?token=opal"
+        anyio.run(log_in, prepare(load_driver("chrome-devtools-mcp"), processes), url)
+        task, run, said = ((tmp_path / name).read_text() for name in ("task.yaml", "run.jsonl", "said.txt"))
+        assert [secret for secret in (*secrets.values(), "livelive") if secret in task + run + said] == []
+        assert "text: Design" in task
+        for name, secret in secrets.items():
+            assert f"{name} to" in said
+            monkeypatch.setenv(name, secret)
+        assert api.replay(write("checked.yaml", task + "check: Welcome\n"), think=0).failed == 0

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from costmodel import api
+from costmodel._drivers.driver_file import load_driver
 from costmodel._replay.task import load_task
 
 ADDED = Path(__file__).parent / "added"
@@ -34,6 +35,14 @@ def test_a_task_with_variables_opens_whole(monkeypatch):
         "a@b",
     ]
     assert task.steps[2].action.name == "Log out a@b"
+    assert [step.action.targets[0].inside for step in task.steps[3:]] == ["Ada", "Orders"]
+
+
+def test_a_command_line_driver_opens_whole():
+    file = load_driver(ADDED / "command-line-driver.yaml").file
+    assert (file.drop_env, file.calls.type.stdin) == ("^MY_CLI_", [["fill", "{ref}", "{text}"]])
+    assert (file.snapshot.elements.disabled, file.snapshot.json_names) == ("off_limits", True)
+    assert file.record.masks_passwords
 
 
 def test_a_calibrated_scenario_keeps_its_count_of_episodes():

@@ -29,7 +29,7 @@ def chat(write):
     return task
 
 
-@pytest.mark.parametrize("driver", ["browser", "playwright-mcp", "chrome-devtools-mcp"])
+@pytest.mark.parametrize("driver", ["browser", "playwright-mcp", "chrome-devtools-mcp", "agent-browser"])
 def test_latency_delays_requests_and_leaves_streams_and_sockets_working(chat, driver):
     steps = [
         {"click": {"role": "button", "name": name}, "expect": f"[{heard}]"}

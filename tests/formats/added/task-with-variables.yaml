@@ -5,3 +5,5 @@ steps:
   - navigate: "/users/{env: APP_USER}"
   - select: {role: combobox, option: {env: APP_USER}}
   - click: {role: button, name: "Log out {env: APP_USER}"}
+  - click: {role: button, name: Delete, inside: Ada}
+  - scroll: {direction: down, role: list, inside: Orders}
