@@ -222,3 +222,14 @@ def test_any_password_in_an_address_reaches_the_server_as_it_was(password):
     with mock.patch.dict(os.environ, TASK_USER="bob", TASK_PASSWORD=password):
         parts = urlsplit(App.parse(app, "app").url)
     assert (unquote(parts.password), parse_qs(parts.query)) == (password, {"pwd": [password]})
+
+
+def test_text_that_no_step_could_keep_is_still_kept_out_of_a_later_address(agent, tmp_path):
+    client = agent("--driver", "fake.yaml", "--task-out", "task.yaml")
+    client.call("go", to="http://localhost/form")
+    client.call("put", ref=client.refs(pid=None)[3], words="walnut", slowly=True)
+    client.call("go", to="http://localhost/find?q=walnut")
+    client.leave()
+    written = (tmp_path / "task.yaml").read_text()
+    assert "unsupported" in written
+    assert "walnut" not in written

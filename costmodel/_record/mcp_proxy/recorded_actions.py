@@ -14,7 +14,7 @@ from costmodel._drivers.mcp_results import captured, content_of, elements_from
 from costmodel._drivers.schema import Batch
 from costmodel._drivers.selectors import Content, at_path
 from costmodel._drivers.templates import names_in
-from costmodel._record.mcp_proxy.messages import ToolCall, dig, items, mapping
+from costmodel._record.mcp_proxy.messages import ToolCall, dig, items, mapping, mappings_in
 from costmodel._record.mcp_proxy.reader import Reader
 
 _USUAL = {"button": "left", "count": 1, "by": "line"} | dict.fromkeys(
@@ -32,6 +32,8 @@ class RecordedAction(NamedTuple):
     pid: int | None = None
     masks_passwords: bool = False
     """Whether its driver's looks show dots in a password field."""
+    typed: tuple[str, ...] = ()
+    """What it typed, if no step can say it. That must not reach the task by another way."""
 
 
 class ActionFinder:
@@ -106,7 +108,10 @@ class ActionFinder:
             return by_name if ref is None else self._reader.find(ref)
 
         unusual = {name for name, usual in _USUAL.items() if (arguments.get(name) or usual) != usual}
+        typed: list[str] = []
         for verb, call in self._reader.kinds.calls_like(tool, arguments):
+            given = mappings_in(call.values_in(arguments))
+            typed += [str(each[key]) for each in given for key in ("text", "added_text") if each.get(key)]
             if verb in ACTIONS and unusual <= call.args.keys():
                 values = call.values_in(arguments)
                 values["keys"] = self._file.our_keys(values)
@@ -117,7 +122,7 @@ class ActionFinder:
                     self._typed_in.update([str(self._focus)] if "text" in values else [])
                     return RecordedAction(tool, action, self._reader.pid, self._file.record.masks_passwords)
         self._focus = None
-        return RecordedAction(tool)
+        return RecordedAction(tool, typed=tuple(typed))
 
     def _as_whole_text(self, values: Mapping[str, object], find: Finder, aimed: bool) -> dict[str, object]:
         """A replay sets a field's whole value, which is the same as adding to it only if it was empty."""

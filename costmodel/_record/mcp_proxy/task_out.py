@@ -48,7 +48,7 @@ _ORIGIN = re.compile(r"\w+://[^/?#]*|")
 class _Typed(NamedTuple):
     text: str
     field: Target | None = None
-    """None for a script's prompt."""
+    """None for a script's prompt, or if it is not known."""
 
 
 def _typed_by(action: Action | None) -> Iterator[_Typed]:
@@ -188,6 +188,8 @@ class _Draft:
     expect: Expect | None = None
     dialog: Action | None = None
     masks_passwords: bool = False
+    unsaid: list[_Typed] = field(default_factory=list)
+    """What an unsupported step typed."""
     secrets: list[_Typed] = field(default_factory=list)
     """What it typed that the file must not hold."""
 
@@ -231,7 +233,7 @@ class TaskDraft:
                 self._open.after = tree
 
     def _take(self, recorded: RecordedAction, launched: Launched) -> _Draft | None:
-        action = recorded.action
+        action, unsaid = recorded.action, list[_Typed]()
         if action and (last := self._open):
             if isinstance(action, Dialog) and not last.dialog:
                 last.dialog = action
@@ -247,6 +249,7 @@ class TaskDraft:
             self._app, self._fresh_app = action.address, True
             return None
         if not action or isinstance(action, Dialog) or (self._started and recorded.pid != self._pid):
+            unsaid = [*map(_Typed, recorded.typed), *(_Typed(each.text) for each in _typed_by(action))]
             action, before = Unsupported(value=recorded.tool), None
         elif not self._started:
             self._started = True
@@ -254,7 +257,7 @@ class TaskDraft:
                 self._pid, self._fresh_app = recorded.pid, recorded.pid in launched
                 command = launched.get(recorded.pid) or _command_line(recorded.pid)
                 self._app = command or self._app
-        self._open = _Draft(action, before, masks_passwords=recorded.masks_passwords)
+        self._open = _Draft(action, before, masks_passwords=recorded.masks_passwords, unsaid=unsaid)
         self._steps.append(self._open)
         return self._open
 
@@ -264,7 +267,7 @@ class TaskDraft:
         telling = step.after if step.masks_passwords else None
         step.secrets = [
             typed
-            for typed in (*_typed_by(step.action), *_typed_by(step.dialog))
+            for typed in (*_typed_by(step.action), *_typed_by(step.dialog), *step.unsaid)
             if isinstance(typed.text, Secret)
             or (typed.text.strip() and not self._keep_typed_text and not _is_ordinary(typed, telling))
         ]
@@ -301,6 +304,8 @@ class TaskDraft:
             steps = [_spelt(step, f"step {number}", variables) for number, step in enumerate(self._steps, 1)]
         content = app | _budget(self._steps) | {"steps": steps}
         body = yaml.dump(content, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True, default_flow_style=None)
+        used = re.findall(r"env'?: '?(\w+)", repr(content))
+        variables.meanings = {name: meaning for name, meaning in variables.meanings.items() if name in used}
         to_set = "".join(f"# Set {name} to {meaning}.\n" for name, meaning in variables.meanings.items())
         return _HEAD + to_set + ("" if self._app else _NO_APP) + body
 
