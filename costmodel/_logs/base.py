@@ -6,13 +6,14 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from msgspec import Raw
 
-from costmodel._logs.files import documents, lines
+from costmodel._logs.files import blocks, documents, lines
 from costmodel._models.usage import Usage
 from costmodel._trace.records import Event, Span, keyword
 
@@ -70,8 +71,26 @@ class LogFile(NamedTuple):
 
     def records(self, decoder: "msgspec.json.Decoder[_T]", is_read: _IsRead = lambda _: True) -> Iterator[_T]:
         """`is_read` tells the kinds of record that the reader uses. Any other may have any shape, but no usage."""
+        if self.whole:
+            return self._one_by_one(map(_strict, documents(self.path)), decoder, is_read)
+        return chain.from_iterable(self._in_block(block, decoder, is_read) for block in blocks(self.path))
+
+    def peek(self, decoder: "msgspec.json.Decoder[_T]") -> Iterator[_T]:
+        """For reading only the first few records, with no count of what is left out."""
+        quiet = self._replace(omissions=Omissions())
+        return quiet.records(decoder) if self.whole else quiet._one_by_one(lines(self.path), decoder, lambda _: True)
+
+    def _in_block(self, block: bytes, decoder: "msgspec.json.Decoder[_T]", is_read: _IsRead) -> Iterable[_T]:
+        try:
+            return decoder.decode_lines(block)
+        except (ValueError, RecursionError):
+            return self._one_by_one(block.split(b"\n"), decoder, is_read)
+
+    def _one_by_one(
+        self, texts: Iterable[bytes], decoder: "msgspec.json.Decoder[_T]", is_read: _IsRead
+    ) -> Iterator[_T]:
         decode = decoder.decode
-        for line in map(_strict, documents(self.path)) if self.whole else lines(self.path):
+        for line in texts:
             try:
                 yield decode(line)
             except (ValueError, RecursionError):

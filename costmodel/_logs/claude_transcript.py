@@ -281,8 +281,7 @@ def _families(files: Sequence[LogFile]) -> list[list[LogFile]]:
 
 
 def _session_of(file: LogFile) -> str | None:
-    lines = file._replace(omissions=Omissions()).records(_DECODER)
-    return next((line.session_id for line in lines if line.session_id), None)
+    return next((line.session_id for line in file.peek(_DECODER) if line.session_id), None)
 
 
 def _read_family(files: list[LogFile], billed: Set[int] = frozenset()) -> tuple[Packed | None, set[int], Omissions]:

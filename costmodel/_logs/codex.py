@@ -290,7 +290,7 @@ class _Rollout:
 
 
 def _meta(file: LogFile) -> _Payload:
-    first = next(file._replace(omissions=Omissions()).records(_DECODER), None)
+    first = next(file.peek(_DECODER), None)
     return first.payload if first and first.type == "session_meta" else _Payload()
 
 

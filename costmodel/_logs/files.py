@@ -45,6 +45,19 @@ def lines(path: Path) -> Iterator[bytes]:
             yield b"\0"
 
 
+def blocks(path: Path) -> Iterator[bytes]:
+    """Whole lines, many at a time. A compressed file gives one at a time, so that damage loses no line before it."""
+    if path.suffix.lower() in _CODECS or not path.is_file():
+        yield from lines(path)
+        return
+    with opened(path) as file:
+        while block := file.read(min(_BUFFER_BYTES, LINE_BYTES.most)):
+            block += file.readline(LINE_BYTES.most + 1)
+            if len(block) - block.rfind(b"\n", 0, -1) - 1 > LINE_BYTES.most:
+                raise LINE_BYTES.passed(path)
+            yield block
+
+
 def documents(path: Path) -> Iterator[object]:
     """The JSON documents that start a line, with each list's items in its place. A damaged one is its error."""
     with opened(path) as file:

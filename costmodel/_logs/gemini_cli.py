@@ -149,7 +149,7 @@ def _respond(thread: Thread, message: _GeminiRecord, at_s: float) -> None:
 
 def with_children(path: Path, sessions: Sequence[Path]) -> list[Path]:
     """A session's file, and those in the folder that is named for its id."""
-    heading = next(LogFile(path, Omissions(), path.suffix == ".json").records(_DECODER), _GeminiRecord())
+    heading = next(LogFile(path, Omissions(), path.suffix == ".json").peek(_DECODER), _GeminiRecord())
     folders = [folder for folder in path.parent.iterdir() if folder.name == heading.session_id]
     return [path, *(child for folder in folders for child in sorted(folder.glob("*.json*")))]
 
