@@ -278,7 +278,6 @@ class Proxy:
             )
             if hung_up and client not in self._trusted:
                 self._trusted[client] = False
-                self.observer.reached(origin, read=False)
         return True
 
     async def _dial(self, origin: Origin) -> _Link:

@@ -210,8 +210,8 @@ class _Session:
     def why_no_call(self, ending: Ending) -> str:
         own = [(LOOPBACK, port) for port in self._ports.values()]
         direct = [Origin(host, port, port == 443) for host, port in self._connected if (host, port) not in own]
-        read = [origin for origin, was_read in self._reached.items() if was_read]
         refused = self._proxy.refused()
+        read = [origin for origin, was_read in self._reached.items() if was_read and origin not in refused]
         unread = [origin for origin in self._reached if origin not in (*read, *refused)]
         unread += [origin for origin in direct if not origin.tls and origin not in unread]
         secure = [origin for origin in direct if origin.tls]

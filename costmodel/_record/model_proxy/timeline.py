@@ -79,6 +79,8 @@ def _longest_free(start_s: float, end_s: float, spans: Sequence[Span]) -> tuple[
     return max([*stretches, (start_s, max(start_s, end_s))], key=lambda stretch: stretch[1] - stretch[0])
 
 
+_STORED_PROMPTS = 200
+"""Keeping every prompt would take memory by the square of a conversation's length."""
 _SLACK_S = 0.005
 """A sender may read its clock just after it has let the agent go on."""
 
@@ -121,7 +123,10 @@ class AgentTimeline:
             self._answer_ids.add(answer_id)
             # An answer's id stands for one moment. A conversation's moves on with it.
             if prompt.follows and prompt.follows not in self._answer_ids:
+                self._stored.pop(prompt.follows, None)
                 self._stored[prompt.follows] = self._stored[answer_id]
+            for oldest in list(self._stored)[:-_STORED_PROMPTS]:
+                del self._stored[oldest]
 
     def _spans_of(self, call: ModelCall, conversation: Conversation) -> list[Span]:
         span = Span(0, 0, "model", call.start_s, call.end_s - call.start_s, "measured", model=call.model)

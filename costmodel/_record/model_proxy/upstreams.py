@@ -74,6 +74,7 @@ class Routes(Struct):
         if not address or origin.host in (LOOPBACK, "localhost", "::1"):
             return None
         exempt = any(_covers(entry, origin) for entry in self._exceptions())
+        exempt = exempt or bool(urllib.request.proxy_bypass(origin.host))  # the system's own, on a Mac or Windows
         return None if exempt else URL(address if "://" in address else f"http://{address}")
 
     @property
