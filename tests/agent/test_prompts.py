@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -13,6 +14,7 @@ from costmodel._record.model_proxy.wires.base import AskedTool
 from costmodel._record.model_proxy.wires.formats import format_of
 from costmodel._trace.content import ContentBlock
 from costmodel._trace.records import Mark
+from costmodel._trace.run_file import read_run
 
 
 def png(colour):
@@ -173,3 +175,10 @@ def test_an_image_makes_a_look_and_the_same_image_has_the_same_hash(call):
     assert [(span.kind, span.purpose) for span in (read, click)] == [("observe", "look"), ("act", None)]
     assert click.returned.images == ((40, 30),)
     assert read.returned.hash == click.returned.hash != changed.returned.hash
+
+
+def test_stored_parts_open_whole():
+    trace = read_run(Path(__file__).parents[1] / "formats/added/prompt-parts.jsonl")
+    first, _, second = trace.episodes[1].spans
+    assert (trace.warnings, first.prompt.marks, second.unpriced) == ([], (Mark(1, 3600),), ("code_interpreter",))
+    assert (kinds(second), second.prompt.added[-1].size) == ((2, ["output", "result", "image"]), (280, 280))
