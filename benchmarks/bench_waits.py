@@ -18,8 +18,8 @@ from costmodel._drivers.processes import family
 from costmodel._evidence.suite import leaderboard
 from costmodel._replay.apps import Apps
 from costmodel._replay.task import load_task
+from costmodel._waits.settle import Work
 from costmodel._waits.signals.in_page import installer
-from costmodel._waits.signals.work import Work
 
 _RIVALS = ("network-idle", "arc", "playwright-mcp", "best-fixed")
 _APPS = ("django-assign", "tiddlywiki-settings", "node-red-flows", "jupyterlab-console")

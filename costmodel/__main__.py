@@ -2,9 +2,15 @@
 
 import atexit
 import gc
+import sys
 
 
 def start() -> None:
+    # It runs around every action of an agent, so it does without the rest of the command line.
+    if sys.argv[1:2] == ["settle"]:
+        from costmodel._settle.command import main as settle
+
+        sys.exit(settle(sys.argv[2:], "costmodel settle"))
     # Imports make many objects that live to the end. Searching them for garbage, as they are made and again
     # on exit, would be a good part of a quick command's time.
     gc.disable()

@@ -1,10 +1,10 @@
 // `settle` in Node. It clicks a button by its name, waits for the work that the click started, and prints the page.
 //
-//   npm install playwright-core
+//   npm install playwright-core ./packages/node
 //   node examples/settle.cjs /usr/bin/chromium scenarios/tasks/reactions.html "800 ms"
 const {pathToFileURL} = require("node:url");
 const {chromium} = require("playwright-core");
-const {settled} = require("../costmodel/_waits/signals/settle.js");
+const {settled} = require("costmodel-settle");
 
 async function main(executablePath, address, name) {
   const browser = await chromium.launch({executablePath});

@@ -51,6 +51,8 @@ PINNED = [
     Driver("playwright-mcp", "@playwright/mcp@0.0.86", "playwright-mcp", python=None),
     Driver("chrome-devtools-mcp", "chrome-devtools-mcp@1.13.0", "chrome-devtools-mcp", python=None),
     Driver("agent-browser", "agent-browser@0.41.2", "agent-browser", python=None, binary=f"bin/agent-browser-{SYSTEM}"),
+    Driver("browser-use", "browser-use==0.13.14", "browser-use"),
+    Driver("puppeteer", "puppeteer-core@25.16.0", "browsers", python=None),
     Driver("cua-driver-0.32", "cua-driver==0.32.0", "cua-driver"),
     Driver("cua-driver-0.34", "cua-driver==0.34.0", "cua-driver"),
     Driver("arc-cua", "arc-cua==0.1.1", "arc-cua", python="3.12"),

@@ -229,6 +229,7 @@ DriverFile:
   capture: Values taken from each observation, for the actions that are decided on it.
   tools: The kind of span for each other tool that a live agent may call.
   bypasses_gui: The tools that get something done without the GUI. Without this key, that rule is unmeasured.
+  uses_display: Whether, on Linux, its apps are on the X11 display that it is started with, where settle can watch them.
   overlay: A regular expression for the names of its own overlay windows.
   snapshot: Where an observation has its elements and windows.
   refusals: How it says that it did not do something.
@@ -244,6 +245,11 @@ ReadBack:
   filters: Arguments that make a look leave elements out.
   view: Paths in a look's data that say what it is a look at, such as a window's id.
   masks_passwords: Whether a look shows dots in a password field, so that a field which shows its text is an ordinary one.
+  notices: What it tells only once, in whichever result comes next. If a wait's probe gets that, it is passed on to the agent.
+Notices:
+  events: Regular expressions for news of which every piece matters, such as a download.
+  updates: Regular expressions for news of which only the latest matters, such as the list of tabs.
+  dialog: A regular expression for the news of a dialog that blocks the page.
 Batch:
   tool: The tool's name.
   steps: The path in its arguments to the calls.

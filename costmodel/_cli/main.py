@@ -24,15 +24,16 @@ from costmodel._cli.regress import compare, regress
 from costmodel._cli.replay import replay
 from costmodel._cli.report import report
 from costmodel._cli.score import score
-from costmodel._cli.suite import suite
+from costmodel._cli.suite import settle, suite
 from costmodel._inputs.errors import CostmodelError, DriverError
 
 _INTERRUPTED = 130
 _QUESTIONS: dict[str, dict[str, Callable[..., None]]] = {
     "Where do the seconds and dollars go?": {"profile": profile, "record": record, "replay": replay},
     "What would a change save?": {"calibrate": calibrate, "report": report, "tune": tune, "sweep": sweep},
+    "How do I get that saving?": {"settle": settle, "suite": suite},
     "Did the change work?": {"compare": compare, "regress": regress, "score": score},
-    "Can I trust a prediction?": {"validate": validate, "suite": suite, "published": published},
+    "Can I trust a prediction?": {"validate": validate, "published": published},
     "What do I have to work with?": {"list": listing, "doctor": doctor, "inspect": inspect, "dashboard": dashboard},
 }
 

@@ -1,9 +1,10 @@
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from costmodel import api
 from costmodel._cli.common import DetailOption, FormatOption, progress_lines, show
+from costmodel._settle.command import HELP
 
 
 def suite(
@@ -42,3 +43,20 @@ def suite(
             progress=progress,
         )
     show(result, format, detail)
+
+
+def settle(
+    command: Annotated[list[str], Argument(metavar="COMMAND", help="After --, the action's command.")],
+    cdp: Annotated[str | None, Option(metavar="URL", help=HELP["cdp"])] = None,
+    display: Annotated[str | None, Option(metavar=":N", help=HELP["display"])] = None,
+    cap: Annotated[str, Option(metavar="SECONDS", help=HELP["cap"])] = "5",
+    quiet: Annotated[str | None, Option(metavar="SECONDS", help=HELP["quiet"])] = None,
+    verbose: Annotated[bool, Option("--verbose", help=HELP["verbose"])] = False,
+) -> None:
+    """Run a command, and wait for the work that it started.
+
+    Its output and exit code pass through.
+
+    Example: costmodel settle --display :1 -- xdotool key ctrl+o
+    """
+    raise Exit(api.settle(command, cdp=cdp, display=display, cap_s=cap, quiet_s=quiet, verbose=verbose))

@@ -99,6 +99,15 @@ class Batch(Model):
     state: str | None = None
 
 
+class Notices(Model):
+    """What the driver tells only once, in whichever result comes next. That may be the answer to a wait's probe."""
+
+    events: tuple[Pattern, ...] = ()
+    updates: tuple[Pattern, ...] = ()
+    """Only the latest match of each counts."""
+    dialog: Pattern | None = None
+
+
 class ReadBack(Model):
     """What only a live agent does with the driver, so that `record` can follow it."""
 
@@ -109,6 +118,7 @@ class ReadBack(Model):
     filters: tuple[str, ...] = ()
     view: tuple[str, ...] = ()
     masks_passwords: bool = False
+    notices: Notices = Field(default_factory=Notices)
 
 
 class State(Model):
@@ -209,6 +219,8 @@ class DriverFile(Model):
     """Written to the scratch folder before the driver starts: text as it is, anything else as JSON."""
     install: str | None = None
     opens: Annotated[Literal["command", "url"], AnyCase] = "command"
+    uses_display: bool = False
+    """On Linux, its apps are on the X11 display that it is started with."""
     returns_state: bool = False
     state: State | None = None
     reads_void_references: bool = False

@@ -1,7 +1,7 @@
 """The scripted agent. It knows only what it has observed, and pays a model call for every decision."""
 
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from typing import TypeVar
 
@@ -42,13 +42,20 @@ class _SightedTimeline(Timeline):
 
 class Agent:
     def __init__(
-        self, plan: Plan, policy: Policy, session: Session, recorder: Recorder, clock: Clock, tool_bytes: int
+        self,
+        plan: Plan,
+        policy: Policy,
+        session: Session,
+        recorder: Recorder,
+        clock: Clock,
+        tool_bytes: int,
+        env: Mapping[str, str],
     ) -> None:
         self._plan, self._policy, self._session = plan, policy, session
         self._recorder, self._clock = recorder, clock
         self._meter = Meter(plan.settings, plan.billing, tool_bytes)
         self._timeline = _SightedTimeline(session, plan.driver, recorder, clock) if policy.needs_expect else None
-        self._screen = self._timeline or LiveScreen(session, plan.driver)
+        self._screen = self._timeline or LiveScreen(session, plan.driver, env)
         self._think_s = plan.default_think_s
         self._seen = self._seen_before_act = Observation("")
         self._warned_of_images = False

@@ -9,7 +9,7 @@ import socket
 import struct
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from costmodel._drivers.processes import Family
@@ -44,7 +44,7 @@ def use_scratch_home(family: Family) -> None:
     family.env |= {"HOME": str(home), "PYTHONUSERBASE": site.getuserbase()}
 
 
-def start_desktop(family: Family) -> None:
+def start_desktop(family: Family, server_flags: Sequence[str] = ()) -> None:
     """Whatever the family starts from now on is on this desktop, which ends with the family."""
     if missing := missing_packages():
         raise DriverError(
@@ -67,7 +67,7 @@ def start_desktop(family: Family) -> None:
 
     # Xvfb picks a free display itself, so two replays at once cannot collide.
     with (display := scratch / "display").open("wb") as file:
-        screen = ["-screen", "0", "1280x800x24", "-nolisten", "tcp", "-noreset", "-auth", str(authority)]
+        screen = ["-screen", "0", "1280x800x24", "-nolisten", "tcp", "-noreset", "-auth", str(authority), *server_flags]
         server = family.start(["Xvfb", "-displayfd", str(file.fileno()), *screen], _LOG, pass_fds=[file.fileno()])
     _await(family, server, "Xvfb", lambda: display.read_text().endswith("\n"))
     family.env["DISPLAY"] = f":{display.read_text().strip()}"

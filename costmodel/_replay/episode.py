@@ -126,7 +126,7 @@ class EpisodeRunner:
             self.monitor.begin()
         recorder = Recorder(self.write, self.clock, start)
         policy, tool_bytes = self.plan.wait_of(start.variant), self.driver.tool_definition_bytes or 0
-        agent = Agent(self.plan, policy, session, recorder, self.clock, tool_bytes)
+        agent = Agent(self.plan, policy, session, recorder, self.clock, tool_bytes, self.family.env)
         failure = None
         try:
             try:

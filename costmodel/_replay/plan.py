@@ -1,5 +1,6 @@
 """Everything that a replay is asked to do, checked before anything starts."""
 
+import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from costmodel._drivers.described import action_values
 from costmodel._drivers.driver_file import DriverSpec
 from costmodel._drivers.templates import names_in
 from costmodel._inputs.errors import InputError, Refused
+from costmodel._replay.screen import is_on_x11
 from costmodel._replay.settings import DEFAULT_THINK_S, Settings
 from costmodel._replay.task import Budget, Step, Task
 from costmodel._scenario.inputs import looks_by
@@ -115,6 +117,9 @@ class Plan:
 
     def wait_of(self, variant: str) -> Policy:
         policy = self.policies[variant]
+        env = {"DISPLAY": ":private"} if self.desktop == "private" else os.environ
+        if policy.watches_desktops and is_on_x11(self.driver, env):
+            return policy
         return policy.fallback if policy.fallback and _lacking_call(policy, self.driver) else policy
 
     def think_s_of(self, step: Step) -> float:

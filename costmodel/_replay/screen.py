@@ -1,20 +1,35 @@
 """What a wait sees of a live app."""
 
+import sys
+from collections.abc import Mapping, Sequence
 from typing import TypeVar, cast
 
 from costmodel._drivers.actions.elements import Expect
 from costmodel._drivers.base import Observation, Session
 from costmodel._drivers.driver_file import DriverSpec
+from costmodel._settle.desktop import DesktopWatcher
+from costmodel._settle.waiting import Watcher
 from costmodel._waits.signals.base import Signal
 
 _S = TypeVar("_S", bound=Signal[object])
 
 
+def is_on_x11(spec: DriverSpec, env: Mapping[str, str]) -> bool:
+    """Under Wayland there is a DISPLAY too, which shows only some of the windows."""
+    has_display = sys.platform == "linux" and ":" in env.get("DISPLAY", "") and not env.get("WAYLAND_DISPLAY")
+    return spec.file.uses_display and has_display
+
+
 class LiveScreen:
     """A session as signals read it. It keeps track of which of the agent's references those reads have voided."""
 
-    def __init__(self, session: Session, spec: DriverSpec) -> None:
+    def __init__(self, session: Session, spec: DriverSpec, env: Mapping[str, str] | None = None) -> None:
+        """`env` is the driver's environment, which names its display."""
         self._session, self._spec = session, spec
+        self.desktop: Watcher | None = None
+        if env and is_on_x11(spec, env):
+            self.desktop = DesktopWatcher(env["DISPLAY"], env.get("XAUTHORITY"))
+        self.unfinished: Sequence[str] = ()
         self.change_source = spec.change_signal
         self._signals: dict[type, object] = {}
         self.expect: Expect | None = None

@@ -1,25 +1,33 @@
 """What every wait policy is, and what it may ask of a live screen."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self, TypeVar, get_args
 
 import numpy as np
 
 from costmodel._inputs.model import Model
+from costmodel._settle.waiting import Watcher
 from costmodel._waits.clock import Clock
 from costmodel._waits.polling import Timetable
 from costmodel._waits.reaction import ProbeTimes, Reaction
 from costmodel._waits.signals.base import Signal
 
-Outcome = Literal["ready", "no_reaction", "timed_out", "elapsed"]
+Outcome = Literal["ready", "no_reaction", "timed_out", "elapsed", "left_running"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
-READY, NO_REACTION, TIMED_OUT, ELAPSED = range(len(OUTCOMES))
+READY, NO_REACTION, TIMED_OUT, ELAPSED = range(4)
+"""A prediction knows when a wait ends, but not whether it leaves anything running."""
 
 _S = TypeVar("_S", bound=Signal[object])
 
 
 class Screen(Protocol):
     """A wait's view of the app. Nothing read through it is sent to the model."""
+
+    desktop: Watcher | None
+    """Watches the X11 desktop that the app is on, if it is on one."""
+    unfinished: Sequence[str]
+    """What the latest wait left running, or was still waiting for at its cap. It may quote the app."""
 
     def signal(self, kind: type[_S]) -> _S: ...
 
@@ -47,8 +55,10 @@ class Policy(Model):
     presets: ClassVar[dict[str, dict[str, float]]] = {}
     has_baseline: ClassVar[bool] = False
     watches: ClassVar[type[Signal[object]] | None] = None
+    watches_desktops: ClassVar[bool] = False
+    """On an X11 desktop it watches that, and needs nothing of the driver."""
     fallback: ClassVar["Policy | None"] = None
-    """Takes its place where that signal cannot be had."""
+    """Takes its place where neither can be had."""
     waits: ClassVar[bool] = True
     """If not, the state that comes with an action is as fresh as a look would be."""
     needs_expect: ClassVar[bool] = False
@@ -77,8 +87,8 @@ class Policy(Model):
     def fallback_note(self, driver: str) -> str:
         assert self.fallback
         return (
-            f"{driver} cannot run a script in a web page, so {self.kind} gives way to {self.fallback.briefly()}, "
-            f"which {self.fallback.describe()}"
+            f"{driver} neither runs scripts in a web page nor acts on an X11 display here, so {self.kind} gives way to "
+            f"{self.fallback.briefly()}, which {self.fallback.describe()}"
         )
 
     async def baseline(self, screen: Screen) -> Any:

@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from costmodel._inputs.quantities import Interval, Seconds
+from costmodel._settle.waiting import Ending
 from costmodel._waits.base import Outcome, Policy, Screen, Waited, ready_or_capped
 from costmodel._waits.clock import Clock
 from costmodel._waits.polling import Poller, Timetable
@@ -37,11 +38,16 @@ class PageIdle(Policy):
         while True:
             busy = await poller.poll(screen.signal(self.watches).read)
             if not busy.pending and busy.idle_s >= self.quiet_s - TIE_S and poller.past(self._least_s):
-                return "ready"
+                return self._ended(screen, Ending.leaving(busy.left_running))
             if poller.capped:
-                kinds = ", ".join(sorted({each.partition(" ")[0][:20] for each in busy.pending})) or "quiet"
-                screen.warn(f"{self.kind} reached its cap of {self.cap_s:g} s, and was still waiting for: {kinds}")
-                return "timed_out"
+                return self._ended(screen, Ending("timed_out", busy.pending))
+
+    def _ended(self, screen: Screen, ending: Ending) -> Outcome:
+        screen.unfinished = ending.pending
+        if ending.outcome == "timed_out":
+            kinds = ", ".join(sorted({each.partition(" ")[0][:20] for each in ending.pending})) or "quiet"
+            screen.warn(f"{self.kind} reached its cap of {self.cap_s:g} s, and was still waiting for: {kinds}")
+        return ending.outcome
 
     def predict(self, reaction: Reaction, probes: ProbeTimes) -> Waited:
         """Each busy spell that starts by the poll that would end the wait puts that poll off, to after its quiet."""

@@ -21,7 +21,7 @@ from costmodel.api._replay import replay
 from costmodel.api._report import Report, report
 from costmodel.api._result import Result
 from costmodel.api._score import Scoreboard, score
-from costmodel.api._settled import Settled, settled
+from costmodel.api._settled import Settled, settle, settled
 from costmodel.api._suite import Suite, suite
 from costmodel.api._sweep import Sweep, sweep
 from costmodel.api._tune import Tuning, tune
@@ -58,6 +58,7 @@ __all__ = [
     "replay",
     "report",
     "score",
+    "settle",
     "settled",
     "suite",
     "sweep",

@@ -77,6 +77,9 @@ record:
   also:
     fill: {tool: fill, args: {uid: "{ref}", value: "{text}"}}
     type: {tool: type_text, args: {text: "{added_text}", submitKey: "{submit}"}}
+  notices:
+    events: ['^Note: the (?:browser was|previously selected page) .+', '^Page navigated to .+']
+    dialog: '^# Open dialog(?:\n.+)+|A dialog is open .+|Action interrupted by a dialog'
 tools:
   list_console_messages: observe
   get_console_message: observe

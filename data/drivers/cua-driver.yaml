@@ -19,6 +19,7 @@ server_name: cua-driver
 command: [cua-driver, mcp, --direct, {if: overlay, else: --no-overlay}]
 install: pip install cua-driver
 opens: command
+uses_display: true
 returns_state: false
 reads_void_references: true
 # They do in 0.32 and 0.34, which are told from later versions by this parameter.

@@ -71,6 +71,10 @@ record:
     type: {tool: browser_type, args: {target: "{ref}", text: "{added_text}", submit: "{submit}", slowly: true}}
     scroll: {tool: browser_mouse_wheel, args: {deltaX: "{dx}", deltaY: "{dy}"}}
   filters: [depth]
+  notices:
+    events: ['^### Events(?:\n(?!###).+)+']
+    updates: ['^### Open tabs(?:\n(?!###).+)+', '^### Page(?:\n(?!###).+)+']
+    dialog: '^### Modal state(?:\n(?!###).+)+'
 tools:
   browser_find: observe
   browser_console_messages: observe

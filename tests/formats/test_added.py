@@ -50,3 +50,9 @@ def test_a_calibrated_scenario_keeps_its_count_of_episodes():
         api.report(ADDED / "calibrated-scenario.yaml").inputs.set_index("key").loc["task.measured_episodes", "value"]
         == 5
     )
+
+
+def test_a_driver_file_with_notices_opens_whole():
+    file = load_driver(ADDED / "driver-with-notices.yaml", replayable=False).file
+    assert (file.uses_display, file.record.notices.dialog) == (True, "^A dialog asks .+")
+    assert (file.record.notices.events, file.record.notices.updates) == (("^Downloaded .+",), ("^Tabs: .+",))

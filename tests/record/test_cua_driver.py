@@ -144,4 +144,11 @@ def test_with_return_state_a_sum_takes_no_look_of_the_agents_own(desktop, tmp_pa
             return app.state["tree_markdown"]
 
     assert "15" in anyio.run(add)
-    assert "settle" in (tmp_path / "stderr").read_text()
+    trace = read_run(tmp_path / "run.jsonl")
+    (variant,), (episode,) = trace.variants.values(), trace.episodes.values()
+    assert variant.policy.startswith("settle")
+    assert "gives way" not in (tmp_path / "stderr").read_text()
+    assert {span.outcome for span in episode.spans if span.kind == "wait" and not span.purpose} <= {
+        "ready",
+        "left_running",
+    }

@@ -61,7 +61,7 @@ def test_every_requirement_has_a_lower_bound():
 def test_every_library_that_the_package_imports_is_declared():
     imported = set()
     for node in (node for path in SOURCES for node in ast.walk(ast.parse(path.read_bytes()))):
-        if isinstance(node, ast.Import | ast.ImportFrom):
+        if isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0):
             names = [node.module] if isinstance(node, ast.ImportFrom) else [alias.name for alias in node.names]
             imported |= {name.split(".")[0] for name in names}
     lines = [*PROJECT["dependencies"], *(line for extra in EXTRAS.keys() - {"dev"} for line in EXTRAS[extra])]
@@ -84,7 +84,7 @@ def test_a_missing_extra_says_how_to_install_it(monkeypatch):
 
 
 def test_all_but_each_systems_own_watcher_imports_without_what_only_linux_or_unix_has():
-    watchers = ("_disturbance/x11*.py", "_disturbance/macos.py", "_disturbance/windows.py")
+    watchers = ("_settle/x11.py", "_disturbance/x11*.py", "_disturbance/macos.py", "_disturbance/windows.py")
     paths = [path.relative_to(ROOT).with_suffix("") for path in SOURCES if not any(map(path.match, watchers))]
     modules = " ".join(".".join(path.parts).removesuffix(".__init__") for path in paths)
     command = [sys.executable, "-c", IMPORT_ELSEWHERE, UNIX_MODULES, UNIX_NAMES, modules]

@@ -7,7 +7,7 @@ from tests.release.markdown import ROOT
 PACKAGE = ROOT / "costmodel"
 # From the bottom up. A part may import from its own layer and from those below it.
 LAYERS = {
-    "foundations": "__init__ formula _progress _inputs _models _scenario _trace _waits _show",
+    "foundations": "__init__ formula _progress _inputs _models _scenario _trace _settle _waits _show",
     "producers": "_drivers _disturbance _logs _simulate _replay _record",
     "features": "_profile _whatif _predict _compare _score _evidence _doctor _install",
     "api": "api",
@@ -22,7 +22,7 @@ def imports():
         own = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import | ast.ImportFrom):
-                assert not getattr(node, "level", 0), f"{path}: a relative import"
+                assert own == "_settle" or not getattr(node, "level", 0), f"{path}: a relative import"
                 stem = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
                 for top, *rest in (f"{stem}{alias.name}".split(".") for alias in node.names):
                     if top == "costmodel" and rest and rest[0] not in (own, "__version__"):
@@ -35,3 +35,7 @@ IMPORTS = list(imports())
 def test_no_part_imports_from_a_higher_layer():
     assert IMPORTS
     assert [each for each in IMPORTS if LEVEL[each[1]] > LEVEL[each[0]]] == []
+
+
+def test_the_waits_that_install_on_their_own_use_nothing_from_the_rest():
+    assert [each for each in IMPORTS if each[0] == "_settle"] == []

@@ -36,7 +36,7 @@ class FakeApp:
 
     def __post_init__(self):
         self.clock, self.warnings = FakeClock(), []
-        self.warn = self.warnings.append
+        self.warn, self.desktop = self.warnings.append, None
 
     async def _look(self, seconds):
         await self.clock.sleep(seconds / 2)
@@ -55,7 +55,7 @@ class FakeApp:
     async def page(self):
         at = await self._look(self.probes.script_s)
         spells = [(start - at, end - at) for start, end in self.busy if start <= at]
-        return Busy(0, spells, ["request /private"] if spells and spells[-1][1] > 0 else [])
+        return Busy(0, spells, [], ["request /private"] if spells and spells[-1][1] > 0 else [])
 
     async def change(self):
         at = await self._look(self.probes.change_s)

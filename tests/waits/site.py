@@ -29,6 +29,10 @@ class Site:
             return web.Response(text=text, content_type=content_type, headers=headers)
         if name == "socket":
             return await self._socket(request)
+        if name == "file":
+            return web.Response(text="a,b", headers={"Content-Disposition": "attachment; filename=report.csv"})
+        if name in ("words", "inbox", "post"):
+            return await getattr(self, f"_{name}")(request)
         content_type = "text/event-stream" if name == "stream" else query.get("type", "text/plain")
         response = web.StreamResponse(status=int(query.get("status", 200)), headers={"Content-Type": content_type})
         await response.prepare(request)
@@ -40,6 +44,27 @@ class Site:
             await asyncio.sleep(int(query.get("body_ms", 0)) / 1000)
             await response.write(query.get("say", "").encode())
         return response
+
+    async def _words(self, request):
+        """A stream of `n` events, 0.1 s apart, of which the last is `done`."""
+        response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+        await response.prepare(request)
+        with suppress(ConnectionError):
+            for left in range(int(request.query["n"]), 0, -1):
+                await asyncio.sleep(0.1)
+                await response.write(b"data: word\n\n" if left > 1 else b"data: done\n\n")
+        return response
+
+    async def _inbox(self, request):
+        """A long poll, which is answered a while after a request for `post`."""
+        self._posted = asyncio.Event()
+        await self._posted.wait()
+        await asyncio.sleep(0.3)
+        return web.Response(text="done")
+
+    async def _post(self, request):
+        self._posted.set()
+        return web.Response()
 
     async def _socket(self, request):
         """Answers each message in two parts, after 0.3 s. With `chatty` it also talks unasked."""

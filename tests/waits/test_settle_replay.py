@@ -5,6 +5,7 @@ import json
 import pytest
 
 from costmodel import api
+from tests.waits.test_settle_desktop import TEST_APP
 
 BUTTONS = "<button id=load>Load</button><button id=ask>Ask</button><a href='%s?ms=200'>Next</a>"
 SCRIPT = """
@@ -49,7 +50,7 @@ def test_tune_finds_it_where_the_page_was_recorded_and_names_the_ways_to_use_it(
     (best,) = tuning.to_dict()["variants"]
     assert best["best"]["policy"].startswith("settle")
     assert best["best"]["device_s"] == pytest.approx(0.07 + 0.92, abs=0.011)
-    assert all(way in str(tuning) for way in ("api.settled", "--return-state", "settle.js"))
+    assert all(way in str(tuning) for way in ("api.settled", "--return-state", "costmodel settle"))
 
 
 def test_without_a_recording_it_is_predicted_as_its_fallback_and_tune_leaves_it_out():
@@ -58,3 +59,12 @@ def test_without_a_recording_it_is_predicted_as_its_fallback_and_tune_leaves_it_
     assert settle["time_s"] == arc["time_s"]
     assert any("settle is predicted as quiet here" in warning for warning in report.warnings)
     assert not any(api.tune("late-sheet", episodes=10).policies["policy"].str.match("settle|network-idle"))
+
+
+@pytest.mark.live
+def test_on_a_desktop_it_watches_the_display_and_no_look_is_stale(write):
+    steps = [{"click": "Think", "expect": "thought"}, {"click": "Block", "expect": "unblocked"}]
+    task = write("task.yaml", json.dumps({"app": {"command": TEST_APP}, "steps": steps}))
+    result = api.replay(task, driver="cua-driver", wait="settle", think=0.2, set={"driver.walk_ms": 20_000})
+    (variant,) = result.to_dict()["variants"]
+    assert (variant["policy"].partition(":")[0], variant["failed"], variant["stale_looks"]) == ("settle", 0, 0)

@@ -2,13 +2,10 @@
 
 import asyncio
 import json
-import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-import playwright
 import pytest
 from playwright.async_api import async_playwright
 from playwright.sync_api import sync_playwright
@@ -16,7 +13,6 @@ from playwright.sync_api import sync_playwright
 from costmodel import api
 from costmodel._drivers.chromium import QUIET_FLAGS, find_browser
 from costmodel._record.joining import VARIABLE
-from tests.release.markdown import ROOT
 
 pytestmark = pytest.mark.live
 LAUNCH = {"executable_path": find_browser(), "args": QUIET_FLAGS}
@@ -75,6 +71,18 @@ WORK = {
         const html = await get('ms=200&say=done'); await new Promise(requestAnimationFrame); show(html)""",
     "a route that the page intercepts": """navigation.onnavigate = e => e.intercept({handler: () => sleep(200)});
         await navigation.navigate('/next').finished; done()""",
+    "a module": "await import('/code?ms=400&type=text/javascript&say=0'); done()",
+    "a long answer that is read as it comes": """const reader = (await fetch('/words?n=26')).body
+        .pipeThrough(new TextDecoderStream()).getReader();
+        for (let part; !(part = await reader.read()).done;) document.body.append(part.value); done()""",
+    "a body that is iterated": "for await (const part of (await fetch('/words?n=8')).body); done()",
+    "an event source": """const source = new EventSource('/words?n=8');
+        source.onmessage = ({data}) => { show(data); if (data == 'done') source.close(); }""",
+    "a view transition": "await document.startViewTransition(() => get('ms=100')).finished; done()",
+    "a long animation by script": """for (const end = Date.now() + 900; Date.now() < end;) {
+        go.style.opacity = Math.random(); await new Promise(requestAnimationFrame); } done()""",
+    "a long timer behind a skeleton": """document.body.insertAdjacentHTML('beforeend', '<p class=skeleton>-'.repeat(9));
+        setTimeout(done, 700)""",
 }
 
 
@@ -131,23 +139,157 @@ def test_on_a_page_with_a_clock_polls_and_open_streams_it_waits_for_the_action_a
     """A wait that counted what is busy would reach its cap. `late` first meets the page when it is already running."""
     script = RESTLESS + on_click("setTimeout(() => show('too late'), 3000); show(await get('ms=300&say=done'))")
     wait, status = tab.click(script, late=late)
-    assert (wait.outcome, status) == ("ready", "done")
+    assert (wait.outcome, "timer of 3000 ms" in wait.pending, status) == ("left_running", True, "done")
+    assert late or len(wait.pending) == 1
 
 
 def test_an_action_that_starts_nothing_is_not_held_up_by_what_was_going_on(tab):
-    script = RESTLESS + "fetch('/never?ms=60000'); go.onclick = () => setTimeout(done, 1001);"
-    wait, status = tab.click(script)
-    assert (wait.outcome, status) == ("ready", "old")
+    script = RESTLESS + "fetch('/never?ms=60000'); go.onclick = () => {};"
+    wait, _ = tab.click(script)
+    assert (wait.outcome, wait.pending) == ("ready", [])
 
 
 def test_a_clock_or_poll_that_the_action_starts_is_let_go(tab):
-    wait, _ = tab.click(on_click(RESTLESS))
-    assert wait.outcome == "ready"
+    wait, _ = tab.click(on_click(RESTLESS), cap_s=10)
+    assert wait.outcome == "left_running"
+    assert {"spinner", "stream", "timer of 50 ms"} <= set(wait.pending)
+
+
+PANEL = "document.body.insertAdjacentHTML('beforeend', '<p>row'.repeat(9));"
+LEFT = {
+    "timer of 4000 ms": "setTimeout(done, 4000)",
+    "request GET /job": "setInterval(() => fetch('/job?ms=450'), 200)",
+    "reply to POST /data": "await fetch('/data?status=202', {method: 'POST'}); show('queued')",
+    "timer of 1000 ms": PANEL + "setTimeout(done, 1000)",
+}
+
+
+@pytest.mark.parametrize("left", LEFT)
+def test_what_it_does_not_wait_for_is_named_and_the_page_is_not_called_ready(tab, left):
+    wait, status = tab.click(on_click(LEFT[left]))
+    assert (wait.outcome, left in wait.pending, status == "done") == ("left_running", True, False), wait
+
+
+def test_a_search_is_waited_for_even_if_typing_shows_much_at_once(tab):
+    def work(page):
+        with api.settled(page):
+            page.goto(
+                tab.site.page("<input id=go>", HELPERS + f"go.oninput = () => {{ {PANEL} setTimeout(done, 600); }}")
+            )
+        with api.settled(page) as wait:
+            page.press("#go", "a")
+        return wait.outcome, page.text_content("#status")
+
+    assert tab.run(work) == ("ready", "done")
+
+
+def test_a_reply_that_comes_down_a_long_poll_is_waited_for(tab):
+    wait, status = tab.click("fetch('/inbox').then(done);" + on_click("fetch('/post', {method: 'POST'})"))
+    assert (wait.outcome, status) == ("ready", "done")
+
+
+@pytest.mark.parametrize("path", ["/poll", "/data"])
+def test_a_long_poll_that_opens_with_the_page_is_let_go(tab, path):
+    def work(page):
+        with api.settled(page, cap_s=20) as wait:
+            page.goto(tab.site.page("", f"fetch('{path}?ms=60000')"))
+        return wait.outcome, wait.pending
+
+    assert tab.run(work) == ("left_running", [f"request GET {path}"])
+
+
+def test_it_waits_for_content_that_loads_on_scroll(tab):
+    script = "new IntersectionObserver(([seen]) => seen.isIntersecting && get('ms=200').then(done)).observe(go)"
+
+    def work(page):
+        with api.settled(page):
+            page.goto(tab.site.page(f"<div style='height: 3000px'></div>{BUTTON}", HELPERS + script))
+        with api.settled(page):
+            page.mouse.wheel(0, 4000)
+        return page.text_content("#status")
+
+    assert tab.run(work) == "done"
+
+
+def test_it_follows_a_slow_new_tab_to_the_end_of_its_work(tab):
+    inner = tab.site.page("", HELPERS + "get('ms=200&say=done').then(show);")
+
+    def work(page):
+        with api.settled(page):
+            page.goto(tab.site.page(f"<a id=go target=_blank href='{inner}?ms=1300'>Go</a>"))
+        with api.settled(page) as wait:
+            page.click("#go")
+        return wait.outcome, page.context.pages[-1].evaluate("document.querySelector('#status').textContent")
+
+    assert tab.run(work) == ("ready", "done")
+
+
+@pytest.mark.parametrize("attribute", ["", "download"])
+def test_it_ends_once_a_download_has_begun(tab, attribute):
+    def work(page):
+        downloads = []
+        page.on("download", lambda each: downloads.append(each))
+        with api.settled(page):
+            page.goto(tab.site.page(f"<a id=go {attribute} href='/file?ms=200'>Go</a>"))
+        with api.settled(page) as wait:
+            page.click("#go")
+        return wait.outcome, len(downloads)
+
+    assert tab.run(work) == ("ready", 1)
+
+
+def test_an_open_dialog_ends_the_wait_and_its_answer_is_followed(tab):
+    def work(page):
+        dialogs = []
+        page.on("dialog", lambda dialog: dialogs.append(dialog))
+        with api.settled(page):
+            script = on_click("await sleep(150); confirm('Sure?'); show(await get('ms=300&say=done'))")
+            page.goto(tab.site.page(BUTTON, HELPERS + script))
+        with api.settled(page, cap_s=60) as opened:
+            page.click("#go")
+        with api.settled(page) as answered:
+            dialogs[0].accept()
+        return opened.outcome, opened.pending, answered.outcome, page.text_content("#status")
+
+    assert tab.run(work) == ("left_running", ["dialog"], "ready", "done")
+
+
+def test_a_dialog_that_nobody_handles_is_still_dismissed(tab):
+    wait, status = tab.click(on_click("await sleep(100); confirm('Sure?') || show(await get('ms=200&say=no'))"))
+    assert (wait.outcome, status) == ("ready", "no")
+
+
+def test_a_page_in_an_endless_loop_holds_neither_this_wait_nor_the_next(tab):
+    def work(page):
+        page.goto(tab.site.page(BUTTON, on_click("setTimeout(() => { for (;;); }, 200)")))
+        with api.settled(page, cap_s=1) as first:
+            page.click("#go")
+        with api.settled(page, cap_s=0.2) as second:
+            pass
+        return [(wait.outcome, wait.pending) for wait in (first, second)]
+
+    assert tab.run(work) == [("timed_out", ["page that does not answer"])] * 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({}, "give one thing to watch"),
+        ({"cdp": 9222, "display": ":1"}, "give one thing to watch"),
+        ({"page": ":1"}, "is not a Playwright page"),
+        ({"display": "1"}, "such as :1"),
+        ({"screenshot": b"PNG"}, "give the function itself"),
+        ({"display": ":1", "cap_s": -1}, "cap_s"),
+    ],
+)
+def test_bad_arguments_say_how_to_mend_them(arguments, message):
+    with pytest.raises(api.InputError, match=message):
+        api.settled(**arguments)
 
 
 def test_a_timer_that_is_cancelled_is_not_waited_for(tab):
-    wait, status = tab.click(on_click("clearTimeout(setTimeout(() => {}, 900)); setTimeout(done, 1001)"), cap_s=0.85)
-    assert (wait.outcome, status) == ("ready", "old")
+    wait, status = tab.click(on_click("clearTimeout(setTimeout(() => {}, 900)); setTimeout(done, 3000)"), cap_s=0.85)
+    assert (wait.outcome, wait.pending, status) == ("left_running", ["timer of 3000 ms"], "old")
 
 
 @pytest.mark.parametrize("query", ["", "?chatty"])
@@ -277,7 +419,7 @@ def test_the_async_api_waits_too_and_joins_a_recording(site, write, monkeypatch)
             return await page.text_content("#status")
 
     assert asyncio.run(work()) == "done"
-    act, wait = map(json.loads, inbox.read_text().splitlines())
+    _, act, wait = map(json.loads, inbox.read_text().splitlines())
     assert (act["kind"], wait["kind"], wait["tool"], wait["outcome"]) == ("act", "wait", "settle", "ready")
     assert act["duration_s"] + wait["duration_s"] > 0.3
 
@@ -292,12 +434,3 @@ with sync_playwright() as driver, api.settled(driver.chromium.launch(**{LAUNCH!r
 print(wait.outcome, *{{"pandas", "matplotlib", "streamlit"}} & sys.modules.keys())
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["ready"]
-
-
-def test_the_node_example_waits(tmp_path):
-    driver = Path(playwright.__file__).with_name("driver")
-    (tmp_path / "playwright-core").symlink_to(driver / "package")
-    command = [driver / "node", "examples/settle.cjs", find_browser() or "", "scenarios/tasks/reactions.html", "800 ms"]
-    printed = subprocess.check_output(command, cwd=ROOT, env=os.environ | {"NODE_PATH": str(tmp_path)}, text=True)
-    assert printed.startswith("ready\n")
-    assert "Slow done" in printed

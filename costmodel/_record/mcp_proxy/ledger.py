@@ -214,7 +214,7 @@ class CallLedger:
                 self.note(text)
         if seen := checks.seen:
             zero_s, until_s = self.recorder.zero_s, self.recorder.last_end_s + _AFTERMATH_S
-            seen.sightings = [each for each in seen.sightings if 0 <= each.at_s - zero_s <= until_s]
+            seen.disturbances = [each for each in seen.disturbances if 0 <= each.at_s - zero_s <= until_s]
         self.recorder.end(cause, self.step if cause else None, checks)
         if self._writer:
             self._writer.close()

@@ -3,7 +3,7 @@
 import copy
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -100,10 +100,7 @@ class ToolCall:
 Result = dict[str, Any]
 """As it is on the wire, so that parts of which we know nothing are kept."""
 _PROMISE = "The result ends with the screen as it is once the app has reacted, so no separate look is needed."
-_HEADINGS = {
-    False: "The screen after this action. Take references from here:",
-    True: "The screen after this action, while the app is still working. Take references from here:",
-}
+_HEADING = "The screen after this action{}. Take references from here:"
 
 
 def announce(tool: dict[str, Any]) -> None:
@@ -139,14 +136,23 @@ def without_state(result: Result, file: DriverFile) -> Result:
     return result | {"content": [part for part in parts if part.get("text") != ""]}
 
 
-def joined(action: Result, look: Result, still_working: bool) -> Result:
+def joined(action: Result, look: Result, still_working: bool, unfinished: Sequence[str] = ()) -> Result:
     """Some clients send the model the structured content and no text, so each has all of it."""
-    result = action | {"content": [*action["content"], _text(_HEADINGS[still_working]), *items(look.get("content"))]}
+    running = f" (left running: {', '.join(unfinished[:3])})" if unfinished else ""
+    heading = _HEADING.format((", while the app is still working" if still_working else "") + running)
+    result = action | {"content": [*action["content"], _text(heading), *items(look.get("content"))]}
     own, seen = (each.get("structuredContent") for each in (action, look))
     if own is not None or seen is not None:
         said, shown = (text_of(msgspec.convert(each, ToolResult)) for each in (action, look))
         result["structuredContent"] = (mapping(own) or {"result": said}) | {"screen": seen or shown}
     return result
+
+
+def with_news(result: Result, news: str) -> Result:
+    """Only structured content that has our own look takes more, as any other is held to the tool's schema."""
+    data = mapping(result.get("structuredContent"))
+    more = {"structuredContent": data | {"notices": news}} if "screen" in data else {}
+    return result | more | {"content": [*result["content"], _text(news)]}
 
 
 def _text(text: str) -> Result:

@@ -1,6 +1,7 @@
 """Following the conversation: who the server is, and which result belongs to which call."""
 
 import asyncio
+import os
 import time
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,7 @@ _SAVE_TASK_S = 0.2
 class Observer:
     def __init__(self, options: Options, warnings: Warnings, probes: Probes, monitor: Monitor | None) -> None:
         self._options, self._warnings, self._probes = options, warnings, probes
+        self.unheard = probes.unheard
         self.ledger = CallLedger(options, warnings, self._variant)
         self.pending: dict[Id, ToolCall] = {}
         self.listings: set[Id] = set()
@@ -52,6 +54,7 @@ class Observer:
         options = self._options
         spec = options.driver or options.bundled.get(name or "") or unknown_driver(name or "driver")
         self.reader = Reader(spec, [Path.cwd(), *options.named_folders])
+        self.unheard.patterns = spec.file.record.notices
         self._actions = ActionFinder(self.reader)
         self._refit()
 
@@ -75,7 +78,7 @@ class Observer:
         return ProbeSession(self._probes, self._spec, self.reader.named)
 
     def screen(self) -> LiveScreen:
-        return LiveScreen(self.session(), self._spec)
+        return LiveScreen(self.session(), self._spec, os.environ)
 
     def from_agent(self, message: RpcMessage, at_s: float) -> ToolCall | None:
         """Gives the call that the message starts."""
@@ -127,6 +130,7 @@ class Observer:
         if not (call := self.pending.pop(message.id, None)):
             return None
         call.outcome = "failed"
+        self.unheard.outdate(message)
         with self._warnings.guard("reading a result"):
             call.result = message.tool_result()
             complete = dig(message.result, "resultType") in (None, "complete") and not dig(message.result, "task")

@@ -15,6 +15,7 @@ from costmodel._inputs.errors import InputError, suggest
 from costmodel._inputs.files import beside, check_writable
 from costmodel._inputs.model import Model
 from costmodel._inputs.quantities import Seconds
+from costmodel._replay.screen import is_on_x11
 from costmodel._replay.settings import ASSUMED_SIZES, Settings, read_settings
 from costmodel._scenario.layers import dotted, flatten, nest
 from costmodel._scenario.model_inputs import Billing
@@ -55,6 +56,10 @@ def _lacks(spec: DriverSpec, signal: type[Signal[object]]) -> str | None:
         return f"needs to look at the screen, and no driver file describes {spec.name}; give one with --driver"
     call = signal.call or ("screenshot" if spec.file.reads_void_references else "observe")
     return None if spec.can(call) else f"needs calls.{call}, which {spec.name} lacks or cannot make safely"
+
+
+def _watches_desktop(policy: Policy | None, spec: DriverSpec) -> bool:
+    return policy is not None and policy.watches_desktops and is_on_x11(spec, os.environ)
 
 
 @dataclass(frozen=True)
@@ -100,9 +105,10 @@ class Options:
 
     def fit(self, spec: DriverSpec) -> Applied:
         policy, late_check, problems = self.policy, self.late_check, []
-        if policy and policy.fallback and policy.watches and _lacks(spec, policy.watches):
+        needs_driver = not _watches_desktop(policy, spec)
+        if policy and needs_driver and policy.fallback and policy.watches and _lacks(spec, policy.watches):
             policy = policy.fallback
-        if policy and policy.watches and (lack := _lacks(spec, policy.watches)):
+        if policy and needs_driver and policy.watches and (lack := _lacks(spec, policy.watches)):
             policy = None
             problems.append(f"--wait {self.wait} cannot be applied: it {lack}. fixed:SECONDS works with any server")
         if late_check and (lack := _lacks(spec, Changes)):

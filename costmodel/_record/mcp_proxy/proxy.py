@@ -82,7 +82,6 @@ class Proxy:
         self._to_driver = Outlet(driver.stdin)
         self._to_agent = Outlet(_stdio(1, "wb"), lambda: self._relay.soon(self._on_agent_gone))
         self._probes = Probes(self._to_driver.post)
-        self._mark = self._probes.mark.encode()
         self.observer = Observer(options, self._warnings, self._probes, monitor)
         self._ledger = self.observer.ledger
         self._waiter = None
@@ -95,7 +94,10 @@ class Proxy:
         self._junk = 0
 
     def _keeps(self, line: bytes) -> bool:
-        return self._waiter is not None or (self._options.late_check and self._mark in line)
+        """Once a late check has probed, any line may be its answer, or a result that must carry what it was told."""
+        if self._waiter or not self._options.late_check:
+            return self._waiter is not None
+        return self._probes.have_asked
 
     async def run(self) -> int:
         """Gives the exit code."""
@@ -203,8 +205,11 @@ class Proxy:
             return
         if not alone:
             self._ledger.note("no wait is applied to an action in a JSON-RPC batch")
-        elif not policy.watches or not self.observer.reader.opens_app(call.tool):
-            self._waiter.arm(call, policy, self.observer.screen())
+            return
+        screen = self.observer.screen()
+        needs_app = policy.watches and not (policy.watches_desktops and screen.desktop)
+        if not (needs_app and self.observer.reader.opens_app(call.tool)):
+            self._waiter.arm(call, policy, screen)
 
     def _cancel(self, id: object, at_s: float) -> None:
         if not isinstance(id, Id):
@@ -234,7 +239,7 @@ class Proxy:
             else:
                 self._ledger.delivered(call, line.at_s)
         if not (line.passed or held):
-            self._to_agent.post(data)
+            self._to_agent.post(self._probes.unheard.added_to(data) if answered else data)
         for _, call in answered.values():
             if call is not held:
                 with self._warnings.guard("recording"):

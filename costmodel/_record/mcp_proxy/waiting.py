@@ -91,7 +91,7 @@ class Waiter:
                     observer.record(look, time.perf_counter())
 
         def deliver(outcome: str | None) -> None:
-            self._to_agent.post(line)
+            self._to_agent.post(observer.unheard.added_to(line))
             for warning in armed.screen.warnings:
                 self._ledger.note(warning)
             self._ledger.delivered(call, time.perf_counter())
@@ -102,7 +102,7 @@ class Waiter:
             nonlocal line, look
             if taken := await observer.session().look_for_agent():
                 action = without_state(message.result, observer.reader.spec.file)
-                line = with_result(line, joined(action, taken[1], still_working))
+                line = with_result(line, joined(action, taken[1], still_working, armed.screen.unfinished))
                 call.result, look = RpcMessage(result=action).tool_result(), taken[0]
                 look.step = call.step
 

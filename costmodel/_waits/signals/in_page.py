@@ -33,8 +33,12 @@ class Busy(msgspec.Struct):
     """When it was read, in seconds since 1970."""
     busy_s: list[tuple[float, float]] = []
     """Each start and end, in order, counted from the read. One that is not over ends when it is expected to."""
+    timers_s: list[float] = []
+    """When each timer that is waited for is due, counted from the read."""
     pending: list[str] = []
     """What is not over. The first word of each is its kind, and the rest may quote the page."""
+    left_running: list[str] = []
+    """What the action started and is not waited for, such as a poll."""
 
     @property
     def idle_s(self) -> float:
