@@ -54,7 +54,7 @@ def test_the_agent_finishes_and_the_server_sees_the_same_requests(scene):
         assert one == other
 
 
-def test_the_recordings_bill_is_the_servers(scene):
+def test_the_bill_from_the_recording_and_from_each_log_of_the_agents_own_is_the_servers(scene):
     variant, warnings = figures(scene.folder / "run.jsonl")
     assert (variant["model_calls"], variant["cost_usd"]) == (3, pytest.approx(sum(scene.recorded["bills"])))
     assert warnings == []
@@ -66,12 +66,8 @@ def test_the_recordings_bill_is_the_servers(scene):
     # browser-use writes its message afresh for each step.
     assert {call.changed.part for call in calls[1:]} == {"history" if scene.name == "browser-use" else "nothing"}
 
-
-def test_the_bill_from_each_log_of_the_agents_own_is_the_servers(scene):
     logs = [scene.folder / "recorded" / path for path in filter(None, [REAL[scene.name].logs])]
     logs += [scene.folder / "recorded.out"] if scene.name == "claude-code" else []
-    if not logs:
-        pytest.skip("it writes no log with token counts")
     for log in logs:
         variant, warnings = figures(log)
         assert (variant["model_calls"], variant["cost_usd"]) == (3, pytest.approx(sum(scene.recorded["bills"])))
