@@ -4,11 +4,11 @@
 
 caches:
   # platform.claude.com/docs/en/build-with-claude/prompt-caching
-  - {models: 'claude-(opus-5|fable-5[-.]1|[a-z]+-5[-.]5)', min_tokens: 512, lifetime_s: 300}
-  - {models: 'claude-opus-4[-.]7', min_tokens: 2048, lifetime_s: 300}
-  - {models: 'claude-(haiku-4[-.]5|opus-4[-.][56])', min_tokens: 4096, lifetime_s: 300}
-  - {models: 'claude-(sonnet-[45]|4-sonnet|opus-4[-.]8)', min_tokens: 1024, lifetime_s: 300}
-  - {models: 'claude', min_tokens: null, lifetime_s: 300}
+  - {models: 'claude-(opus-5|fable-5[-.]1|[a-z]+-5[-.]5)', min_tokens: 512, lifetime_s: 300, lookback_blocks: 20}
+  - {models: 'claude-opus-4[-.]7', min_tokens: 2048, lifetime_s: 300, lookback_blocks: 20}
+  - {models: 'claude-(haiku-4[-.]5|opus-4[-.][56])', min_tokens: 4096, lifetime_s: 300, lookback_blocks: 20}
+  - {models: 'claude-(sonnet-[45]|4-sonnet|opus-4[-.]8)', min_tokens: 1024, lifetime_s: 300, lookback_blocks: 20}
+  - {models: 'claude', min_tokens: null, lifetime_s: 300, lookback_blocks: 20}
   # developers.openai.com/api/docs/guides/prompt-caching. Lifetimes are the shortest that the vendor names.
   - {models: 'gpt-(5\.[6-9]|[6-9])', min_tokens: 1024, lifetime_s: 1800}
   # Extended retention, about 30 minutes, is the default where a model has it, unless zero data retention is on.

@@ -133,7 +133,7 @@ class _Generator(GenerateJsonSchema):
             return self.number(read)
         if isinstance(read, partial):
             return self.varying(*read.args)
-        return {"_size": self.size, "_validate": self.policy}[read.__name__]()
+        return {"screenshot_size": self.size, "_validate": self.policy}[read.__name__]()
 
     def number(self, quantity: Quantity) -> Schema:
         units = "|".join(dict.fromkeys(each for unit in quantity.units for each in (unit, unit.upper())))

@@ -118,6 +118,7 @@ DriverInputs:
   first_observation_tokens: The text of the first look, if it differs.
   ack_tokens: An action's reply, where it returns no state.
   screenshot: The size of the screenshot that comes with every look, such as 1280x800, or false.
+  first_screenshot: Whether the first prompt holds a screenshot too, or the agent must ask for one.
   own_wait: A wait policy inside the driver's act.
   refuses_stale: Whether an action on a screen that has since changed is refused, with fresh state.
   cursor: An animated cursor that travels to each target.

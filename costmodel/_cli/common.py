@@ -76,7 +76,7 @@ def put(text: str) -> None:
             raise DriverError(f"the result cannot be written: {error.strerror}") from None
 
 
-def show(result: Result, format: Format, detail: bool = False) -> None:
+def show(result: Result[object], format: Format, detail: bool = False) -> None:
     width = shutil.get_terminal_size().columns if sys.stdout and sys.stdout.isatty() else None
     put(result._render(format, width, detail))
     for warning in result.warnings:

@@ -18,7 +18,7 @@ from costmodel._cli.doctor import doctor
 from costmodel._cli.inspect import inspect
 from costmodel._cli.listing import listing
 from costmodel._cli.predicting import calibrate, published, sweep, tune, validate
-from costmodel._cli.profile import profile
+from costmodel._cli.profile import profile, whatif
 from costmodel._cli.record import record
 from costmodel._cli.regress import compare, regress
 from costmodel._cli.replay import replay
@@ -30,7 +30,13 @@ from costmodel._inputs.errors import CostmodelError, DriverError
 _INTERRUPTED = 130
 _QUESTIONS: dict[str, dict[str, Callable[..., None]]] = {
     "Where do the seconds and dollars go?": {"profile": profile, "record": record, "replay": replay},
-    "What would a change save?": {"calibrate": calibrate, "report": report, "tune": tune, "sweep": sweep},
+    "What would a change save?": {
+        "whatif": whatif,
+        "calibrate": calibrate,
+        "report": report,
+        "tune": tune,
+        "sweep": sweep,
+    },
     "How do I get that saving?": {"settle": settle, "suite": suite},
     "Did the change work?": {"compare": compare, "regress": regress, "score": score},
     "Can I trust a prediction?": {"validate": validate, "published": published},

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from typer import Argument, Context, Exit, Option
+from typer import Argument, Exit, Option
 
 from costmodel import api
 from costmodel._cli.common import (
@@ -31,15 +31,13 @@ def _conclude(result: api.Comparison, format: GateFormat, detail: bool) -> None:
 
 
 def regress(
-    context: Context,
     task: TaskArgument,
     baseline: Annotated[str, Option(metavar="D", help="A bundled driver, or the path of a driver file.")],
     candidate: Annotated[str, Option(metavar="D", help="The driver on trial.")],
     wait: Annotated[str, Option(metavar="POLICY", help="The wait policy of both.")] = "none",
     pairs: Annotated[
-        str,
-        Option(metavar="N", show_default=False, help="How often to launch each driver.  [default: until it is clear]"),
-    ] = "12",
+        str | None, Option(metavar="N", help="How often to launch each driver.  [default: until it is clear]")
+    ] = None,
     budget: Annotated[str | None, Option(metavar="SECONDS", help="When to stop adding pairs.  [default: 600]")] = None,
     margin: Annotated[str, Option(metavar="SHARE", help="The slowdown to tolerate.")] = "5%",
     think: Annotated[str, Option(metavar="SECONDS", help="How long each model call takes.")] = "0.1",
@@ -57,14 +55,13 @@ def regress(
 
     Example: costmodel regress calculator --baseline cua-driver-0.34 --candidate cua-driver --set driver.overlay=true
     """
-    source = context.get_parameter_source("pairs")
     with progress_lines() as progress:
         result = api.regress(
             task,
             baseline=baseline,
             candidate=candidate,
             wait=wait,
-            pairs=None if source and source.name == "DEFAULT" else pairs,
+            pairs=pairs,
             budget=budget,
             margin=margin,
             think=think,
@@ -88,6 +85,10 @@ def compare(
     on: Annotated[
         str | None, Option(metavar="MEASURE", help="What the verdict is about: time, cost, calls or device.")
     ] = None,
+    expect: Annotated[
+        list[str] | None,
+        Option(metavar="CHANGE", help="A change that was made, to check its predicted saving. Repeatable."),
+    ] = None,
     detail: DetailOption = False,
     format: GateFormatOption = "table",
 ) -> None:
@@ -99,5 +100,7 @@ def compare(
     Example: costmodel compare before/ after/ --on cost
     """
     with progress_lines():
-        result = api.compare(run, other, baseline=baseline, candidate=candidate, margin=margin, on=on)
+        result = api.compare(
+            run, other, baseline=baseline, candidate=candidate, margin=margin, on=on, expect=expect or ()
+        )
     _conclude(result, format, detail)

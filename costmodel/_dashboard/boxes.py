@@ -8,10 +8,10 @@ import streamlit as st
 from costmodel._dashboard import display, url
 from costmodel._dashboard.choices import CONTROLS, INPUT_KEYS, YES_NO, Control, wait_name
 from costmodel._dashboard.question import Edit, Question, asked
-from costmodel._predict.labels import input_label, input_unit
 from costmodel._scenario.layers import Given, overlay
 from costmodel._scenario.loading import ScenarioVariant
 from costmodel._scenario.provenance import understood
+from costmodel._show.inputs import input_label, input_unit
 from costmodel._waits.policies import parse_policy
 
 _UNSET = {"model.name": "own prices", "model.latency_s": "set by speed", "model.cache.keep_screenshots": "all"}

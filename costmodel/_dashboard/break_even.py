@@ -8,9 +8,9 @@ import streamlit as st
 from costmodel import api
 from costmodel._dashboard import display, limits, url
 from costmodel._dashboard.question import Question
-from costmodel._predict.labels import input_label
 from costmodel._scenario.provenance import understood
 from costmodel._scenario.writing import as_content
+from costmodel._show.inputs import input_label
 
 _POINTS = 11
 _BOTH = ""

@@ -8,8 +8,8 @@ import streamlit as st
 from costmodel import api
 from costmodel._dashboard import display, links, url
 from costmodel._evidence.published_wording import FIGURE_COLUMNS, written_figure
-from costmodel._predict.labels import input_label
 from costmodel._show.document import Column, Note, Row, Table
+from costmodel._show.inputs import input_label
 
 _FITTED = "Ours are modelled. Where an input was fitted to give a figure, agreement with it is no evidence."
 _published = cache(api.published)

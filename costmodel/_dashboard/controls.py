@@ -9,7 +9,7 @@ from costmodel._dashboard.choices import CONTROLS, GROUPS, INPUT_KEYS, WAITS, ea
 from costmodel._dashboard.question import DOWNLOAD, FITTED, Edit, Question, answerable, fitted_to
 from costmodel._dashboard.sources import Source
 from costmodel._inputs.errors import InputError
-from costmodel._predict.labels import input_label
+from costmodel._show.inputs import input_label
 
 _MOST_CHANGES = 60
 _EVERY = ""

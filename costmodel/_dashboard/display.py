@@ -121,12 +121,12 @@ def blocks(parts: Sequence[Block]) -> None:
         st.html(f'<div class="blocks">{_plain(as_fragment(parts))}</div>')
 
 
-def document(result: Result) -> None:
+def document(result: Result[object]) -> None:
     """What the command prints, with inputs under plain names."""
     st.html(f'<div class="blocks">{_plain(result.to_html())}</div>')
 
 
-def charts(result: Result, *names: str, otherwise: str = "", **options: Any) -> None:
+def charts(result: Result[object], *names: str, otherwise: str = "", **options: Any) -> None:
     """Side by side where there is room, without those that have nothing to show."""
     with guarded():
         found = [chart for name in names if (chart := result.to_vega(name, **options))]

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from costmodel._dashboard.question import FITTED, Question
-from costmodel._predict.labels import input_label
-from costmodel._predict.report_wording import unseeing
 from costmodel._predict.switching import monthly, switch
 from costmodel._profile.summary_wording import main_table
 from costmodel._scenario.distributions import typical
-from costmodel._show.document import Column, Row, Table, mean_count
+from costmodel._show.document import Column, Row, Table
+from costmodel._show.inputs import input_label
+from costmodel._show.words import mean_count
 
 _WAYS = {
     "time": {"down": "faster", "up": "slower", "same": "about as fast"},
@@ -42,7 +42,8 @@ def _unfinished(variants: Sequence[Row]) -> list[str]:
                 f"{each['name']} acts on a stale screen {each['blind_actions']:.2f} times a task, and the harm of "
                 "that is not priced."
             )
-    return lines + unseeing(variants)
+    unseen = "never looks at what its actions did, and the harm of that is not priced."
+    return lines + [f"{each['name']} {unseen}" for each in variants if each["never_looks"]]
 
 
 def _why(before: Row, after: Row) -> str:

@@ -11,11 +11,10 @@ from costmodel._dashboard import browser, display, limits, links, replaying, res
 from costmodel._dashboard.question import asked, fitted_to
 from costmodel._dashboard.results import Profiled
 from costmodel._dashboard.sources import Source
-from costmodel._profile.bases import run_inputs
-from costmodel._profile.breakdown_wording import advice_blocks, cache_blocks
-from costmodel._profile.run_wording import episode_names, run_document, run_title
+from costmodel._profile.breakdown_wording import advice_notes, advice_table, cache_blocks, first_change
+from costmodel._profile.profiling import ProfiledVariant
 from costmodel._profile.summary_wording import main_table, step_table
-from costmodel._profile.worst_steps import worst_steps
+from costmodel._profile.wording import episode_names, run_title, worst_steps
 from costmodel._show.document import SECONDS, Block, Column, Heading, Note, Row, Table
 from costmodel._show.words import dollars, seconds
 
@@ -31,7 +30,7 @@ def show() -> None:
     if source is None:
         return
     run = results.profile(source)
-    display.answer(f"{source.label}: {run_title(run.data['variants'])}", run.answer)
+    display.answer(f"{source.label}: {run_title(run.result.data.variants)}", run.answer)
     display.cautions(run.result.warnings)
     display.blocks([main_table(run.data["variants"])])
     with st.container(horizontal=True):
@@ -62,8 +61,8 @@ def _as_what_if(run: Source) -> None:
 
 def _parts(source: Source, run: Profiled) -> dict[str, str]:
     """Those that this run has."""
-    variants = run.data["variants"]
-    billed = any(each["origin"] != "replay" and (cache_blocks(each) or each["first_token_s"]) for each in variants)
+    variants = run.result.data.variants
+    billed = any(each.origin != "replay" and (cache_blocks(each) or each.first_token_s) for each in variants)
     parts = {
         "timeline": "Timeline and steps",
         "episodes": "Episodes" if len(run.episodes) > len(variants) else "",
@@ -77,7 +76,7 @@ def _parts(source: Source, run: Profiled) -> dict[str, str]:
 
 
 def _part(part: str, source: Source, run: Profiled) -> None:
-    result, variants = run.result, run.data["variants"]
+    result, variants = run.result, run.result.data.variants
     match part:
         case "timeline":
             _timeline(source, run)
@@ -91,13 +90,19 @@ def _part(part: str, source: Source, run: Profiled) -> None:
             display.blocks([block for each in variants for block in _headed(each, variants, cache_blocks(each))])
             display.blocks(_first_tokens(run))
         case "advice":
-            display.blocks([block for each in variants for block in _headed(each, variants, advice_blocks(each))])
-            if all(each["failed"] == each["episodes"] for each in variants):
-                display.note("Every episode failed, so there is no advice.")
+            display.blocks(
+                [
+                    block
+                    for each in variants
+                    for block in _headed(
+                        each, variants, [*first_change(each), *advice_table(each), *advice_notes(each)]
+                    )
+                ]
+            )
         case "predicted":
             predicted_beside_measured(source)
         case "figures":
-            display.blocks([*run_document({**run.data, "steps": []}, detail=True)[2:], *run_inputs(variants)])
+            display.document(api.profile(result))
 
 
 def predicted_beside_measured(source: Source) -> None:
@@ -110,8 +115,8 @@ def predicted_beside_measured(source: Source) -> None:
     display.command("validate", *source.words)
 
 
-def _headed(variant: Row, variants: Sequence[Row], blocks: list[Block]) -> list[Block]:
-    return [Heading(variant["name"]), *blocks] if blocks and variants[1:] else blocks
+def _headed(variant: ProfiledVariant, variants: Sequence[ProfiledVariant], blocks: list[Block]) -> list[Block]:
+    return [Heading(variant.name), *blocks] if blocks and variants[1:] else blocks
 
 
 def _first_tokens(run: Profiled) -> list[Block]:
@@ -140,8 +145,8 @@ def _episode_table(run: Profiled) -> Table:
 
 @lru_cache(8)
 def _slowest(source: Source) -> Row | None:
-    data = results.profile(source).data
-    return worst_steps(data["steps"], data["variants"]).slowest
+    data = results.profile(source).result.data
+    return worst_steps(data.steps or [], data.variants).slowest
 
 
 def _timeline(source: Source, run: Profiled) -> None:

@@ -7,10 +7,10 @@ from costmodel._dashboard.choices import USUAL_WAITS, each_of, wait_name
 from costmodel._dashboard.question import FITTED, Question, asked
 from costmodel._dashboard.searching import WaitSearch
 from costmodel._dashboard.what_if import NOT_SEARCHED, opening
+from costmodel._predict.charts import MOST_ACTIONS_SEARCHED
 from costmodel._profile.summary_wording import main_table
 from costmodel._show.document import Column
 from costmodel._waits.policies import parse_policy
-from costmodel.api._charts import MOST_ACTIONS_SEARCHED
 
 _EXAMPLE, _CHECKED = "slow-app", "demo-browser"
 _EPISODES = 2000

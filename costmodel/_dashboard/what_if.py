@@ -7,11 +7,12 @@ import streamlit as st
 from costmodel._dashboard import break_even, controls, display, headline, url
 from costmodel._dashboard.choices import each_of
 from costmodel._dashboard.question import Question
-from costmodel._predict.report_wording import input_tables, interval_table
+from costmodel._predict.charts import MOST_ACTIONS_SEARCHED
+from costmodel._predict.report import interval_table
 from costmodel._predict.switching import DAYS_A_MONTH
 from costmodel._profile.summary_wording import failure_table, spread_table, token_table
 from costmodel._show.document import Row
-from costmodel.api._charts import MOST_ACTIONS_SEARCHED
+from costmodel._show.inputs import input_tables
 
 _EXAMPLE = "arc-vs-cua"
 NOT_SEARCHED = f"This is worked out only for tasks of up to {MOST_ACTIONS_SEARCHED} actions, where an input matters."
@@ -35,7 +36,7 @@ def show() -> None:
     with lead:
         text = headline.of_switch(pair[0], pair[1], tasks_a_day) if pair[1:] else headline.of_one(pair[0], tasks_a_day)
         opening(question, data, text + headline.of_the_rest(data, pair), pair)
-    display.blocks([headline.table(data["variants"], tasks_a_day), *interval_table(data["variants"])])
+    display.blocks([headline.table(data["variants"], tasks_a_day), *interval_table(question.report.data.variants)])
     view = url.tabs("View", "view", _VIEWS)
     body = st.container()
     display.note(data["about"] and " ".join(data["about"].split()))
@@ -72,8 +73,8 @@ def _choices(variants: Sequence[Row]) -> tuple[list[Row], int]:
 
 
 def _view(view: str, question: Question, data: Row, pair: Sequence[Row]) -> None:
-    report, variants = question.report, data["variants"]
-    failed = "" if any(variant["success_rate"] for variant in variants) else "No task succeeds with these inputs."
+    report, variants = question.report, question.report.data.variants
+    failed = "" if any(variant.success_rate for variant in variants) else "No task succeeds with these inputs."
     match view:
         case "split":
             display.charts(report, "time", "cost", otherwise=failed)

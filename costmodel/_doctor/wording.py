@@ -2,14 +2,14 @@
 
 from itertools import groupby
 
-from costmodel._show.document import Block, Column, Note, Row, Table
+from costmodel._show.document import Block, Column, Note, Row, Table, answer, in_role
 from costmodel._show.words import joined
 
 _TITLES = {"machine": "This machine", "package": "Package", "driver": "Driver", "step": "Step"}
 _WORDS = {"unsupported": "not for this platform", "failed": "FAILED"}
 
 
-def doctor_document(data: Row) -> list[Block]:
+def _tables(data: Row) -> list[Block]:
     checks = data["checks"]
     blocks: list[Block] = []
     for group, members in groupby(checks, lambda check: check["group"]):
@@ -30,16 +30,24 @@ def doctor_document(data: Row) -> list[Block]:
     return blocks
 
 
-def doctor_brief(data: Row) -> list[Block]:
-    checks, blocks = data["checks"], doctor_document(data)
+def doctor_document(data: Row) -> list[Block]:
+    checks, blocks = data["checks"], _tables(data)
     if data["driver"] is not None:
         endings = [block for block in blocks if isinstance(block, Note)]
-        return [*(endings or [Note(f"{data['driver']} passed every step.")]), *(b for b in blocks if b not in endings)]
+        return [
+            *in_role("answer", endings or [Note(f"{data['driver']} passed every step.")]),
+            *(b for b in blocks if b not in endings),
+        ]
     failed = joined([check["detail"] for check in checks if check["status"] == "failed"])
     ready = joined([check["name"] for check in checks if (check["group"], check["status"]) == ("driver", "ok")])
-    answer = f"costmodel lacks something that it needs: {failed}." if failed else "costmodel has all that it needs."
+    found = f"costmodel lacks something that it needs: {failed}." if failed else "costmodel has all that it needs."
     to_get = blocks[-1:] if any(check["remedy"] for check in checks) else []
-    return [Note(f"{answer} These drivers start: {ready}." if ready else answer), *to_get, blocks[0]]
+    return [
+        answer(f"{found} These drivers start: {ready}." if ready else found),
+        *to_get,
+        blocks[0],
+        *in_role("detail", blocks[1 : len(blocks) - len(to_get)]),
+    ]
 
 
 def _row(check: Row) -> Row:

@@ -5,11 +5,14 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from msgspec import structs
+
 from costmodel._inputs.bundled import DATA
 from costmodel._inputs.yaml_file import parse_assignment
+from costmodel._predict import report
 from costmodel._scenario.loading import load_scenario
 from costmodel._simulate.predict import predict
-from costmodel._trace.summary import figure, summarize
+from costmodel._trace.episodes import figure
 
 _AGAINST: dict[str, Callable[[float, float], float]] = {
     "times": lambda value, other: value / other,
@@ -24,7 +27,7 @@ def compare_published() -> dict[str, Any]:
     def predicted(scenario: str, settings: str, name: str) -> dict[str, Any]:
         loaded = load_scenario(scenario, dict(map(parse_assignment, settings.split())))
         (variant,) = (each for each in loaded.variants if each.name == name)
-        means = summarize(name, predict(variant).totals)
+        means = structs.asdict(report.predicted(variant, predict(variant)))
         fitted = [key for key, given in variant.layer.items() if given.basis == "fitted"]
         # Every call but the answer sends one batch of actions, or asks for one more look.
         derived = {"batches": means["model_calls"] - 1, "device_share": means["device_s"] / means["time_s"]}

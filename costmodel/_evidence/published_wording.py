@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from itertools import groupby
 
-from costmodel._show.document import Block, Column, Heading, Note, Row, Table
+from costmodel._show.document import Block, Column, Heading, Note, Row, Table, answer, in_role, with_page_forms
+from costmodel._show.inputs import input_label
 from costmodel._show.words import written
 
 CAUTION = (
@@ -39,9 +40,9 @@ def written_figure(figure: Row) -> Row:
     }
 
 
-def published_document(data: Row, named: Callable[[str], str] = str) -> list[Block]:
+def _by_scenario(data: Row, named: Callable[[str], str]) -> list[Block]:
     """`named` writes the key of an input."""
-    blocks: list[Block] = [Note(CAUTION)]
+    blocks: list[Block] = []
     for name, group in groupby(data["figures"], lambda figure: figure["scenario"]):
         figures = list(group)
         fitted = dict.fromkeys(named(key) for figure in figures for key in figure["fitted_inputs"])
@@ -54,15 +55,19 @@ def published_document(data: Row, named: Callable[[str], str] = str) -> list[Blo
     return blocks
 
 
-def published_brief(data: Row) -> list[Block]:
-    """Only the figures that can test the model, the furthest first."""
+def published_document(data: Row) -> list[Block]:
+    """It opens with the figures that can test the model, the furthest first."""
     free = [each for each in data["figures"] if not each["fitted_to"] and each["gap_share"] is not None]
     free.sort(key=lambda figure: -abs(figure["gap_share"]))
     near = sum(abs(figure["gap_share"]) <= _NEAR for figure in free)
     columns = [Column("Scenario", "scenario"), *(each for each in FIGURE_COLUMNS[:-1] if each.key != "difference")]
     rows = [{**written_figure(figure), "scenario": figure["scenario"]} for figure in free]
     return [
-        Note(f"We come within {_NEAR:.0%} of {near} of the {len(free)} published figures that nothing was fitted to."),
-        Note(CAUTION),
+        answer(
+            f"We come within {_NEAR:.0%} of {near} of the {len(free)} published figures that nothing was fitted to."
+        ),
+        answer(CAUTION),
+        Heading("Published figures beside ours", role="page"),
         Table(columns, rows, "The largest gaps"),
+        *in_role("detail", with_page_forms(_by_scenario(data, str), _by_scenario(data, input_label))),
     ]

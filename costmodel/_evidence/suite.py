@@ -9,6 +9,8 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
+from msgspec import structs
+
 from costmodel._inputs.bundled import DATA
 from costmodel._inputs.errors import InputError
 from costmodel._inputs.yaml_file import read_mapping
@@ -16,9 +18,9 @@ from costmodel._predict.from_replays import fit_replayed
 from costmodel._predict.scores import EPISODES_AT_A_POINT
 from costmodel._predict.validation import compare
 from costmodel._progress import counting
+from costmodel._trace.episodes import episode_table, figure
 from costmodel._trace.merging import read_runs
-from costmodel._trace.summary import figure, summarize
-from costmodel._trace.totals import totals_of
+from costmodel._trace.summary import summarize
 
 STORED = DATA / "suite"
 UNTIL, WAITS, BEST_FIXED, TUNED, DRIVERS = PARTS = ("until", "waits", "best-fixed", "tuned", "drivers")
@@ -66,7 +68,9 @@ def _rows(case: Path, warnings: list[str]) -> Iterator[Row]:
     for part, trace in traces.items():
         warnings += trace.warnings
         for variant in trace.variants.values():
-            measured = summarize(variant.name, totals_of(trace.episodes_of(variant.name), variant.rates))
+            measured = structs.asdict(
+                summarize(variant.name, episode_table(variant, trace.episodes_of(variant.name)), of_passed=True)
+            )
             if measured["failed"]:
                 warnings.append(f"{case.name}: {measured['failed']} of the episodes of {variant.name} failed")
             judged = {} if part in (UNTIL, DRIVERS) else compare(trace, variant, scenario, EPISODES_AT_A_POINT)

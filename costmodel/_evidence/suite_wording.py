@@ -5,7 +5,7 @@ from functools import partial
 from itertools import groupby
 
 from costmodel._show.chart import FIRST, NEUTRAL, Axis, Chart, Charts, Datum, Layer, bar
-from costmodel._show.document import SECONDS, USD, WHOLE, Block, Column, Note, Row, Table, where_any
+from costmodel._show.document import SECONDS, USD, WHOLE, Block, Column, Note, Row, Table, answer, in_role, where_any
 from costmodel._waits.settle import Settle
 
 GROUPS = {"held-out": "the held-out tasks", "development": "the development tasks", "own": "your own tasks"}
@@ -73,18 +73,9 @@ def suite_document(data: Row) -> list[Block]:
         "A driver is run as it ships, with no wait added. An entry that did not finish every case has no totals. "
         "Device time is measured, think time is scripted, and cost is estimated."
     )
-    return [
-        Note("\n".join(suite_answer(data))),
-        *(_board(group, rows) for group, rows in boards(data).items()),
-        *(block for row in data["accuracy"] for block in _accuracy(row)),
-        Note(method),
-    ]
-
-
-def suite_brief(data: Row) -> list[Block]:
-    answer, *_, method = suite_document(data)
-    first = [_board(group, rows) for group, rows in list(boards(data).items())[:1]]
-    return [answer, Note(Settle.how_to_use), *first, method]
+    tables = [_board(group, rows) for group, rows in boards(data).items()]
+    detail = [*tables[1:], *(block for row in data["accuracy"] for block in _accuracy(row))]
+    return [answer(*suite_answer(data)), Note(Settle.how_to_use), *tables[:1], Note(method), *in_role("detail", detail)]
 
 
 _MEASURES = {

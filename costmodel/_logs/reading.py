@@ -172,7 +172,7 @@ def _read_logs(name: str, logs: dict[LogFormat, list[LogFile]], omissions: Omiss
     trace.warnings += prices.warnings()
     priced = [any(span.rates for span in episode.spans) for episode in trace.episodes.values()]
     if any(priced) and not all(priced):
-        what = "episode{s} {has|have} no cost at all; the mean is of the others"
+        what = "episode{s} {has|have} no cost at all, so the mean cost is a lower bound"
         trace.warnings.append(inflected(priced.count(False), what))
     counted = any(span.tokens for episode in trace.episodes.values() for span in episode.spans)
     trace.add(

@@ -1,4 +1,8 @@
-"""The growing context of many episodes at once, and what each call reads from and writes to the cache."""
+"""The growing context of many episodes at once, and what each call reads from and writes to the cache.
+
+This is `cache.py` for the one kind of agent that a scenario describes: it marks its prefix and its newest message, and
+edits its history only by dropping screenshots. A property test holds the two to the same tokens.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -39,6 +43,7 @@ class Context:
         self._length = np.zeros(episodes) + prefix_tokens
         self._cached = self._length * prefix_cached
         self._last_call_s = np.zeros(episodes)
+        self._prefix = self._length.copy()
         self._screenshots = None
         if caching.keep_screenshots is not None:
             self._screenshots = _Screenshots(episodes, caching.keep_screenshots, caching.prune_every)
@@ -55,7 +60,9 @@ class Context:
         if self._screenshots:
             dropped_tokens, edited_at = self._screenshots.prune(on)
             self._length -= dropped_tokens
-            self._cached = np.minimum(self._cached, edited_at)
+            # With marks, every entry but the prefix's ended on a screenshot that was sent with the one now dropped.
+            still_found = self._prefix if self._caching.rule.lookback_blocks else edited_at
+            self._cached = np.where(edited_at < self._cached, np.minimum(self._cached, still_found), self._cached)
         rule = self._caching.rule
         prompt = self._length * on
         hit = on & np.logical_not(missed)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import asdict
 
-from costmodel._inputs.errors import suggest
+from costmodel._inputs.errors import InputError, suggest
 from costmodel._models.rates import Buckets, Modifiers, Rates, Tier
 
 if TYPE_CHECKING:
@@ -149,3 +149,11 @@ def _rates(listed: "ModelPrice") -> Rates:
 
     starts = {tier.start for price in prices.values() if isinstance(price, TieredPrices) for tier in price.tiers}
     return at(0, tuple(Tier(start, at(start + 1)) for start in sorted(starts)))
+
+
+def listing_of(model: str, when: datetime | None = None) -> Listing:
+    """For a model that the user named."""
+    try:
+        return resolve_model(model, when)
+    except LookupError as error:
+        raise InputError(str(error)) from None

@@ -83,6 +83,8 @@ class CacheRule(Struct, frozen=True):
     """New tokens are ordinary input, and the vendor reports them as such."""
     block_tokens: int = 1
     """A hit is rounded down to a multiple of this."""
+    lookback_blocks: int | None = None
+    """How far back from a mark an earlier entry is found. None where the vendor caches any prefix, with no marks."""
 
 
 class BillingRule(Struct, frozen=True):
@@ -140,3 +142,9 @@ def image_rules() -> dict[str, ImageRule]:
 
 def image_rule(model_id: str) -> ImageRule | None:
     return next((rule for rule in image_rules().values() if _matches(rule.models, model_id)), None)
+
+
+@cache
+def image_tokens(model_id: str | None, size: tuple[int, int]) -> int:
+    """By the model's rule, or by area for a model that has none."""
+    return (image_rule(model_id or "") or image_rules()["area"]).count(*size)

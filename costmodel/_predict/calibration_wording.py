@@ -2,38 +2,49 @@
 
 from itertools import groupby
 
-from costmodel._predict.report_wording import written_interval
+from msgspec import Struct
+
+from costmodel._predict.report import PredictedVariant, written_interval
 from costmodel._profile.summary_wording import main_table
-from costmodel._show.document import COUNT, SECONDS, USD, Block, Column, Heading, Note, Row, Table
+from costmodel._show.document import COUNT, SECONDS, USD, Block, Column, Heading, Note, Row, Table, answer
 from costmodel._show.words import joined
-
-# A calibrated scenario.
-
-
-def _saving(tried: Row) -> str:
-    shapes = {"saves_s": "{:,.2f} s", "saves_usd": "${:,.4f}"}
-    amounts = [shape.format(tried[key]) for key, shape in shapes.items() if tried[key] and tried["advice"][key]]
-    saving = " and ".join(amounts) or "nothing"
-    assumption = tried["advice"]["assumption"]
-    return f"For {tried['variant']}, this saves {saving} an episode (modelled). It assumes: {assumption}"
+from costmodel._whatif.report import saving_words
 
 
-def calibration_document(data: Row) -> list[Block]:
-    where = data["out"] or "SCENARIO"
-    written = f"The scenario was written to {where}." if data["out"] else "The scenario was fitted, and not saved."
+class Tried(Struct):
+    """A change as a second variant, and what the scenario says that it saves."""
+
+    variant: str
+    change: str
+    saves_s: float | None
+    saves_usd: float | None
+
+
+class CalibrationData(Struct):
+    what_if: list[Tried]
+    variants: list[PredictedVariant]
+    scenario: Row
+    out: str | None
+    warnings: list[str]
+
+
+def calibration_document(data: CalibrationData) -> list[Block]:
+    written = f"The scenario was written to {data.out}." if data.out else "The scenario was fitted, and not saved."
+    tried = [
+        f"In the scenario of {each.variant}, {each.change} {saving_words(each)} an episode (modelled)."
+        for each in data.what_if
+    ]
     return [
-        Note("\n".join([*map(_saving, data["what_if"]), written])),
-        Note(f"To ask what if: costmodel report {where} --set KEY=VALUE", commands=True),
-        Heading(data["scenario"]["title"]),
-        main_table(data["variants"]),
+        answer(*tried, written),
+        Note(f"To ask what if: costmodel report {data.out or 'SCENARIO'} --set KEY=VALUE", commands=True),
+        Heading(data.scenario["title"]),
+        main_table(data.variants),
         Note(
             "These are the scenario's own predictions. They come from the same episodes, so agreement with those is "
-            "no test of it."
+            "no test of it." + " costmodel whatif works a change out on the run's own calls." * bool(tried)
         ),
     ]
 
-
-# Predicted beside measured.
 
 _FIGURES = (
     Column("Device s", "device_s", SECONDS),
@@ -71,7 +82,7 @@ def _rows(variant: Row) -> list[Row]:
 
 def validation_document(data: Row) -> list[Block]:
     columns = [Column("Wait", "name"), Column("", "of"), *(column._replace(pattern="{}") for column in _FIGURES)]
-    blocks: list[Block] = [Note("\n".join(validation_answer(data)))]
+    blocks: list[Block] = [answer(*validation_answer(data))]
     for (task, driver), group in groupby(data["variants"], _setup):
         blocks += [
             Heading(f"{task} on {driver}, predicted from the until episodes alone"),

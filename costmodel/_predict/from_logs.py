@@ -10,23 +10,27 @@ from typing import Any
 
 import numpy as np
 from msgspec.structs import asdict
+from numpy.typing import NDArray
 
 from costmodel._inputs.errors import InputError
 from costmodel._inputs.limits import ACTIONS
 from costmodel._models.listing import resolve_model
 from costmodel._models.rates import Rates
-from costmodel._models.vendors import ONE_HOUR_S
-from costmodel._profile.context_costs import Costs, restarts
-from costmodel._profile.latency_fit import Flags, fit_calls, is_timed
-from costmodel._profile.rounds import Bills, Rounds, after, before, image_tokens
+from costmodel._models.vendors import ONE_HOUR_S, image_tokens
+from costmodel._profile.context_costs import cache_losses
 from costmodel._scenario.distributions import few_samples
 from costmodel._scenario.loading import load_scenario
 from costmodel._show.words import counted
 from costmodel._simulate.predict import predict
+from costmodel._trace.conversations import NEW_CONTEXT_SHARE, conversations_of
+from costmodel._trace.episodes import Flags, Floats, episode_table, split_time
+from costmodel._trace.latency_fit import fit_calls, is_timed
+from costmodel._trace.looks import sleeps_s
 from costmodel._trace.records import Trace
-from costmodel._trace.totals import split_time, totals_of
-
-# A fitted latency, as a scenario's `model` section spells it.
+from costmodel._trace.rounds import Bills, Rounds, after, before
+from costmodel._whatif.calls import separate_looks
+from costmodel._whatif.context import own_pruning
+from costmodel._whatif.run import Measured
 
 
 def latency_inputs(rounds: Rounds, calls: Flags) -> dict[str, object]:
@@ -62,10 +66,15 @@ _ENOUGH = 5
 """Fewer actions show no habit of looking, and fewer episodes no trend with length."""
 _CHECK_EPISODES = 400
 _CHECK_MARGIN = 0.1
+_MOSTLY = 0.8
+"""A prompt may grow by a little less than an image and an output, as not all of the output stays in it."""
 
 
-def fit_logged(trace: Trace, variant: str) -> tuple[dict[str, Any], list[str]]:
-    """The content of a scenario file, fitted to the main agent of the episodes that did not fail, and cautions."""
+def fit_logged(trace: Trace, variant: str, looks_apart: bool = False) -> tuple[dict[str, Any], list[str]]:
+    """The content of a scenario file, fitted to the main agent of the episodes that did not fail, and cautions.
+
+    `looks_apart` counts looks apart from actions even if the agent seldom takes one.
+    """
     everything = trace.episodes_of(variant)
     episodes = [each for each in everything if not each.failed and not math.isnan(each.wall_s)]
     rounds = Rounds(trace.variants[variant], episodes)
@@ -77,7 +86,7 @@ def fit_logged(trace: Trace, variant: str) -> tuple[dict[str, Any], list[str]]:
         raise InputError(f"{variant}: a log holds only a result; run claude with --output-format stream-json --verbose")
     if any("agent_s" in each.start.unknown for each in episodes):
         raise InputError(f"{variant}: a log does not tell the model's time from the tools'; use record --agent")
-    fit = _Fit(rounds)
+    fit = _Fit(rounds, looks_apart)
     scenario = fit.inputs()
     cautions = fit.cautions(scenario)
     if len(episodes) < len(everything):
@@ -88,7 +97,7 @@ def fit_logged(trace: Trace, variant: str) -> tuple[dict[str, Any], list[str]]:
     return {"title": f"Calibrated from {variant}", "about": about, **scenario}, cautions
 
 
-def _given(value: Any, source: str, basis: str = "fitted") -> dict[str, Any]:
+def _given(value: object, source: str, basis: str = "fitted") -> dict[str, Any]:
     return {"value": value, "basis": basis, "source": source}
 
 
@@ -96,17 +105,17 @@ def _tokens(value: float) -> float:
     return round(max(0.0, float(value)), 1)
 
 
-def _mean(values: Any) -> float:
+def _mean(values: Floats | Flags) -> float:
     return float(np.mean(values)) if len(values) else 0.0
 
 
-def _seconds(values: Any, spread: bool) -> Any:
+def _seconds(values: Floats, spread: bool) -> object:
     if not spread or len(values) < 2 or np.ptp(values) < 1e-4:
         return round(_mean(values), 4)
     return {"samples": [round(each, 4) for each in few_samples(values)]}
 
 
-def recurring(values: Any, episode: Any) -> float:
+def recurring(values: Floats, episode: NDArray[np.int64]) -> float:
     """How much one more step adds to an episode's total, given each step's value and episode.
 
     A few very large values may come once in a task, as when one page is read whole, or may keep coming. So the
@@ -132,7 +141,7 @@ def recurring(values: Any, episode: Any) -> float:
     return float(np.average(candidates, weights=np.exp(misfit.min() - misfit)))
 
 
-def _children_s(rounds: Rounds) -> Any:
+def _children_s(rounds: Rounds) -> Floats:
     """For each round of the main agent, how long child agents' models ran while its tools did."""
     seconds = np.zeros(rounds.count)
     for episode in np.unique(rounds.episode[~rounds.is_main]):
@@ -148,11 +157,18 @@ def _children_s(rounds: Rounds) -> Any:
 
 
 class _Fit:
-    def __init__(self, rounds: Rounds) -> None:
-        self._rounds, self._costs = rounds, Costs.of(rounds)
+    def __init__(self, rounds: Rounds, looks_apart: bool) -> None:
+        self._rounds, self._conversations = rounds, conversations_of(rounds)
+        threads = [each for each in Measured(rounds, self._conversations).threads if each.is_main]
+        pruning = own_pruning(threads)
+        self._pruning = pruning if pruning and pruning.kind == "image" else None
+        prompt = rounds.bills.prompt
+        self._restarts = rounds.first | rounds.compacted
+        if not self._pruning:
+            self._restarts |= rounds.bills.counted & (prompt < NEW_CONTEXT_SHARE * before(prompt))
         self._main = rounds.is_main
         self._episodes = len(np.unique(rounds.episode[self._main]))
-        self._totals = totals_of(rounds.episodes, rounds.variant.rates)
+        self._totals = episode_table(rounds.variant, rounds.episodes)
         self._children_s = _children_s(rounds)
         self._device_s = np.maximum(rounds.device_s - self._children_s, 0)
         self._spread = not rounds.apportioned.any()
@@ -166,13 +182,15 @@ class _Fit:
         later = steps & rounds.acts & (self._ordinal(rounds.acts) > 1)
         self._separate = later.sum() >= _ENOUGH and _mean(after(looks, False)[later]) >= 0.5
         self._looks = looks & ~before(looks) if self._separate else np.zeros_like(looks)
+        if looks_apart and not self._separate and (separate := steps & separate_looks(rounds)).any():
+            self._separate, self._looks = True, separate
         self._actions = steps & ~self._looks
         opened = [call for tool, call in rounds.openers.items() if rounds.tools[tool].kind == "act"]
         self._opened = self._main & np.isin(np.arange(rounds.count), opened)
         """Nor does a recording hold the call that chose its first action."""
         self._counted = self._actions.astype(int) + self._opened
 
-    def _ordinal(self, flags: Any) -> Any:
+    def _ordinal(self, flags: Flags) -> NDArray[np.int64]:
         """How many flagged rounds its agent has had, up to and with each round."""
         count = np.cumsum(flags)
         return count - np.maximum.accumulate((count - flags) * self._rounds.first)
@@ -203,6 +221,16 @@ class _Fit:
 
     def _fit_time(self, scenario: dict[str, Any]) -> None:
         rounds = self._rounds
+        slept_s = rounds.per_round(sleeps_s(rounds))
+        sleeping = self._actions & (slept_s > 0)
+        sleep_s = (
+            round(float(np.median(slept_s[sleeping])), 3)
+            if sleeping.sum() > (self._actions & rounds.acts).sum() / 2
+            else 0
+        )
+        if sleep_s:
+            scenario["wait"] = _given(f"fixed:{sleep_s:g}", "the sleep that follows most actions")
+            self._device_s = np.maximum(self._device_s - np.where(sleeping, np.minimum(slept_s, sleep_s), 0), 0)
         how = "the time of each" if self._spread else "the run's total, shared evenly by each"
         whole = _given(_seconds(rounds.think_s[self._main], self._spread), f"{how} call")
         scenario["model"] |= latency_inputs(rounds, self._main) or {"latency_s": whole}
@@ -210,10 +238,12 @@ class _Fit:
         later = self._actions & (self._ordinal(self._actions) > 1)
         starts_slowly = later.sum() >= _ENOUGH and _mean(self._device_s[later]) < _mean(self._device_s[self._actions])
         act_s = self._device_s[later if starts_slowly and self._spread else self._actions]
-        scenario["driver"]["act_s"] = _given(_seconds(act_s, self._spread), f"{how} round of tools, with its waits")
+        scenario["driver"]["act_s"] = _given(
+            _seconds(act_s, self._spread), f"{how} round of tools, {'less the sleep' if sleep_s else 'with its waits'}"
+        )
         if self._separate:
             scenario["driver"]["observe_s"] = _given(_seconds(self._device_s[self._looks], self._spread), f"{how} look")
-        on_device_s = self._device_s[self._looks].sum() + _mean(act_s) * self._counted.sum()
+        on_device_s = self._device_s[self._looks].sum() + (_mean(act_s) + sleep_s) * self._counted.sum()
         left_s = (
             (self._totals["time_s"] - self._totals["human_s"]).sum() - rounds.think_s[self._main].sum() - on_device_s
         )
@@ -235,9 +265,15 @@ class _Fit:
         model["output_tokens"] = self._of_model(output, "the mean of each call")
         prefix = _mean(bills.tokens.cache_read[first])
 
-        # The simulator adds the mean output to the context, so a result is the rest of the growth.
-        growth = after(bills.prompt) - bills.prompt - _mean(bills.tokens.output[calls])
-        seen = calls & after(bills.counted & ~restarts(rounds), False)
+        # The simulator adds the mean output to the context, so a result is the rest of what a round added.
+        growth = after(bills.prompt) - bills.prompt
+        if self._pruning:
+            added = [
+                part for each in self._conversations for part in each.parts if part.round >= 0 and not part.is_edit
+            ]
+            growth = np.bincount([part.round for part in added], [part.tokens for part in added], rounds.count)
+        growth = growth - _mean(bills.tokens.output[calls])
+        seen = calls & after(bills.counted & ~self._restarts, False)
         states = self._looks if self._separate else self._actions
         size = self._screenshot(states)
         picture = image_tokens(rounds.variant.model, size) if size else 0
@@ -247,46 +283,56 @@ class _Fit:
             values = growth[group & seen]
             each = recurring(values, rounds.episode[group & seen])
             once += (values.sum() - each * len(values)) / self._episodes
-            if key == "observation_tokens" and size and each >= picture:
+            if key == "observation_tokens" and size and each >= _MOSTLY * picture:
                 driver["screenshot"] = _given(f"{size[0]}x{size[1]}", "the usual size", "measured")
-                each, once = each - picture, once - picture
+                each -= picture
+                if any(part.size and not part.first for own in self._conversations for part in own.parts):
+                    once -= picture
+                else:
+                    driver["first_screenshot"] = _given(False, "the first prompt held none", "measured")
             driver[key] = _given(_tokens(each), f"how the prompt grows with each, {basis}")
         opening = _mean(bills.prompt[first]) - prefix + once
-        # A simulated first prompt always holds a screenshot. If the real one had no room for it, the prefix makes room.
-        prefix += min(opening, 0)
-        model["prefix_tokens"] = self._of_model(_tokens(prefix), "what the first call read from the cache")
+        prefix, meaning = prefix + min(opening, 0), "what the first call read from the cache"
+        if "screenshot" in driver and opening > 0 and rounds.variant.tokens_basis == "reported":
+            # Dropping a screenshot leaves only the prefix in the cache, so it must be all that comes before the first.
+            model["prefix_cached"] = _given(
+                bool(prefix > opening), "whether the first call read most of it", "measured"
+            )
+            prefix, opening, meaning = prefix + opening, 0, "the first prompt, without any screenshot"
+        model["prefix_tokens"] = self._of_model(_tokens(prefix), meaning)
         source = f"the rest of the first prompt, and large results that come once in a task, {basis}"
         driver["first_observation_tokens"] = _given(_tokens(opening), source)
         model["cache"] = self._cache(calls)
         if not model["cache"]:
             del model["cache"]
 
-    def _of_model(self, value: Any, source: str, basis: str = "fitted") -> dict[str, Any]:
+    def _of_model(self, value: object, source: str, basis: str = "fitted") -> dict[str, Any]:
         """A recording never sees the model, so what it holds of it was only assumed."""
         if self._rounds.variant.tokens_basis == "reported":
             return _given(value, source, basis)
         return _given(value, "as the recording assumed", "assumed")
 
-    def _screenshot(self, states: Any) -> tuple[int, int] | None:
+    def _screenshot(self, states: Flags) -> tuple[int, int] | None:
         rounds = self._rounds
-        shown = np.flatnonzero(rounds.per_tool(states) & (self._costs.results.images > 0))
-        returned = [each for position in shown if (each := rounds.tools[position].returned)]
-        sizes = Counter(each.images[0] for each in returned)
-        return sizes.most_common(1)[0][0] if len(returned) > states.sum() / 2 else None
+        sizes = {part.round: part.size for each in self._conversations for part in each.parts if part.size}
+        shown = Counter(sizes[round] for round in np.flatnonzero(states).tolist() if round in sizes)
+        return shown.most_common(1)[0][0] if shown.total() > (states & ~after(rounds.first, True)).sum() / 2 else None
 
-    def _cache(self, calls: Any) -> dict[str, Any]:
+    def _cache(self, calls: Flags) -> dict[str, Any]:
         rounds, tokens = self._rounds, self._rounds.bills.tokens
-        later = calls & ~restarts(rounds)
+        later, cache = calls & ~self._restarts, {}
+        if self._pruning:
+            cache["keep_screenshots"] = _given(self._pruning.keep, "how many stayed in each prompt")
+            cache["prune_every"] = _given(self._pruning.every, "how often older ones were dropped")
         if later.any() and not (tokens.cache_read + tokens.cache_write + tokens.cache_write_1h)[calls].any():
-            return {"enabled": _given(False, "no call read from the cache or wrote to it", "measured")}
-        cache = {}
+            return cache | {"enabled": _given(False, "no call read from the cache or wrote to it", "measured")}
         if tokens.cache_write_1h[calls].sum() > tokens.cache_write[calls].sum():
             cache["lifetime_s"] = _given(ONE_HOUR_S, "most writes were for one hour", "measured")
-        if not later.any():
+        if self._pruning or not later.any():
             return cache
         # A simulated miss loses the whole context, and can also strike the first call.
         exposed = before(rounds.bills.prompt)[later].sum() + tokens.cache_read[calls & rounds.first].sum()
-        if (rate := round(float(self._costs.losses.tokens[later].sum() / max(exposed, 1)), 4)) > 0:
+        if (rate := round(float(cache_losses(rounds).tokens[later].sum() / max(exposed, 1)), 4)) > 0:
             cache["miss_rate"] = _given(min(rate, 1.0), "the share of cached tokens that were paid for again")
         return cache
 
@@ -320,7 +366,7 @@ class _Fit:
             notes.append(f"It leaves out ${others_usd:,.4f} of child agents and side calls.")
         if (fees_usd := rounds.mean_usd(rounds.bills.fees.sum())) > 0:
             notes.append(f"It leaves out ${fees_usd:,.4f} of search fees.")
-        if (resets := (restarts(rounds) & ~rounds.first & self._main).sum()) > 0:
+        if (resets := (self._restarts & ~rounds.first & self._main).sum()) > 0:
             notes.append(f"The context was reset {counted(resets, 'time')}, which a scenario cannot express.")
         unseen = (self._unanswered.sum() + self._opened.sum()) / self._episodes
         if unseen:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,7 @@ from costmodel._scenario.loading import ScenarioVariant
 from costmodel._scenario.provenance import understood
 from costmodel._simulate import closed_form
 from costmodel._simulate.predict import actions_simulated
-from costmodel._trace.summary import figure
+from costmodel._trace.episodes import figure
 
 # Scoring variants at every point of a grid of inputs.
 
@@ -218,7 +218,7 @@ def along(
 # Where, along each axis of a grid, one variant overtakes another.
 
 _MEASURES = {"time": ("time_per_success_s", "time_se_s"), "cost": ("cost_per_success_usd", "cost_se_usd")}
-_EXACT_HALVINGS, _SAMPLED_HALVINGS = 20, 6
+_EXACT_HALVINGS, _SAMPLED_HALVINGS = 20, 10
 _MOST_CROSSINGS = 3
 
 
@@ -271,7 +271,36 @@ def _bisect(
         point = [*held[:position], value, *held[position + 1 :]]
         leader, follower = score_all([at_point(variant, axes, point) for variant in (below, above)])
         low, high = (value, high) if leader[key] < follower[key] else (low, value)
-    # A sampled crossing is given no more finely than a hundredth of the stretch that it lies in.
-    digits = (4 if exact else 2) - math.ceil(math.log10(bounds[1] - bounds[0]))
+    # A sampled crossing is given no more finely than a thousandth of the stretch that it lies in.
+    digits = (4 if exact else 3) - math.ceil(math.log10(bounds[1] - bounds[0]))
     # A lead at the first point alone still holds below something.
     return figure(high if whole else max(round((low + high) / 2, digits), bounds[0] + 10**-digits))
+
+
+_MOST_POINTS_CHECKED = 2000
+
+
+def leave_out_overflows(variant: ScenarioVariant, axes: Sequence[GridAxis], surface: Surface) -> list[str]:
+    """Makes the time and cost unknown wherever the context outgrows the model's window, and gives a warning if so."""
+
+    def overflows(values: Sequence[float]) -> bool:
+        return at_point(variant, axes, values).overflows_at() is not None
+
+    if not variant.billing.window_tokens or not any(
+        map(overflows, product(*({each.values[0], each.values[-1]} for each in axes)))
+    ):
+        return []
+    shape = surface["time_s"].shape
+    # On a large grid, a block of points goes if any of its corners does.
+    step = math.ceil((math.prod(shape) / _MOST_POINTS_CHECKED) ** (1 / len(axes)))
+    marks = [np.unique([*range(0, size, step), size - 1]) for size in shape]
+    points = product(*(axis.values[own] for axis, own in zip(axes, marks, strict=True)))
+    over = np.reshape([*map(overflows, points)], [*map(len, marks)])
+    for position, (own, size) in enumerate(zip(marks, shape, strict=True)):
+        below, above = np.searchsorted(own, range(size), "right") - 1, np.searchsorted(own, range(size))
+        over = over.take(below, position) | over.take(above, position)
+    surface |= {key: np.where(over, np.nan, surface[key]) for key in SCORES if key.endswith(("_s", "_usd"))}
+    return [
+        f"{variant.name}: the context would overflow the model's window at {over.sum():,} of {over.size:,} points, so "
+        "they have no time or cost"
+    ]

@@ -1,6 +1,6 @@
 """The results of `tune` and `sweep`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from costmodel._show.document import (
     COUNT,
@@ -13,8 +13,12 @@ from costmodel._show.document import (
     Note,
     Row,
     Table,
+    answer,
+    in_role,
     where_any,
+    with_page_forms,
 )
+from costmodel._show.inputs import input_label
 from costmodel._waits.policies import parse_policy
 
 MOST_POINTS_SHOWN = 100
@@ -75,9 +79,9 @@ def _tune_tables(variant: Row, titled: str) -> list[Block]:
     return blocks
 
 
-def tune_document(data: Row, brief: bool = False) -> list[Block]:
+def tune_document(data: Row) -> list[Block]:
     variants = data["variants"]
-    blocks: list[Block] = [Note("\n".join(tune_answer(data)))]
+    blocks: list[Block] = [answer(*tune_answer(data)), Heading("The best wait", role="page")]
     best = (parse_policy(each["best"]["policy"]) for each in variants if each["best"]["policy"])
     blocks += [Note(how) for how in dict.fromkeys(policy.how_to_use for policy in best) if how]
     if not all(variant["policies"] for variant in variants):
@@ -92,7 +96,7 @@ def tune_document(data: Row, brief: bool = False) -> list[Block]:
             "the best has a margin. The figures are modelled at the scenario's own speed, on draws that the search "
             "did not see; ± is one standard error. Replay the wait before relying on it."
         )
-        blocks += [*(tables[:1] if brief else tables), Note(note)]
+        blocks += [tables[0], Note(note), *in_role("detail", tables[1:])]
     return blocks
 
 
@@ -120,23 +124,40 @@ def _renamed(rows: Sequence[Row], named: Callable[[str], str]) -> list[Row]:
     return [{**row, "input": named(row["input"])} for row in rows]
 
 
-def sweep_document(data: Row, named: Callable[[str], str] = str) -> list[Block]:
+def sweep_document(data: Row) -> Iterator[Block]:
+    return with_page_forms(_sweep_blocks(data, str), _sweep_blocks(data, input_label))
+
+
+def _sweep_blocks(data: Row, named: Callable[[str], str]) -> list[Block]:
     """`named` writes the key of an input."""
     points, names = data["points"], data["variant_names"]
     variant = [Column("Variant", "variant")] if len(names) > 1 else []
-    blocks: list[Block] = [Heading(data["title"] or data["scenario"])]
+    lines = break_even_lines(data, named)
+    first = lines[:_MOST_INPUTS_SHOWN] + [f"There are {len(lines):,} such break-evens in all."] * bool(
+        lines[_MOST_INPUTS_SHOWN:]
+    )
+    if timed := [row for row in data["ranking"] if row["time_swing"]]:
+        most = max(timed, key=lambda row: abs(row["time_swing"]))
+        whose = f"the time of {most['variant']}" if names[1:] else "the time"
+        first.append(f"Of all inputs, {named(most['input'])} matters most to {whose}, so measure that one with care.")
+    blocks: list[Block] = [*([answer(*first)] if first else []), Heading(data["title"] or data["scenario"])]
     if points:
         axes = [Column(named(key), f"axis {position}", "{:,.6g}") for position, key in enumerate(data["axes"])]
         rows = [{**row, **{f"axis {at}": row[key] for at, key in enumerate(data["axes"])}} for row in points]
         blocks.append(Table([*variant, *axes, *_score_columns(points)], rows))
     else:
         blocks.append(Note(f"The grid has {data['point_count']:,} rows; --format csv prints them."))
-    if lines := break_even_lines(data, named):
-        blocks.append(Note("\n".join(lines)))
+    blocks.append(Note("Every figure is modelled."))
+    if more := lines[_MOST_INPUTS_SHOWN:]:
+        blocks.append(Note("\n".join(more), role="detail"))
     if len(data["axes"]) > 1:
         shares = [Column("Time variance", "time_share", "{:.0%}"), Column("Cost variance", "cost_share", "{:.0%}")]
         title = "What each swept input explains alone (the rest is their interplay)"
-        blocks.append(Table([*variant, Column("Input", "input"), *shares], _renamed(data["variance"], named), title))
+        blocks.append(
+            Table(
+                [*variant, Column("Input", "input"), *shares], _renamed(data["variance"], named), title, role="detail"
+            )
+        )
     leading = [
         row for name in names for row in [row for row in data["ranking"] if row["variant"] == name][:_MOST_INPUTS_SHOWN]
     ]
@@ -146,18 +167,5 @@ def sweep_document(data: Row, named: Callable[[str], str] = str) -> list[Block]:
     )
     return [
         *blocks,
-        Table([*variant, Column("Input", "input"), *swings], _renamed(leading, named), title),
-        Note("Every figure is modelled."),
+        Table([*variant, Column("Input", "input"), *swings], _renamed(leading, named), title, role="detail"),
     ]
-
-
-def sweep_brief(data: Row) -> list[Block]:
-    lines = break_even_lines(data)
-    if lines[_MOST_INPUTS_SHOWN:]:
-        lines[_MOST_INPUTS_SHOWN:] = [f"There are {len(lines):,} such break-evens in all."]
-    if timed := [row for row in data["ranking"] if row["time_swing"]]:
-        most = max(timed, key=lambda row: abs(row["time_swing"]))
-        whose = f"the time of {most['variant']}" if data["variant_names"][1:] else "the time"
-        lines.append(f"Of all inputs, {most['input']} matters most to {whose}, so measure that one with care.")
-    heading, grid, *_, basis = sweep_document(data)
-    return [*([Note("\n".join(lines))] if lines else []), heading, grid, basis]

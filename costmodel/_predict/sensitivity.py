@@ -13,7 +13,7 @@ from costmodel._predict.scores import ScoreAll
 from costmodel._scenario.layers import Given
 from costmodel._scenario.loading import ScenarioVariant
 from costmodel._scenario.provenance import input_rows
-from costmodel._trace.summary import figure
+from costmodel._trace.episodes import figure
 
 NUDGE = 0.2
 _MEASURES = {"time": "time_per_success_s", "cost": "cost_per_success_usd"}
@@ -22,14 +22,14 @@ _NOT_AMOUNTS = ("screenshot", "tiers", "lifetime_s", "min_tokens", "measured_epi
 """Sizes, lists and the vendor's rules, which come in steps."""
 
 
-def _scaled(value: Any, factor: float, name: str) -> Any:
+def scaled(value: Any, factor: float, name: str) -> Any:
     """Of a recorded reaction only the times are scaled."""
     if isinstance(value, dict):
-        return {key: _scaled(inner, factor, key) for key, inner in value.items()}
+        return {key: scaled(inner, factor, key) for key, inner in value.items()}
     if name == "repaints":
         return [[at_s * factor, share] for at_s, share in value]
     if isinstance(value, list):
-        return [_scaled(item, factor, name) for item in value]
+        return [scaled(item, factor, name) for item in value]
     if value is None or name == "churn_share":
         return value
     if isinstance(value, int) or (name == "actions" and not value % 1):
@@ -55,7 +55,7 @@ def _inputs(variant: ScenarioVariant) -> dict[str, dict[str, Any]]:
 
 
 def _nudged(variant: ScenarioVariant, values: dict[str, Any], factor: float) -> ScenarioVariant:
-    changes = {key: Given(_scaled(value, factor, key.rpartition(".")[2])) for key, value in values.items()}
+    changes = {key: Given(scaled(value, factor, key.rpartition(".")[2])) for key, value in values.items()}
     nudged = replace(variant, layer=variant.layer | changes)
     try:
         nudged.inputs  # noqa: B018

@@ -7,7 +7,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from costmodel._trace.summary import figure
+from costmodel._trace.episodes import figure
 
 DAYS_A_MONTH = 30
 _LEAST_SHARE = 0.005

@@ -1,19 +1,20 @@
 """Predictions beside the measurements that they never saw."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
+
+from msgspec import structs
 
 from costmodel._inputs.errors import InputError
 from costmodel._predict.from_replays import fit_replayed, is_replay, is_until, same_setup
 from costmodel._predict.scores import EPISODES_AT_A_POINT
 from costmodel._scenario.loading import load_scenario
 from costmodel._simulate.predict import predict
+from costmodel._trace.episodes import EpisodeTable, episode_table, figure
 from costmodel._trace.records import Trace, Variant
-from costmodel._trace.summary import figure, summarize
-from costmodel._trace.totals import totals_of
-
-# How far the true mean may lie from one that a calibrated scenario predicts.
+from costmodel._trace.statistics import t_quantile
+from costmodel._trace.summary import Summary, summarize
 
 CONFIDENCE = 0.9
 _DEVICE_DOUBT = 0.05
@@ -21,30 +22,28 @@ _DEVICE_DOUBT = 0.05
 
 
 def intervals(
-    predicted: Mapping[str, Any], fitted: int | None, measured: float = math.inf
+    predicted: Summary, fitted: int | None, measured: float = math.inf
 ) -> dict[str, list[float | None]] | None:
     """For the mean of `measured` new episodes, by a scenario that was fitted to `fitted` of them.
 
     Three doubts add up: the scatter between episodes, the model's own error, and a stale look too rare to have been
     seen, whose chance is taken as one in `fitted` + 1.
     """
-    passed = predicted["episodes"] - predicted["failed"]
+    passed = predicted.episodes - predicted.failed
     if not fitted or fitted < 2 or not passed or not measured:
         return None
-    from scipy.special import stdtrit  # slow to import, and only a calibrated scenario needs it
-
-    reach = float(stdtrit(fitted - 1, (1 + CONFIDENCE) / 2))
-    rare = 1 / (fitted + 1) / max(predicted["model_calls"], 1)
-    device_s = _DEVICE_DOUBT * predicted["device_s"]
+    reach = t_quantile(fitted - 1, (1 + CONFIDENCE) / 2)
+    rare = 1 / (fitted + 1) / max(predicted.model_calls or 0, 1)
+    device_s = _DEVICE_DOUBT * (predicted.device_s or 0)
     doubts = {
-        "time_s": (device_s, rare * predicted["agent_s"]),
+        "time_s": (device_s, rare * (predicted.agent_s or 0)),
         "device_s": (device_s,),
-        "cost_usd": (rare * (predicted["cost_usd"] or 0),),
+        "cost_usd": (rare * (predicted.cost_usd or 0),),
     }
     found = {}
     for key, others in doubts.items():
-        if (mean := predicted[key]) is not None:
-            scatter = (predicted["spread"][key]["mean_se"] or 0) * math.sqrt(passed * (1 / fitted + 1 / measured))
+        if (mean := getattr(predicted, key)) is not None:
+            scatter = (predicted.spread[key].mean_se or 0) * math.sqrt(passed * (1 / fitted + 1 / measured))
             half = reach * math.hypot(scatter, *others)
             found[key] = [figure(max(0, mean - half)), figure(mean + half)]
     return found
@@ -97,8 +96,9 @@ def own_misses(trace: Trace, group: Sequence[Variant], scenario: dict[str, Any])
 def compare(trace: Trace, variant: Variant, scenario: dict[str, Any], episodes: int | None = None) -> dict[str, Any]:
     budgets = {key: value for key, value in variant.settings.items() if key.startswith("task.budget")}
     (modelled,) = load_scenario(scenario, {"wait": variant.policy, **budgets}).variants
-    predicted = summarize(variant.name, predict(modelled, episodes).totals)
-    measured = summarize(variant.name, totals_of(trace.episodes_of(variant.name), variant.rates))
+    summary = summarize(variant.name, EpisodeTable(predict(modelled, episodes).totals), of_passed=True)
+    table = episode_table(variant, trace.episodes_of(variant.name))
+    predicted, measured = structs.asdict(summary), structs.asdict(summarize(variant.name, table, of_passed=True))
     errors: dict[str, Any] = {}
     for key in _COMPARED:
         if predicted[key] is None or measured[key] is None:
@@ -121,7 +121,7 @@ def compare(trace: Trace, variant: Variant, scenario: dict[str, Any], episodes: 
         "measured": {key: measured[key] for key in _COMPARED},
         "error": errors,
         "interval": intervals(
-            predicted, modelled.inputs.task.measured_episodes, measured["episodes"] - measured["failed"]
+            summary, modelled.inputs.task.measured_episodes, measured["episodes"] - measured["failed"]
         ),
         "within": all(error["within"] for error in errors.values()) and not measured["failed"],
     }

@@ -1,8 +1,12 @@
 """What the monitor saw. A check that was not measured is written out as such, and never as zero."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from costmodel._show.document import COUNT, WHOLE, Block, Column, Note, Row, Table
+
+if TYPE_CHECKING:
+    from costmodel._profile.profiling import ProfiledVariant
 
 UNMEASURED = "unmeasured"
 SCREEN_TITLES = {
@@ -24,9 +28,9 @@ _BRIEF = {
 }
 
 
-def disturbance_blocks(variants: Sequence[Row], first: Column) -> list[Block]:
+def disturbance_blocks(variants: Sequence["ProfiledVariant"], first: Column) -> list[Block]:
     """Nothing, unless the monitor was asked for. Keys have a table of their own, so that both fit a terminal."""
-    if not any(variant["disturbance"]["monitored"] for variant in variants):
+    if not any(variant.disturbance["monitored"] for variant in variants):
         return []
     rows = [_row(variant) for variant in variants]
     if all(row[key] == UNMEASURED for row in rows for key in _TITLES):
@@ -34,16 +38,16 @@ def disturbance_blocks(variants: Sequence[Row], first: Column) -> list[Block]:
     columns = {key: Column(title, key, "{}") for key, title in _TITLES.items()}
     keys = [columns.pop(key) for key in KEY_TITLES]
     blocks: list[Block] = [Table([first, Column("Disturbed", "verdict"), *columns.values()], rows, "Disturbance")]
-    if any(variant["settings"].get("simulate_user") for variant in variants):
+    if any(variant.settings.get("simulate_user") for variant in variants):
         blocks.append(Table([first, *keys], rows, "The simulated user's typing"))
-    if any(variant["episodes"] > 1 for variant in variants):
+    if any(variant.episodes > 1 for variant in variants):
         blocks.append(Note("Counts are means over the episodes in which they were measured, failed ones included."))
     return blocks
 
 
-def _row(variant: Row) -> Row:
-    seen, episodes = variant["disturbance"], variant["episodes"]
-    disturbed, unmeasured = seen["disturbed_episodes"], seen["unmeasured_episodes"]
+def _row(variant: "ProfiledVariant") -> Row:
+    seen, episodes = variant.disturbance, variant.episodes
+    disturbed, unmeasured = seen["disturbed_episodes"], seen["unmeasured_episodes"] or 0
     if disturbed is None:
         verdict = UNMEASURED
     elif episodes == 1:
@@ -52,7 +56,7 @@ def _row(variant: Row) -> Row:
         verdict = f"{disturbed} of {episodes - unmeasured}" + (f", {unmeasured} {UNMEASURED}" if unmeasured else "")
     patterns = dict.fromkeys(_TITLES, COUNT) | {"cursor_travel_px": WHOLE}
     cells = {key: UNMEASURED if seen[key] is None else Column("", key, patterns[key]).cell(seen) for key in _TITLES}
-    return {"name": variant["name"], "verdict": verdict, **cells}
+    return {"name": variant.name, "verdict": verdict, **cells}
 
 
 def step_note(step: Row) -> str:

@@ -2,9 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 
-from costmodel._predict.races import Race
-from costmodel._profile.lanes import LANES, Lanes, Turn
-from costmodel._show.chart import BAR, GREEN, ORANGE, READY, RED, TIMES, Axis, Chart, Datum, Layer, bar, by_variant
+from costmodel._profile.lanes import LANES, Composition, Lanes, Race, Turn
+from costmodel._show.chart import (
+    BAR,
+    GREEN,
+    ORANGE,
+    OWNERS,
+    READY,
+    RED,
+    TIMES,
+    Axis,
+    Chart,
+    Datum,
+    Layer,
+    bar,
+    by_variant,
+)
 from costmodel._show.words import dollars, seconds
 from costmodel._trace.records import Span
 
@@ -114,3 +127,38 @@ def reaction_chart(races: Sequence[Race], note: str) -> Chart | None:
 
 def _too_soon(share: float) -> str:
     return "" if not share else "too soon" if share == 1 else f"{share:.{0 if 0.01 <= share <= 0.99 else 1}%} too soon"
+
+
+def prompts_chart(prompts: Sequence[Composition], note: str) -> Chart | None:
+    if not prompts:
+        return None
+    read, boxes = "Read from the cache", []
+    half = 0.42 * max(1, (prompts[-1].call - prompts[0].call) / max(len(prompts) - 1, 1))
+    for prompt in prompts:
+        start = 0.0
+        for owner, tokens in prompt.tokens.items():
+            tip = {
+                "Call": f"{prompt.call:,}",
+                "Part": OWNERS[owner][0],
+                "Tokens": f"{tokens:,.0f}",
+                read: f"{prompt.read:,.0f}",
+            }
+            boxes += (
+                [Datum(prompt.call - half, start, prompt.call + half, start + tokens, OWNERS[owner][0], tip=tip)]
+                if tokens
+                else []
+            )
+            start += tokens
+    reads = [
+        Datum(each.call, each.read, series=read, tip={"Call": f"{each.call:,}", read: f"{each.read:,.0f}"})
+        for each in prompts
+    ]
+    return Chart(
+        "What each call's prompt was made of",
+        Axis("Model call", ticks="whole", include=()),
+        Axis("Prompt (tokens)"),
+        [Layer("box", boxes), Layer("line", reads), Layer("dot", reads)],
+        dict(OWNERS.values()) | {read: ORANGE},
+        "A bar is one call's prompt, with its parts gathered by kind. What is above the line was paid for "
+        f"in full. {note}",
+    )

@@ -1,19 +1,22 @@
 """A variant's time and cost as the parts that they add up from, and as a spread between episodes."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from costmodel._models.rates import Buckets, Rates
+from costmodel._profile.profiling import ProfiledVariant
+from costmodel._trace.episodes import TIME_KEYS, Flags, Totals
 from costmodel._trace.records import DEVICE_KINDS
-from costmodel._trace.totals import TIME_KEYS, Totals
+from costmodel._trace.summary import Summary
 
 MOST_EPISODES_SHOWN = 30
 _ROUNDING = 1e-6
 
 
-class Part(NamedTuple):
+class Slice(NamedTuple):
     kind: str
     start: float
     end: float
@@ -23,7 +26,7 @@ class Part(NamedTuple):
 
 class Stack(NamedTuple):
     total: float | None
-    parts: list[Part]
+    parts: list[Slice]
 
 
 def _stacked(total: float | None, amounts: Mapping[str, float | None], rest: str) -> Stack:
@@ -38,36 +41,42 @@ def _stacked(total: float | None, amounts: Mapping[str, float | None], rest: str
     parts, start = [], 0.0
     for kind, amount in (known | {rest: left}).items():
         if amount > _ROUNDING * total:
-            parts.append(Part(kind, start, start + amount, amount, amount / total))
+            parts.append(Slice(kind, start, start + amount, amount, amount / total))
             start += amount
     return Stack(total, parts)
 
 
-def time_parts(variant: Mapping[str, Any]) -> Stack:
-    device: dict[str, Any] = {kind: variant[TIME_KEYS[kind]] for kind in DEVICE_KINDS}
+def time_parts(variant: Summary) -> Stack:
+    device: dict[str, float | None] = {kind: getattr(variant, TIME_KEYS[kind]) for kind in DEVICE_KINDS}
     if None in device.values():
-        device = {"device": variant["device_s"]}
-    amounts = {"model": variant["agent_s"], **device, "human": variant["human_s"], "other": variant["other_s"]}
-    return _stacked(variant["time_s"], amounts, "unknown")
+        device = {"device": variant.device_s}
+    return _stacked(
+        variant.time_s,
+        {"model": variant.agent_s, **device, "human": variant.human_s, "other": variant.other_s},
+        "unknown",
+    )
 
 
-def billed_parts(variant: Mapping[str, Any]) -> Stack:
+def billed_parts(variant: ProfiledVariant) -> Stack:
     """Of a profile, whose breakdown has priced every call."""
-    buckets = (variant["breakdown"] or {}).get("by_bucket") or []
-    return _stacked(variant["cost_usd"], {row["bucket"]: row["cost_usd"] for row in buckets}, "unknown")
+    buckets = variant.breakdown.by_bucket or [] if variant.breakdown else []
+    return _stacked(variant.cost_usd, {row.bucket: row.cost_usd for row in buckets}, "unknown")
 
 
-def priced_parts(variant: Mapping[str, Any], rates: Rates | None) -> Stack:
+def owned_parts(variant: ProfiledVariant) -> Stack:
+    return _stacked(variant.cost_usd, structs.asdict(variant.cost_parts) if variant.cost_parts else {}, "unknown")
+
+
+def priced_parts(variant: Summary, rates: Rates | None) -> Stack:
     """Of a prediction. It keeps no single calls, so what dearer tiers add is a part of its own."""
-    if rates is None or variant["cost_usd"] is None:
+    if rates is None or variant.cost_usd is None:
         return Stack(None, [])
-    tokens = variant["tokens"] | {"cache_write_1h": variant["cache_write_1h_tokens"]}
-    tokens["cache_write"] -= tokens["cache_write_1h"]
-    amounts = rates.untiered().usd_by_bucket(Buckets(*(tokens[bucket] for bucket in Buckets._fields)))._asdict()
-    return _stacked(variant["cost_usd"], amounts, "tiers")
+    tokens, long = variant.tokens, variant.cache_write_1h_tokens or 0
+    buckets = Buckets(tokens.input, (tokens.cache_write or 0) - long, long, tokens.cache_read, tokens.output)
+    return _stacked(variant.cost_usd, rates.untiered().usd_by_bucket(buckets)._asdict(), "tiers")
 
 
-class Spread(NamedTuple):
+class Percentiles(NamedTuple):
     size: int
     mean: float
     percentiles: dict[int, float]
@@ -75,11 +84,12 @@ class Spread(NamedTuple):
     """Each one's figure, if there are few."""
 
 
-def _usable(totals: Totals, key: str) -> Any:
-    return (totals["failed"] == 0) & np.isfinite(totals[key])
+def _usable(totals: Totals, key: str) -> Flags:
+    usable: Flags = (totals["failed"] == 0) & np.isfinite(totals[key])
+    return usable
 
 
-def spread_of(totals: Totals, key: str) -> Spread | None:
+def spread_of(totals: Totals, key: str) -> Percentiles | None:
     """Over the episodes that did not fail."""
     values = totals[key][_usable(totals, key)]
     if not len(values):
@@ -87,7 +97,7 @@ def spread_of(totals: Totals, key: str) -> Spread | None:
     ranks = (5, 25, 50, 75, 95)
     percentiles = dict(zip(ranks, np.percentile(values, ranks).tolist(), strict=True))
     few = values.tolist() if len(values) <= MOST_EPISODES_SHOWN else []
-    return Spread(len(values), float(values.mean()), percentiles, few)
+    return Percentiles(len(values), float(values.mean()), percentiles, few)
 
 
 def varies(totals: Totals, key: str) -> bool:

@@ -8,11 +8,9 @@ import numpy as np
 
 from costmodel._models.rates import Rates
 from costmodel._profile.disturbance import step_disturbance
+from costmodel._show.document import Row
+from costmodel._trace.episodes import PRECEDENCE, TIME_KEYS, count_spans, figure
 from costmodel._trace.records import Episode, Span, Trace
-from costmodel._trace.summary import figure
-from costmodel._trace.totals import PRECEDENCE, TIME_KEYS, count_spans
-
-# An episode's wall time, shared out among its steps so that they add up to it.
 
 STEP_TIMES = ("time_s", *TIME_KEYS.values())
 
@@ -82,8 +80,8 @@ def audit(episode: Episode) -> dict[str, float]:
     return {key: sum(each[key] for each in audits) if audits else math.nan for key in _audit([], None)}
 
 
-def step_rows(trace: Trace) -> list[dict[str, Any]]:
-    rows = []
+def step_rows(trace: Trace) -> list[Row]:
+    rows: list[Row] = []
     for variant in trace.variants.values():
         for episode in trace.episodes_of(variant.name):
             ready_s, disturbance = app_ready_s(episode), step_disturbance(variant, episode)

@@ -33,7 +33,7 @@ DEFAULT_BUDGETS = {"budget_s": 360, "budget_turns": 45}
 """Of a replay. A scenario has none unless it gives them."""
 
 
-def _size(value: object) -> tuple[int, int] | Literal[False]:
+def screenshot_size(value: object) -> tuple[int, int] | Literal[False]:
     if value is False or plain_key(value) in ("false", "no", "none", "off"):
         return False
     text = "x".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
@@ -43,7 +43,7 @@ def _size(value: object) -> tuple[int, int] | Literal[False]:
     return int(match[1]), int(match[2])
 
 
-Screenshot = Annotated[tuple[int, int] | Literal[False], PlainValidator(_size)]
+Screenshot = Annotated[tuple[int, int] | Literal[False], PlainValidator(screenshot_size)]
 
 
 class Recorded(Model):
@@ -146,6 +146,7 @@ class DriverInputs(Model):
     first_observation_tokens: VaryingTokens | None = None
     ack_tokens: VaryingTokens = 0
     screenshot: Screenshot = False
+    first_screenshot: bool = True
     own_wait: AnyPolicy | None = None
     refuses_stale: bool = False
     cursor: Cursor | None = None

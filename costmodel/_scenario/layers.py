@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from costmodel._inputs.errors import InputError, suggest
 from costmodel._inputs.limits import MERGED_VALUES, STEPS
 from costmodel._inputs.model import BadKey, plain_key, plain_keys
+from costmodel._inputs.quantities import SECONDS
+from costmodel._models.vendors import ONE_HOUR_S
 from costmodel._scenario.distributions import DISTRIBUTION_KEYS
 from costmodel._scenario.model_inputs import CONTEXT_KEYS
 from costmodel._waits.policies import spell_out
@@ -19,10 +22,11 @@ _STEPS = "task.steps"
 _STEP_NUMBER = re.compile(r"(?<=^task\.steps\.)\d+")
 _SECTIONS = ("task", "model", "app", "driver", "agent")
 _MAX_DEPTH = 8
+_LIFETIME = "model.cache.lifetime_s"
 
 # A key in a later layer would change nothing if these, from an earlier one, stayed and outranked it.
 _SUPERSEDES = {
-    "model.name": ("model.prices.*",),
+    "model.name": ("model.prices.*", "model.image_rule", "model.cache.min_tokens", _LIFETIME),
     "model.latency_s": (
         *(f"model.{key}" for key in ("first_token_s", "tokens_per_s", *CONTEXT_KEYS)),
         f"{_STEPS}.*.think_s",
@@ -121,10 +125,19 @@ def _patterns_of(key: str) -> Iterator[str]:
         yield f"{key}.*"
 
 
+def _buys_an_hour(layer: Layer) -> bool:
+    """That lifetime is the agent's choice and no rule of its model, so it outlasts a change of model."""
+    with suppress(KeyError, ValueError):
+        return SECONDS(layer[_LIFETIME].value) == ONE_HOUR_S
+    return False
+
+
 def overlay(below: Layer, above: Layer) -> Layer:
     if not above:
         return below
     patterns = {pattern for key in above for pattern in _outranked_by(key)}
+    if _buys_an_hour(below):
+        patterns.discard(_LIFETIME)
     merged = {key: given for key, given in below.items() if patterns.isdisjoint(_patterns_of(key))}
     for key, given in above.items():
         parent, _, name = key.rpartition(".")

@@ -20,23 +20,27 @@ from costmodel._scenario.layers import UNIT_ENDINGS, Given, Layer, flatten, nest
 from costmodel._scenario.model_inputs import Billing, resolve_billing
 from costmodel._waits.policies import parse_policy
 
-# Inputs that can be simulated, but that no real model or app would allow.
+
+def _overflow(inputs: Inputs, billing: Billing) -> int | None:
+    if not billing.window_tokens:
+        return None
+    output = typical(inputs.model.output_tokens) + typical(inputs.model.reasoning_tokens)
+    over = np.flatnonzero(_contexts(inputs, billing, output) > billing.window_tokens)
+    return int(over[0]) if len(over) else None
 
 
 def impossibilities(inputs: Inputs, billing: Billing) -> Iterator[str]:
-    """Judged at the median of each input that varies."""
+    """Inputs that can be simulated, but that no real model or app would allow, at the median of each that varies."""
     model, name = inputs.model, billing.model_id
     output = typical(model.output_tokens) + typical(model.reasoning_tokens)
     if name and (most := output_limit(name)) and output > most:
         yield f"an output of {output:,.0f} tokens is beyond the {most:,} that {name} can write in one call"
-    if window := billing.window_tokens:
-        over = np.flatnonzero(_contexts(inputs, billing, output) > window)
-        if len(over):
-            place = f"at action {over[0]:,}" if over[0] else "before the first action"
-            yield (
-                f"the context would overflow the {window:,} tokens of {name}'s window {place}, so no real run has "
-                "this time and cost; lower task.actions or the tokens of each step"
-            )
+    if (action := _overflow(inputs, billing)) is not None:
+        place = f"at action {action:,}" if action else "before the first action"
+        yield (
+            f"the context would overflow the {billing.window_tokens:,} tokens of {name}'s window {place}, so no real "
+            "run has this time and cost; lower task.actions or the tokens of each step"
+        )
     for number, step in enumerate(inputs.steps(), 1):
         if step.first_change_s is None or step.recorded:
             continue
@@ -63,7 +67,7 @@ def _contexts(inputs: Inputs, billing: Billing, output: float) -> "np.typing.NDA
         return np.cumsum([0, *(np.diff(counts) * np.resize(each, len(done) - 1))])
 
     pictures = [image(step.screenshot) for step in steps]
-    images = image(driver.screenshot) + summed(looks, pictures)
+    images = image(driver.first_screenshot and driver.screenshot) + summed(looks, pictures)
     if cache.keep_screenshots is not None:
         images = np.minimum(images, (cache.keep_screenshots + cache.prune_every - 1) * max(pictures))
     text = summed(looks, [typical(step.observation_tokens or 0) for step in steps]) + batches * output
@@ -96,6 +100,10 @@ class ScenarioVariant:
     def billing(self) -> Billing:
         return resolve_billing(self.inputs.model, self.origin)
 
+    def overflows_at(self) -> int | None:
+        """After how many actions the context outgrows the model's window. None if it never does."""
+        return _overflow(self.inputs, self.billing)
+
     def warnings(self) -> list[str]:
         inputs, billing = self.inputs, self.billing
         warnings = [*billing.warnings, *impossibilities(inputs, billing)]
@@ -113,6 +121,7 @@ class ScenarioVariant:
             for key, given in self.layer.items()
             if given.value is None and given.source != _SET and key.endswith(_NEVER_MEANT_EMPTY)
         ]
+        warnings += [f"{self.name}: {key} changes nothing, as {why}" for key, why in self._idle_settings()]
         of_app = [key for key in self.layer if key.startswith("app.") and not key.startswith("app.stretch")]
         if of_app and any(step.recorded for step in inputs.task.steps):
             warnings.append("the keys of app do not change recorded reactions; set app.ready_s too, to replace those")
@@ -128,6 +137,26 @@ class ScenarioVariant:
                 f"{self.name}: the driver has a {inputs.wait.kind} wait of its own, which this wait doubles"
             )
         return warnings
+
+    def _idle_settings(self) -> Iterator[tuple[str, str]]:
+        """The settings that were made for this run and can have no effect, each with the reason."""
+        inputs = self.inputs
+        idle: dict[str, str] = {}
+        if not any(step.screenshot for step in inputs.steps()) and not inputs.driver.screenshot:
+            keys = (
+                "model.cache.keep_screenshots",
+                "model.cache.prune_every",
+                "model.image_rule",
+                "driver.first_screenshot",
+            )
+            idle |= dict.fromkeys(keys, "there are no screenshots; give driver.screenshot")
+        elif inputs.model.cache.keep_screenshots is None:
+            idle["model.cache.prune_every"] = "nothing is pruned; give model.cache.keep_screenshots"
+        if not inputs.model.cache.enabled:
+            idle |= dict.fromkeys(
+                ("model.cache.lifetime_s", "model.cache.miss_rate", "model.prefix_cached"), "the cache is off"
+            )
+        return ((key, why) for key, why in idle.items() if key in self.layer and self.layer[key].source == _SET)
 
     def changed(self, settings: Mapping[str, Any], name: str | None = None) -> "ScenarioVariant":
         above = flatten(settings, self.origin, Given(None, "assumed", _SET))
@@ -146,9 +175,16 @@ class Scenario:
     title: str | None
     about: str | None
     variants: list[ScenarioVariant]
+    had_screenshots: bool = True
+    """Before the settings of this run were laid over it."""
 
     def warnings(self) -> list[str]:
-        return list(dict.fromkeys(warning for variant in self.variants for warning in variant.warnings()))
+        warnings = [warning for variant in self.variants for warning in variant.warnings()]
+        if not self.had_screenshots and any(
+            each.layer.get("driver.screenshot") and not each.inputs.driver.screenshot for each in self.variants
+        ):
+            warnings.append("driver.screenshot=false changes nothing, as the scenario has no screenshots")
+        return list(dict.fromkeys(warnings))
 
 
 def load_scenario(
@@ -164,6 +200,8 @@ def load_scenario(
         if key not in ("basis", "source"):
             Inputs.check_path(key, origin, _OWN_KEYS)
     variants = _variants(own["variants"] or {name: None}, flatten(content, origin), origin, len(waits) or 1)
+    asked = any(plain_key(key) == "driver.screenshot" for key in settings or {})
+    had_screenshots = not asked or any(key.endswith(".screenshot") for each in variants for key in each.layer)
     variants = [variant.changed(settings or {}) for variant in variants]
     if waits:
         check_waits(waits)
@@ -174,7 +212,7 @@ def load_scenario(
             for wait in waits
         ]
     title, about = (_prose(own[key], f"{origin}: {key}") for key in ("title", "about"))
-    return Scenario(name, title, about, variants)
+    return Scenario(name, title, about, variants, had_screenshots)
 
 
 def _prose(value: object, where: str) -> str | None:

@@ -70,3 +70,8 @@ class _Dumper(yaml.SafeDumper):
 
 def as_yaml(content: dict[str, Any]) -> str:
     return yaml.dump(content, Dumper=_Dumper, sort_keys=False, default_flow_style=None, width=120, allow_unicode=True)
+
+
+def content_of(variant: ScenarioVariant) -> dict[str, Any]:
+    """One variant, with whatever was changed in it, as the content of a file that gives the same figures."""
+    return _tree(_understood(variant))

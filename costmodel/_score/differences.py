@@ -1,26 +1,25 @@
 """Which differences between variants are more than chance.
 
 Each pair is tested twice. Across tasks, a task is one observation however often it was tried, so the answer carries
-over to other tasks like these. Within tasks, a trial is one, so the answer holds for these tasks only.
+over to other tasks like these. Within tasks, a trial is one, so the answer holds for these tasks only. For time
+and cost that second test is the one of `compare`, and a lead across tasks needs it too.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from statistics import fmean
 from typing import Any
 
+from costmodel._compare.pairing import difference, paired
+from costmodel._compare.ratio import NEGLIGIBLE
+from costmodel._compare.samples import Sample
 from costmodel._score.tally import Count, Tally
 from costmodel._score.trials import VariantTrials
-from costmodel._trace.statistics import ALPHA, fisher_p, holm, rank_sum_p, sign_flip_p, wilson
-from costmodel._trace.summary import figure
-
-_SAME_RATIO = 1.005
-"""Estimated bills this close differ by a few bytes of screen text, and do so in every trial."""
-
-_ByTask = dict[str, list[float]]
+from costmodel._trace.episodes import figure
+from costmodel._trace.statistics import ALPHA, fisher_p, holm, sign_flip_p, wilson
 
 
 @dataclass
@@ -31,15 +30,29 @@ class _Difference:
     size: float | None = None
     across: float | None = None
     within: float | None = None
+    means: tuple[float | None, float | None] = (None, None)
+    """Of the one ahead and the one behind. For time and cost, `size` is the second over the first."""
 
 
-def between_trials(entrants: Sequence[VariantTrials], measure: str, rules: tuple[str, ...]) -> list[dict[str, Any]]:
-    rows = []
-    for of in ("score", "time", "cost"):
-        values = {entrant.name: _values(entrant, of, measure, rules) for entrant in entrants}
-        if any(values.values()):
-            rows += _judged(of, [_paired(of, *pair, values) for pair in combinations(values, 2)])
+def between_trials(variants: Sequence[VariantTrials], measure: str, rules: tuple[str, ...]) -> list[dict[str, Any]]:
+    judged = {each.name: _outcomes(each, measure, rules) for each in variants}
+    samples = {each.name: [trial.sample(measure, rules) for trial in each.trials] for each in variants}
+    rows = (
+        _judged("score", [_in_score(*pair, judged) for pair in combinations(judged, 2)]) if any(judged.values()) else []
+    )
+    for of in ("time", "cost"):
+        if any(of in sample.figures for own in samples.values() for sample in own):
+            rows += _judged(of, [_in_spending(of, *pair, samples) for pair in combinations(variants, 2)])
     return rows
+
+
+def _outcomes(variant: VariantTrials, measure: str, rules: tuple[str, ...]) -> dict[str, list[bool]]:
+    """By task."""
+    outcomes = defaultdict(list)
+    for trial in variant.trials:
+        if (passed := trial.outcome(measure, rules)) is not None:
+            outcomes[trial.task].append(passed)
+    return outcomes
 
 
 def between_counts(tallies: Sequence[Tally]) -> list[dict[str, Any]]:
@@ -61,34 +74,41 @@ def overlap(one: Count | None, other: Count | None) -> bool | None:
     return bool(max(lows) <= min(highs))
 
 
-def _values(entrant: VariantTrials, of: str, measure: str, rules: tuple[str, ...]) -> _ByTask:
-    """More is better. Time and cost are those of passing trials, so that giving up early does not look fast."""
-    values = defaultdict(list)
-    key = "time_s" if of == "time" else "cost_usd"
-    for trial in entrant.trials:
-        passed = trial.outcome(measure, rules)
-        if of == "score" and passed is not None:
-            values[trial.task].append(float(passed))
-        elif of != "score" and passed and (spent := getattr(trial, key)) and key not in trial.floors:
-            values[trial.task].append(-math.log(spent))
-    return values
-
-
-def _paired(of: str, ahead: str, behind: str, values: dict[str, _ByTask]) -> _Difference:
-    tasks = [(own, values[behind][task]) for task, own in values[ahead].items() if task in values[behind]]
+def _in_score(ahead: str, behind: str, outcomes: Mapping[str, Mapping[str, list[bool]]]) -> _Difference:
+    tasks = [(own, outcomes[behind][task]) for task, own in outcomes[ahead].items() if task in outcomes[behind]]
     if not tasks:
         return _Difference(ahead, behind, 0)
     gaps = [fmean(first) - fmean(second) for first, second in tasks]
     if (gap := fmean(gaps)) < -1e-12:
-        return _paired(of, behind, ahead, values)
-    size = gap if of == "score" else math.exp(gap)
-    if gap < (1e-12 if of == "score" else math.log(_SAME_RATIO)):
-        return _Difference(ahead, behind, len(tasks), size, 1, 1)
-    if of == "score":
-        within = fisher_p([(int(sum(first)), len(first), int(sum(second)), len(second)) for first, second in tasks])
-    else:
-        within = rank_sum_p(tasks)
-    return _Difference(ahead, behind, len(tasks), size, sign_flip_p(gaps), within)
+        return _in_score(behind, ahead, outcomes)
+    if gap < 1e-12:
+        return _Difference(ahead, behind, len(tasks), gap, 1, 1)
+    within = fisher_p([(sum(first), len(first), sum(second), len(second)) for first, second in tasks])
+    return _Difference(ahead, behind, len(tasks), gap, sign_flip_p(gaps), within)
+
+
+def _in_spending(
+    of: str, ahead: VariantTrials, behind: VariantTrials, samples: Mapping[str, list[Sample]]
+) -> _Difference:
+    groups, paired_by = paired(samples[behind.name], samples[ahead.name])
+    alpha = ahead.alpha if paired_by == "launch" else ALPHA
+    found = difference(groups if paired_by else [], of, alpha)
+    if not found.means or min(found.means) <= 0:
+        return _Difference(ahead.name, behind.name, 0)
+    if found.means[1] > found.means[0]:
+        return _in_spending(of, behind, ahead, samples)
+    by_task: dict[str | None, tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
+    for group in found.groups:
+        for side, own in enumerate(group):
+            by_task[own[0].task][side].extend(sample.figures[of] for sample in own)
+    gaps = [math.log(fmean(slow) / fmean(quick)) for slow, quick in by_task.values() if any(slow) and any(quick)]
+    estimates = [each for each in (found.estimate, found.among_passed) if each]
+    # Where `compare` would not call it better, as with a missing bill, no test may either.
+    holds = len(estimates) == 2 and estimates[1].ratio < 1 and not found.unknown
+    within = min(1.0, max(each.p for each in estimates) * ALPHA / alpha) if holds else 1.0
+    across = sign_flip_p(gaps) if sum(gaps) > NEGLIGIBLE * len(gaps) else 1.0
+    size = found.means[0] / found.means[1]
+    return _Difference(ahead.name, behind.name, len(by_task), size, across, within, found.means[::-1])
 
 
 def _verdict(across: float | None, within: float | None) -> str:
@@ -112,10 +132,12 @@ def _judged(of: str, differences: Sequence[_Difference]) -> list[dict[str, Any]]
             "behind": each.behind,
             "gap": figure(each.size) if of == "score" else None,
             "ratio": None if of == "score" else figure(each.size),
+            "ahead_mean": figure(each.means[0]),
+            "behind_mean": figure(each.means[1]),
             "shared_tasks": each.shared_tasks,
             "p_across_tasks": _p(across),
             "p_within_tasks": _p(within),
-            "verdict": _verdict(across, within),
+            "verdict": _verdict(across if of == "score" or (within or 0) <= ALPHA else None, within),
         }
         for each, across, within in zip(differences, *corrected, strict=True)
     ]

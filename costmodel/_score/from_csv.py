@@ -14,8 +14,8 @@ from costmodel._models.rates import Buckets, Rates
 from costmodel._score.csv_table import Cells, CsvTable, Line, read_table
 from costmodel._score.trials import RULES, Entries, Trial, VariantTrials
 from costmodel._show.words import counted
+from costmodel._trace.episodes import TOKENS
 from costmodel._trace.records import DISTURBANCES
-from costmodel._trace.totals import TOKENS
 
 # Counting a trial once, however many CSV files hold it.
 
@@ -107,7 +107,7 @@ def read_csvs(paths: Sequence[Path]) -> Entries:
 
 class _Reader:
     def __init__(self) -> None:
-        self._entrants: dict[_Key, VariantTrials] = {}
+        self._variants: dict[_Key, VariantTrials] = {}
         self._spellings: dict[tuple[str, str], str] = {}
         self._rates: dict[str, Rates | None] = {}
         self._warnings: list[str] = []
@@ -127,26 +127,26 @@ class _Reader:
             if number and (first := seen.setdefault((*key, task, number), line.number)) != line.number:
                 remedy = f"line {first} has that trial of {key[0]} on {task} too, so renumber or delete one"
                 raise table.problem(line, "trial", remedy)
-            if key not in self._entrants:
-                if len(self._entrants) == COMPARED_VARIANTS.most:
+            if key not in self._variants:
+                if len(self._variants) == COMPARED_VARIANTS.most:
                     raise COMPARED_VARIANTS.passed(table.path)
                 basis = dict.fromkeys(("time_s", "cost_usd"), "reported")
-                self._entrants[key] = VariantTrials(key[0], basis, wait=key[2] or None, model=key[3] or None)
-            rows.append(CsvTrial(key, number, self._trial(self._entrants[key], task, line, cells)))
+                self._variants[key] = VariantTrials(key[0], basis, wait=key[2] or None, model=key[3] or None)
+            rows.append(CsvTrial(key, number, self._trial(self._variants[key], task, line, cells)))
         for row in self._earlier.new_in(table.path, rows):
-            self._entrants[row.variant].trials.append(row.trial)
+            self._variants[row.variant].trials.append(row.trial)
 
     def entries(self) -> Entries:
-        varied = [part for part in range(1, len(_VARIANT)) if len({key[part] for key in self._entrants}) > 1]
-        for key, entrant in self._entrants.items():
-            entrant.name = "/".join([key[0], *(key[part] or f"no {_VARIANT[part]}" for part in varied)])
+        varied = [part for part in range(1, len(_VARIANT)) if len({key[part] for key in self._variants}) > 1]
+        for key, variant in self._variants.items():
+            variant.name = "/".join([key[0], *(key[part] or f"no {_VARIANT[part]}" for part in varied)])
             # A run that is cut off is often billed nothing, so among paid trials a zero is a missing bill.
-            paid = any(trial.cost_usd for trial in entrant.trials)
-            entrant.trials = [
+            paid = any(trial.cost_usd for trial in variant.trials)
+            variant.trials = [
                 replace(trial, cost_usd=None) if trial.cost_usd == 0 and (paid or trial.timed_out) else trial
-                for trial in entrant.trials
+                for trial in variant.trials
             ]
-        return Entries(list(self._entrants.values()), self._warnings)
+        return Entries(list(self._variants.values()), self._warnings)
 
     def _name(self, line: Line, column: str) -> str:
         typed = line.cells.get(column, "")
@@ -155,16 +155,16 @@ class _Reader:
             self._warnings.append(f"the {column} {typed} is taken to be {first}")
         return first
 
-    def _trial(self, entrant: VariantTrials, task: str, line: Line, cells: Cells) -> Trial:
+    def _trial(self, variant: VariantTrials, task: str, line: Line, cells: Cells) -> Trial:
         numbers = {name: cells.number(line, name, kind) for name, kind in _NUMBERS.items() if name in line.cells}
         cost_usd, tokens = numbers.get("cost_usd"), Buckets(*(numbers.get(bucket) or 0 for bucket in TOKENS))
         floors: frozenset[str] = frozenset()
-        if not cost_usd and any(tokens) and entrant.model and (rates := self._listed(entrant.model)):
+        if not cost_usd and any(tokens) and variant.model and (rates := self._listed(variant.model)):
             cost_usd = float(rates.usd(tokens))
-            entrant.basis["cost_usd"] = "reported, or else priced from tokens at today's rates"
+            variant.basis["cost_usd"] = "reported, or else priced from tokens at today's rates"
             if not tokens.output or any(numbers.get(bucket, 0) is None for bucket in TOKENS):
                 floors = frozenset({"cost_usd"})
-        elif not cost_usd and any(tokens) and not entrant.model:
+        elif not cost_usd and any(tokens) and not variant.model:
             self._warnings.append("tokens cannot be priced without a model; add a model column")
         return Trial(
             task,

@@ -2,17 +2,16 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-from costmodel._profile.run_summary import origin_of
+from costmodel._compare.sides import ALPHA_EACH_TIME
 from costmodel._score.trials import Entries, Trial, VariantTrials
 from costmodel._show.words import counted
-from costmodel._trace.merging import read_each_once
+from costmodel._trace.episodes import episode_table
 from costmodel._trace.records import DISTURBANCES, Episode, Trace, Variant
-from costmodel._trace.totals import episode_totals
+from costmodel._trace.statistics import ALPHA
 
 _SET_UP = ("driver.", "model.", "agent.")
 _UNNAMED_TASK = "unnamed"
@@ -22,15 +21,17 @@ _UNNAMED_TASK = "unnamed"
 class _Pool:
     set_up: dict[str, str]
     variant: Variant
-    episodes: list[tuple[Variant, Episode]] = field(default_factory=list)
+    runs: list[tuple[int, Variant, list[Episode]]] = field(default_factory=list)
+    """Each run's position, with its variant and episodes of this set-up."""
 
 
-def read_run_files(paths: Sequence[Path]) -> Entries:
-    entries, traces = Entries(), read_each_once(paths)
+def entries_of(traces: Mapping[str, Trace]) -> Entries:
+    """`traces` has each run by its name."""
+    entries = Entries()
     for path, trace in traces.items():
         entries.warnings += trace.warnings + ([] if trace.episodes else [f"{path}: no episode was recorded"])
     pools = _pools(list(traces.values()))
-    variants = [variant for pool in pools for variant, _ in pool.episodes]
+    variants = [variant for pool in pools for _, variant, _ in pool.runs]
     hashes = _by_task(variants, lambda variant: variant.task_hash)
     for pool in pools:
         replayed = pool.set_up["origin"] == "replay"
@@ -38,9 +39,12 @@ def read_run_files(paths: Sequence[Path]) -> Entries:
             "time_s": "measured, with scripted thinking" if replayed else "measured",
             "cost_usd": f"priced from {pool.variant.tokens_basis or 'estimated'} tokens",
         }
-        trials = [_trial(_task(variant, hashes), variant, episode, replayed) for variant, episode in pool.episodes]
-        entries.entrants.append(
-            VariantTrials(_name(pool, pools), basis, pool.variant.policy, pool.variant.model, trials)
+        trials = [
+            each for run, variant, own in pool.runs for each in _trials(_task(variant, hashes), run, variant, own)
+        ]
+        alpha = ALPHA_EACH_TIME if "regress.budget_s" in pool.variant.settings else ALPHA
+        entries.variants.append(
+            VariantTrials(_name(pool, pools), basis, pool.variant.policy, pool.variant.model, trials, alpha)
         )
     entries.warnings += _warnings(list(traces.values()), pools, variants)
     return entries
@@ -48,20 +52,20 @@ def read_run_files(paths: Sequence[Path]) -> Entries:
 
 def _pools(traces: Sequence[Trace]) -> list[_Pool]:
     pools: dict[frozenset[tuple[str, str]], _Pool] = {}
-    for trace in traces:
+    for run, trace in enumerate(traces):
         for name, variant in trace.variants.items():
             if episodes := trace.episodes_of(name):
                 set_up = {
                     "driver": variant.driver or name,
                     "wait": variant.policy,
-                    "origin": origin_of(variant),
+                    "origin": variant.origin,
                     "version": variant.driver_version,
                     "model": variant.model,
                     **{key: value for key, value in variant.settings.items() if key.startswith(_SET_UP)},
                 }
                 texts = {key: str(value) for key, value in set_up.items()}
                 pool = pools.setdefault(frozenset(texts.items()), _Pool(texts, variant))
-                pool.episodes += [(variant, episode) for episode in episodes]
+                pool.runs.append((run, variant, episodes))
     return list(pools.values())
 
 
@@ -101,28 +105,31 @@ def _number(value: object) -> float | None:
     return float(value) if isinstance(value, int | float) and math.isfinite(value) and value >= 0 else None
 
 
-def _trial(task: str, variant: Variant, episode: Episode, replayed: bool) -> Trial:
-    checks, totals = episode.checks, episode_totals(episode, variant.rates)
-    # A replay fails when a step's expected state does not come. Nothing checks a live agent.
-    completed = False if episode.failed else _truth(checks.get("completed", True if replayed else None))
-    floors = {"time_s", "cost_usd"} if episode.end is None else set()
-    if any(span.kind == "model" and not span.tokens for span in episode.spans):
-        floors.add("cost_usd")
-    return Trial(
-        task,
-        {"completed": completed, **{rule: _truth(checks.get(rule)) for rule in ("gui_only", "undisturbed")}},
-        _truth(checks.get("timed_out")),
-        _number(totals["time_s"]),
-        _number(totals["cost_usd"]),
-        _number(totals["model_calls"]),
-        {key: _number(checks.get(key)) for key in DISTURBANCES},
-        frozenset(floors),
-    )
+def _trials(task: str, run: int, variant: Variant, episodes: Sequence[Episode]) -> Iterator[Trial]:
+    table = episode_table(variant, episodes)
+    floors = {key: table.is_floor(key) for key in ("time_s", "cost_usd")}
+    for row, episode in enumerate(episodes):
+        checks = episode.checks
+        # A replay fails when a step's expected state does not come. Nothing checks a live agent.
+        completed = False if episode.failed else _truth(checks.get("completed", variant.origin == "replay" or None))
+        yield Trial(
+            task,
+            {"completed": completed, **{rule: _truth(checks.get(rule)) for rule in ("gui_only", "undisturbed")}},
+            _truth(checks.get("timed_out")),
+            _number(table["time_s"][row]),
+            _number(table["cost_usd"][row]),
+            _number(table["model_calls"][row]),
+            disturbance={key: _number(checks.get(key)) for key in DISTURBANCES},
+            floors=frozenset(key for key, flags in floors.items() if flags[row]),
+            failed=episode.failed,
+            cut_off=episode.cut_off,
+            pair=None if episode.start.pair is None else (run, episode.start.pair),
+        )
 
 
 def _warnings(traces: Sequence[Trace], pools: Sequence[_Pool], variants: Sequence[Variant]) -> list[str]:
     warnings = [warning for variant in variants for warning in variant.warnings]
-    episodes = [episode for pool in pools for _, episode in pool.episodes]
+    episodes = [episode for pool in pools for _, _, own in pool.runs for episode in own]
     warnings += [warning for episode in episodes for warning in episode.warnings]
     checks = [episode.checks for episode in episodes]
     unmeasured = [each for each in checks if _truth(each.get("undisturbed")) is None]

@@ -13,9 +13,9 @@ from costmodel._score.differences import between_counts, between_trials, overlap
 from costmodel._score.tally import Tally, count, tally
 from costmodel._score.trials import RULES, Entries, VariantTrials
 from costmodel._show.words import counted
+from costmodel._trace.episodes import figure
 from costmodel._trace.records import HARMS
 from costmodel._trace.statistics import tasks_needed
-from costmodel._trace.summary import figure
 
 # What to know before trusting a scoreboard.
 
@@ -29,13 +29,13 @@ def _some(names: Iterable[str]) -> str:
 
 
 def cautions(entries: Entries) -> list[str]:
-    entrants = entries.entrants
+    variants = entries.variants
     return [
-        *_different_tasks(entrants),
-        *different_waits(entrant.wait for entrant in entrants),
-        *_different_models(entrants),
+        *_different_tasks(variants),
+        *different_waits(variant.wait for variant in variants),
+        *_different_models(variants),
         *_different_rules(entries),
-        *(warning for entrant in entrants for warning in _gaps(entrant)),
+        *(warning for variant in variants for warning in _gaps(variant)),
     ]
 
 
@@ -44,13 +44,13 @@ def different_waits(waits: Iterable[str | None]) -> Iterator[str]:
         yield "the variants ran different waits, so a difference between them may be the wait's and not the driver's"
 
 
-def _different_models(entrants: Sequence[VariantTrials]) -> Iterator[str]:
-    if len({entrant.model for entrant in entrants if entrant.model}) > 1:
-        yield f"the variants ran different models: {_some(entrant.model for entrant in entrants if entrant.model)}"
+def _different_models(variants: Sequence[VariantTrials]) -> Iterator[str]:
+    if len({variant.model for variant in variants if variant.model}) > 1:
+        yield f"the variants ran different models: {_some(variant.model for variant in variants if variant.model)}"
 
 
-def _different_tasks(entrants: Sequence[VariantTrials]) -> Iterator[str]:
-    tried = {entrant.name: Counter(trial.task for trial in entrant.trials) for entrant in entrants}
+def _different_tasks(variants: Sequence[VariantTrials]) -> Iterator[str]:
+    tried = {variant.name: Counter(trial.task for trial in variant.trials) for variant in variants}
     tasks = dict.fromkeys(task for own in tried.values() for task in own)
     lacking: dict[tuple[str, ...], list[str]] = {}
     for name, own in tried.items():
@@ -66,27 +66,27 @@ def _different_tasks(entrants: Sequence[VariantTrials]) -> Iterator[str]:
 def _different_rules(entries: Entries) -> Iterator[str]:
     applied = entries.rules
     for rule in RULES:
-        names = [each.name for each in entries.entrants if any(rule not in trial.checks for trial in each.trials)]
+        names = [each.name for each in entries.variants if any(rule not in trial.checks for trial in each.trials)]
         if names and rule in applied:
             yield f"only some of the files have {rule}, so it is unmeasured in trials of {_some(names)}"
 
 
-def _gaps(entrant: VariantTrials) -> Iterator[str]:
-    trials = entrant.trials
+def _gaps(variant: VariantTrials) -> Iterator[str]:
+    trials = variant.trials
     for key, what in (("time_s", "time"), ("cost_usd", "cost")):
         lacking = [trial for trial in trials if getattr(trial, key) is None or key in trial.floors]
         if lacking and any(getattr(trial, key) is not None for trial in trials):
             timed_out = sum(bool(trial.timed_out) for trial in lacking)
             why = f" ({timed_out} timed out)" if timed_out else ""
             yield (
-                f"{entrant.name}: the {what} is missing, zero or partial in {len(lacking)} of {len(trials)} trials"
+                f"{variant.name}: the {what} is missing, zero or partial in {len(lacking)} of {len(trials)} trials"
                 f"{why}, so its total is a floor"
             )
     if late := sum(bool(trial.timed_out and trial.checks["completed"]) for trial in trials):
-        yield f"{entrant.name}: in {counted(late, 'trial')}, a time-out is marked completed; the mark is scored"
+        yield f"{variant.name}: in {counted(late, 'trial')}, a time-out is marked completed; the mark is scored"
     calm = [trial for trial in trials if trial.checks.get("undisturbed")]
     if odd := sum(any(trial.disturbance.get(key) for key in HARMS) for trial in calm):
-        yield f"{entrant.name}: in {counted(odd, 'trial')}, a disturbance is marked undisturbed; the mark is scored"
+        yield f"{variant.name}: in {counted(odd, 'trial')}, a disturbance is marked undisturbed; the mark is scored"
 
 
 # The variants that no other beats on score, time and cost at once.
@@ -129,15 +129,15 @@ _ALIKE_TRIALS = 1.05
 
 
 def score_entries(entries: Entries, by: str | None) -> dict[str, Any]:
-    COMPARED_VARIANTS.check(len(entries.entrants), "score")
+    COMPARED_VARIANTS.check(len(entries.variants), "score")
     rules = entries.rules
     # Where a variant could not have passed in full, ranking by that would rank the measuring.
-    blind = any(not count(each.trials, rule, rules).trials for each in entries.entrants for rule in rules)
+    blind = any(not count(each.trials, rule, rules).trials for each in entries.variants for rule in rules)
     measure = by or ("completed" if blind else "full_pass")
-    tallies = _ranked([tally(entrant, measure, rules) for entrant in entries.entrants])
-    named = {entrant.name: entrant for entrant in entries.entrants}
+    tallies = _ranked([tally(variant, measure, rules) for variant in entries.variants])
+    named = {variant.name: variant for variant in entries.variants}
     ranked = [named[each.name] for each in tallies]
-    tasks = [{trial.task for trial in entrant.trials} for entrant in ranked]
+    tasks = [{trial.task for trial in variant.trials} for variant in ranked]
     like_leader = [each for each, own in zip(tallies, tasks, strict=True) if own == tasks[0]]
     return _result(tallies, like_leader, measure, rules, between_trials(ranked, measure, rules)) | {
         "frontier": _frontier_on(set.intersection(*tasks), ranked, measure, rules),
@@ -147,10 +147,10 @@ def score_entries(entries: Entries, by: str | None) -> dict[str, Any]:
 
 
 def _frontier_on(
-    tasks: set[str], entrants: Sequence[VariantTrials], measure: str, rules: tuple[str, ...]
+    tasks: set[str], variants: Sequence[VariantTrials], measure: str, rules: tuple[str, ...]
 ) -> dict[str, Any] | None:
     """Over the tasks that all ran, or a variant could reach the frontier by running only the short ones."""
-    cut = [replace(each, trials=[trial for trial in each.trials if trial.task in tasks]) for each in entrants]
+    cut = [replace(each, trials=[trial for trial in each.trials if trial.task in tasks]) for each in variants]
     return frontier([tally(each, measure, rules) for each in cut]) if tasks else None
 
 

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from costmodel._score.trials import RULES, Trial, VariantTrials
+from costmodel._trace.episodes import bounded, figure
 from costmodel._trace.records import DISTURBANCES
 from costmodel._trace.statistics import wilson
-from costmodel._trace.summary import figure
 
 
 class Count(NamedTuple):
@@ -99,23 +101,22 @@ def _known(values: Sequence[float | None]) -> list[float]:
 
 def _spent(trials: Sequence[Trial], key: str, measure: str, rules: tuple[str, ...]) -> Spent:
     """A success carries the cost of the failures, but not of the trials that nothing judged."""
-    values = _known([getattr(trial, key) for trial in trials])
-    if not values:
-        return Spent()
-    judged = _known([getattr(trial, key) for trial in trials if trial.outcome(measure, rules) is not None])
-    successes = count(trials, measure, rules).passed
-    per_success = math.fsum(judged) / successes if successes and judged else None
-    floor = len(values) < len(trials) or any(key in trial.floors for trial in trials)
-    return Spent(fmean(values), math.fsum(values), per_success, floor)
+    values = np.array([getattr(trial, key) for trial in trials], dtype=float)
+    floors = np.array([key in trial.floors for trial in trials], dtype=bool)
+    judged = np.array([trial.outcome(measure, rules) is not None for trial in trials], dtype=bool)
+    successes, (mean, at_least) = count(trials, measure, rules).passed, bounded(values, floors)
+    of_judged = bounded(values[judged], floors[judged], np.sum).value
+    per_success = of_judged / successes if successes and of_judged is not None else None
+    return Spent(mean, bounded(values, floors, np.sum).value, per_success, at_least)
 
 
-def tally(entrant: VariantTrials, measure: str, rules: tuple[str, ...]) -> Tally:
-    trials = entrant.trials
+def tally(variant: VariantTrials, measure: str, rules: tuple[str, ...]) -> Tally:
+    trials = variant.trials
     turns, timeouts = _known([trial.turns for trial in trials]), _known([trial.timed_out for trial in trials])
     seen = {key: _known([trial.disturbance.get(key) for trial in trials]) for key in DISTURBANCES}
     return Tally(
-        entrant.name,
-        entrant.basis,
+        variant.name,
+        variant.basis,
         tasks=len({trial.task for trial in trials}),
         trials=len(trials),
         score=count(trials, measure, rules).rate,

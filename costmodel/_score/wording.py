@@ -1,6 +1,6 @@
 """The scoreboard."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from costmodel._profile.disturbance_wording import KEY_TITLES, SCREEN_TITLES, UNMEASURED
@@ -16,9 +16,12 @@ from costmodel._show.document import (
     Note,
     Row,
     Table,
+    answer,
+    in_role,
     where_any,
     where_known,
 )
+from costmodel._show.inputs import input_row, input_tables
 from costmodel._show.words import counted, joined
 
 # Which differences on a scoreboard are significant.
@@ -32,11 +35,11 @@ _VERDICTS = {
 _LEADS = {
     "score": ("Who passes more often", "passes more often than"),
     "time": ("Who is faster, counting only the trials that passed", "has faster passes than"),
-    "cost": ("Who is cheaper, counting only the trials that passed", "has cheaper passes than"),
+    "cost": ("Who is cheaper, counting every trial", "is cheaper than"),
 }
 _ONLY_PASSES = (
-    "Differences in time and cost count only the trials that passed. A variant that often fails can lead in them, "
-    "and still spend the most for each success."
+    "Differences in time count only the trials that passed. Those in cost count every trial, and must hold among the "
+    "passes too. A variant that often fails can lead in either, and still spend the most for each success."
 )
 
 
@@ -71,6 +74,8 @@ def _pair_table(of: str, pairs: Sequence[Row]) -> Table:
     ]
     figures = [
         Column("Gap", "gap", "{:.1%}"),
+        Column("Its mean", "ahead_mean", SECONDS if of == "time" else USD, minor=True),
+        Column("Other mean", "behind_mean", SECONDS if of == "time" else USD, minor=True),
         Column("By", "ratio", "{:.2f}×"),
         Column("95% ranges", "overlap", "{}"),
         Column("p across", "across", "{}"),
@@ -83,7 +88,7 @@ def _pair_table(of: str, pairs: Sequence[Row]) -> Table:
         *where_known(figures, rows),
         Column("Verdict", "verdict"),
     ]
-    return Table(columns, rows, "Differences in score" if of == "score" else f"Differences in a passing trial's {of}")
+    return Table(columns, rows, f"Differences in {'the time of a pass' if of == 'time' else of}")
 
 
 def _leads(groups: dict[str, list[Row]], names: Sequence[str]) -> list[Block]:
@@ -115,9 +120,9 @@ def _method(data: Row) -> str:
             text += " Tasks were repeated and counts cannot be paired, so a lead is shown for these tasks only."
         return text
     lines = [
-        f"Paired by task, each weighing the same, {correction}. Significant means across tasks (a "
-        "sign-flip test), so it should hold on similar tasks. These tasks only means within them (Fisher's or the "
-        "rank-sum test, stratified). Not significant does not mean equal."
+        f"Paired by task, {correction}. Significant means across tasks (a "
+        "sign-flip test), so it should hold on similar tasks. These tasks only means within them (Fisher's test for "
+        "scores, and that of compare for time and cost). Not significant does not mean equal."
     ]
     shared, needed = max(pair["shared_tasks"] for pair in pairs), data["tasks_needed"]
     if needed and shared < needed:
@@ -156,32 +161,34 @@ def score_answer(data: Row) -> list[str]:
     return lines
 
 
-def score_brief(data: Row) -> list[Block]:
+def score_document(data: Row) -> Iterator[Block]:
     variants, board = _placed(data), data["board"]
-    open_question = any(pair["of"] == "score" and pair["verdict"] != "significant" for pair in data["differences"])
-    advice = "Where a lead is not significant, run more tasks before you rely on it."
-    return [
-        Note("\n".join(score_answer(data))),
-        *([Note(advice)] if open_question else []),
-        *([Heading(board["title"])] if board else []),
-        *_ranking(data, variants),
-        *_spending(data, variants),
-        *([Note(_credit(board))] if board else []),
-    ]
-
-
-def score_document(data: Row) -> list[Block]:
-    variants, board = _placed(data), data["board"]
-    blocks = [
-        *_ranking(data, variants),
+    yield answer(*score_answer(data))
+    if any(pair["of"] == "score" and pair["verdict"] != "significant" for pair in data["differences"]):
+        yield Note("Where a lead is not significant, run more tasks before you rely on it.")
+    yield Heading(board["title"]) if board else Heading("Scoreboard", role="page")
+    yield from (*_ranking(data, variants), *_spending(data, variants), *([Note(_credit(board))] if board else []))
+    detail = [
         *_rules(data, variants),
-        *_spending(data, variants),
         *_disturbance(variants, SCREEN_TITLES, "Disturbance, summed over the trials"),
         *_disturbance(variants, KEY_TITLES, "The simulated user's typing, summed over the trials"),
         *difference_blocks(data, variants),
         *_frontier(data["frontier"], variants),
+        *([Note("\n".join(board["notes"]))] if board and board["notes"] else []),
     ]
-    return [Heading(board["title"]), *blocks, Note("\n".join([*board["notes"], _credit(board)]))] if board else blocks
+    yield from in_role("detail", detail)
+    yield from in_role("page", _inputs(data))
+
+
+def _inputs(data: Row) -> list[Block]:
+    rows = []
+    for variant in data["variants"]:
+        counts = {"Tasks": variant["tasks"], "Trials": variant["trials"]}
+        basis = "reported" if data["board"] else "counted"
+        rows += [input_row(variant["name"], label, count, basis) for label, count in counts.items() if count]
+        known = {label: key for label, key in (("Time", "time_s"), ("Cost", "cost_usd")) if variant[key] is not None}
+        rows += [input_row(variant["name"], label, "as above", variant["basis"][key]) for label, key in known.items()]
+    return input_tables(rows, plain=True)
 
 
 def _placed(data: Row) -> list[Row]:
@@ -285,8 +292,8 @@ def _spending(data: Row, variants: Sequence[Row]) -> list[Block]:
     rows = [
         {
             "name": each["name"],
-            "time": _at_least(SECONDS, each[time], per_success and each["time_is_floor"]),
-            "cost": _at_least(USD, each[cost], per_success and each["cost_is_floor"]),
+            "time": _at_least(SECONDS, each[time], each["time_is_floor"]),
+            "cost": _at_least(USD, each[cost], each["cost_is_floor"]),
             "total": _at_least(total_pattern, each["total_cost_usd"], each["cost_is_floor"]),
             "ratio": _times(each["cost_ratio"], each["ratio_rests_on_floors"]),
         }
@@ -305,7 +312,7 @@ def _spending(data: Row, variants: Sequence[Row]) -> list[Block]:
             if bases := dict.fromkeys(each["basis"][key] for each in variants if each[key] is not None):
                 notes.append(f"{what} is {'; or '.join(bases)}.")
     if any(each["time_is_floor"] or each["cost_is_floor"] for each in variants):
-        notes.append("≥ marks a floor: what some trials spent is missing.")
+        notes.append("≥ means at least: what some trials spent is missing.")
     if any(each["ratio_rests_on_floors"] for each in variants):
         notes.append("* marks a ratio that rests on floors.")
     return [Table([VARIANT, *columns], rows, "Time and cost"), *([Note(" ".join(notes))] if notes else [])]

@@ -31,8 +31,16 @@ TOKENS = {
     "cache_write_1h": (BUCKETS["cache_write_1h"], "#999933"),
     "cache_read": (BUCKETS["cache_read"], "#44aa99"),
     "output": (BUCKETS["output"], "#aa4499"),
-    "fees": ("Search fees", "#882255"),
+    "fees": (BUCKETS["fees"], "#882255"),
     "tiers": ("Long-prompt rates", GREY),
+}
+# From Paul Tol's bright set.
+OWNERS = {
+    "first_prompt": ("First prompt", "#4477aa"),
+    "results": ("Tool results", "#228833"),
+    "images": ("Images", "#ee6677"),
+    "output": ("Output", "#aa3377"),
+    "other": ("Other", "#bbbbbb"),
 }
 # Petroff's sequence of ten.
 _VARIANTS = (

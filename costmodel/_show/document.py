@@ -1,17 +1,33 @@
-"""A page of headings, notes and tables, before it is given a format."""
+"""A result as headings, notes and tables, before it is given a format. Each block says where it is shown."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple, TypeVar, cast
+
+from msgspec import Struct, structs
 
 from costmodel._show.words import SECONDS as SECONDS
 from costmodel._show.words import UNKNOWN as UNKNOWN
 from costmodel._show.words import USD as USD
-from costmodel._show.words import single_line
+from costmodel._show.words import mean_count, single_line
 
 _QUOTED = "detail"
 """The key of what a program printed, whose lines are kept."""
 Row = Mapping[str, Any]
+Record = Row | Struct
+"""What a table has for each of its rows."""
+Role = Literal["answer", "main", "hint", "detail", "page"]
+"""The `answer` opens a result, and `main` blocks fill its first screen. A `hint` is on that screen but not on a page to
+be shared. `detail` is shown on request and on a page, and a `page` block only there."""
+_Data = TypeVar("_Data")
+
+
+def value_of(row: Record, key: str) -> Any:
+    """By a dotted key. None if it is not there."""
+    value: Any = row
+    for part in key.split("."):
+        value = value.get(part) if isinstance(value, Mapping) else getattr(value, part, None)
+    return value
 
 
 class Column(NamedTuple):
@@ -23,15 +39,14 @@ class Column(NamedTuple):
     minor: bool = False
     """It is left out of a table that would be too wide for the screen."""
 
-    def cell(self, row: Row) -> str:
-        value: Any = row
-        for part in self.key.split("."):
-            value = None if value is None else value.get(part)
-        if value is None:
+    def cell(self, row: Record) -> str:
+        """A figure that the row lists among its `lower_bounds` is marked as one."""
+        if (value := value_of(row, self.key)) is None:
             return UNKNOWN
-        if self.pattern == COUNT:
-            return mean_count(value)
-        return self.pattern.format(value) if self.pattern else str(value)
+        text = (
+            mean_count(value) if self.pattern == COUNT else self.pattern.format(value) if self.pattern else str(value)
+        )
+        return f"≥{text}" if self.key in (value_of(row, "lower_bounds") or ()) else text
 
 
 COUNT = "count"
@@ -42,23 +57,32 @@ PERCENT = "{:.0%}"
 SIGNED_PERCENT = "{:+.1%}"
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Block:
+    role: Role = "main"
+    on_page: "Block | None" = None
+    """Takes its place on a page, whose reader has not seen the command and knows no keys."""
+
+
 @dataclass(frozen=True)
-class Heading:
+class Heading(_Block):
     text: str
 
 
 @dataclass(frozen=True)
-class Note:
+class Note(_Block):
     text: str
     commands: bool = False
     """Its lines are to be pasted, so they are never wrapped. They hold local paths, so a page leaves them out."""
 
 
 @dataclass(frozen=True)
-class Table:
+class Table(_Block):
     columns: Sequence[Column]
-    rows: Sequence[Row]
+    rows: Sequence[Record]
     title: str | None = None
+    whole: bool = False
+    """It keeps every row, even if the screen is then too short."""
 
     def cells(self) -> list[list[str]]:
         return [[column.cell(row) for column in self.columns] for row in self.rows]
@@ -67,28 +91,49 @@ class Table:
 Block = Heading | Note | Table
 
 
-def as_shown(data: Row) -> Row:
+def answer(*lines: str) -> Note:
+    return Note("\n".join(lines), role="answer")
+
+
+def in_role(role: Role, blocks: Iterable[Block]) -> Iterator[Block]:
+    return (replace(block, role=role) for block in blocks)
+
+
+def with_page_forms(blocks: Iterable[Block], on_page: Iterable[Block]) -> Iterator[Block]:
+    return (replace(block, on_page=other) for block, other in zip(blocks, on_page, strict=True))
+
+
+def for_page(blocks: Iterable[Block]) -> list[Block]:
+    """Without the hints and commands, which are for whoever ran it and may hold local paths."""
+    shown = (block for block in blocks if block.role != "hint" and not (isinstance(block, Note) and block.commands))
+    return [block.on_page or block for block in shown]
+
+
+def as_shown(data: _Data) -> _Data:
     """With every text on one line, so that no name can pass for a row or a sentence of ours."""
 
     def shown(value: object) -> object:
         if isinstance(value, str):
             return single_line(value)
+        if isinstance(value, Struct):
+            return structs.replace(value, **{key: shown(inner) for key, inner in structs.asdict(value).items()})
         if isinstance(value, dict):
             return {shown(key): inner if key == _QUOTED else shown(inner) for key, inner in value.items()}
         return [shown(inner) for inner in value] if isinstance(value, list) else value
 
-    return {key: shown(value) for key, value in data.items()}
+    return cast(_Data, shown(data))
 
 
-def mean_count(value: float) -> str:
-    return f"{value:,.2f}".rstrip("0").rstrip(".")
-
-
-def where_any(columns: Sequence[Column], rows: Sequence[Row]) -> list[Column]:
+def where_any(columns: Sequence[Column], rows: Sequence[Record]) -> list[Column]:
     """The columns that some row has something other than zero for."""
-    return [column for column in columns if any(row.get(column.key) for row in rows)]
+    return [column for column in columns if any(value_of(row, column.key) for row in rows)]
 
 
-def where_known(columns: Sequence[Column], rows: Sequence[Row]) -> list[Column]:
+def where_known(columns: Sequence[Column], rows: Sequence[Record]) -> list[Column]:
     """The columns that some row has a value for, even if it is zero."""
-    return [column for column in columns if any(row[column.key] is not None for row in rows)]
+    return [column for column in columns if any(value_of(row, column.key) is not None for row in rows)]
+
+
+def answer_lines(blocks: Iterable[Block]) -> list[str]:
+    notes = (block for block in blocks if isinstance(block, Note) and block.role == "answer")
+    return [line for note in notes for line in note.text.splitlines()]

@@ -5,7 +5,8 @@ import io
 import json
 import re
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 from costmodel._show.document import Block, Heading, Note, Row, Table
@@ -105,3 +106,42 @@ def as_csv(rows: Sequence[Row]) -> str:
 
 def as_json(data: Row) -> str:
     return json.dumps(data, indent=2, allow_nan=False) + "\n"
+
+
+_SCREEN_LINES, _SCREEN_COLUMNS = 40, 80
+_FEWEST_ROWS = 2
+_MORE = Note("Add --detail to see the rest.")
+
+
+def as_screenful(document: Iterable[Block], width: int | None) -> str:
+    """The blocks before the first of detail, of which no more is worked out.
+
+    Tables lose their last rows, the longest first, until it fits. A sentence is never cut: it may be a caution.
+    """
+    brief: list[Block] = []
+    has_more, width = False, width or _SCREEN_COLUMNS
+    for block in document:
+        if has_more := block.role == "detail":
+            break
+        brief += [block] if block.role != "page" else []
+    most_rows = min(_SCREEN_LINES, max((len(block.rows) for block in brief if isinstance(block, Table)), default=0))
+    while True:
+        blocks = [_narrowed(_cut(block, most_rows), width) if isinstance(block, Table) else block for block in brief]
+        text = as_text([*blocks, _MORE] if has_more or blocks != brief else blocks, width)
+        if text.count("\n") <= _SCREEN_LINES or most_rows <= _FEWEST_ROWS:
+            return text
+        most_rows -= 1
+
+
+def _cut(table: Table, most_rows: int) -> Table:
+    if table.whole or len(table.rows) <= most_rows:
+        return table
+    part = f"first {most_rows} of {len(table.rows):,} rows"
+    return Table(table.columns, table.rows[:most_rows], f"{table.title} ({part})" if table.title else f"The {part}")
+
+
+def _narrowed(table: Table, width: int) -> Table:
+    main = [column for column in table.columns if not column.minor]
+    if main == table.columns or max(map(len, as_text([table], width).splitlines())) <= width:
+        return table
+    return replace(table, columns=main)

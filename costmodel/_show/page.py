@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from costmodel import __version__
 from costmodel._show.chart import Chart
-from costmodel._show.document import Block, Heading, Note, Table
+from costmodel._show.document import Block, Heading, Note, Table, answer_lines
 from costmodel._show.words import printable
 
 _PATH_START = re.compile(r"""(?<![^\s("'=,])(?:/|~/|\.\./|[A-Za-z]:\\)""")
@@ -61,12 +61,12 @@ def as_fragment(blocks: Sequence[Block]) -> str:
     return _encodable(_template().render(page=False, blocks=blocks))
 
 
-def as_page(blocks: Sequence[Block], answer: Sequence[str], charts: Sequence[Chart], warnings: Sequence[str]) -> str:
+def as_page(blocks: Sequence[Block], charts: Sequence[Chart], warnings: Sequence[str]) -> str:
     """The answer and the warnings come first, then the document up to its first table, the charts, and the rest."""
-    blocks = [each for each in blocks if not (isinstance(each, Note) and set(each.text.splitlines()) <= set(answer))]
+    answer, blocks = answer_lines(blocks), [each for each in blocks if each.role != "answer"]
     title = "costmodel"
-    if blocks and isinstance(blocks[0], Heading):
-        title, blocks = blocks[0].text, blocks[1:]
+    if isinstance(heading := next((each for each in blocks if not isinstance(each, Note)), None), Heading):
+        title, blocks = heading.text, [each for each in blocks if each is not heading]
     first = next((position for position, each in enumerate(blocks) if not isinstance(each, Note)), len(blocks))
     cut = first + any(isinstance(each, Table) for each in blocks[first : first + 1])
     while cut < len(blocks) and isinstance(blocks[cut], Note):

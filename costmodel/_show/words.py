@@ -34,6 +34,7 @@ BUCKETS = {
     "cache_write_1h": "Cache write, 1 h",
     "cache_read": "Cache read",
     "output": "Output",
+    "fees": "Fees",
 }
 MEASURES = {"time": ("Time", "s"), "cost": ("Cost", "USD")}
 
@@ -61,3 +62,12 @@ def joined(words: Sequence[str], last: str = "and") -> str:
 def axis_title(measure: str, of: str) -> str:
     name, unit = MEASURES[measure]
     return f"{name} {of} ({unit})"
+
+
+def mean_count(value: float) -> str:
+    return f"{value:,.2f}".rstrip("0").rstrip(".")
+
+
+def some(count: float, noun: str) -> str:
+    """For a mean of whole numbers: `1 call`, `2.5 calls`."""
+    return f"{mean_count(count)} {noun}{'' if count == 1 else 's'}"

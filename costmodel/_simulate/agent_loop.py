@@ -12,7 +12,7 @@ from costmodel._scenario.inputs import CursorStyle, Inputs, StepInputs, looks_by
 from costmodel._scenario.model_inputs import Billing
 from costmodel._simulate.draws import Draws, draw_reaction
 from costmodel._simulate.ledger import Ledger, subset
-from costmodel._trace.totals import Totals
+from costmodel._trace.episodes import Totals
 from costmodel._waits.base import OUTCOMES
 from costmodel._waits.reaction import TIE_S, ProbeTimes
 
@@ -113,7 +113,7 @@ class AgentLoop:
         self._view = _View(
             driver.observe_s,
             driver.observation_tokens if first_tokens is None else first_tokens,
-            self._image_tokens(driver.screenshot),
+            self._image_tokens(driver.first_screenshot and driver.screenshot),
         )
         self._old_view = self._view
 
@@ -142,7 +142,7 @@ class AgentLoop:
         self.ledger.count("blind_actions", answered & self._misled)
         if task.other_s:
             self.ledger.spend("other", draws.value(task.other_s, "other"), True)
-        succeeded = answered & draws.happens(draws.value(task.success_rate, "success rate"), "success")
+        succeeded = answered & draws.happens_evenly(draws.value(task.success_rate, "success rate"), "success")
         if self._budget_s is not None:
             succeeded &= self.ledger.now_s <= self._budget_s
         return self.ledger.close(~succeeded)

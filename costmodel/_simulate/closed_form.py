@@ -1,4 +1,4 @@
-"""`T = n_turns · L_model + T_driver`, and its bill, for constant inputs and an app that is ready at once.
+"""The time and the bill of `formula.py`, for a scenario with constant inputs and an app that is ready at once.
 
 Any number in the inputs may be an array; the results broadcast.
 """
@@ -14,7 +14,7 @@ from costmodel._scenario.inputs import Inputs, looks_by
 from costmodel._scenario.loading import ScenarioVariant
 from costmodel._scenario.model_inputs import CONTEXT_KEYS, Billing
 from costmodel._simulate.draws import Draws, draw_reaction
-from costmodel._trace.totals import TOKENS, Totals
+from costmodel._trace.episodes import TOKENS, Totals
 from costmodel._waits.reaction import ProbeTimes
 
 NUMBERS = frozenset(
@@ -48,6 +48,7 @@ _SETTINGS = (
     "model.cache.min_tokens",
     "driver.returns_state",
     "driver.screenshot",
+    "driver.first_screenshot",
     "driver.own_wait",
     "wait",
 )
@@ -80,7 +81,8 @@ def solve(inputs: Inputs, billing: Billing) -> Solution:
     sleep_s = inputs.wait.blind_s or 0
     image = billing.images.count(*driver.screenshot) if driver.screenshot else 0
     observation = driver.observation_tokens + image
-    first = observation if driver.first_observation_tokens is None else driver.first_observation_tokens + image
+    first = driver.observation_tokens if driver.first_observation_tokens is None else driver.first_observation_tokens
+    first = first + image * driver.first_screenshot
 
     look_rate = 0 if driver.returns_state else inputs.agent.look_rate
     reply = observation if driver.returns_state else driver.ack_tokens

@@ -12,10 +12,9 @@ from costmodel._scenario.distributions import Distribution, Lognormal, Varying
 from costmodel._scenario.inputs import Recorded, StepInputs
 from costmodel._waits.reaction import Reaction
 
-# Random numbers named for what they decide, so that every variant meets the same luck.
-
 Source = Callable[[str, int, Lognormal | None], Any]
 """Takes a name, a count and a shape, and gives that many draws: uniform ones where there is no shape."""
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 _MOST_KEPT = 4_000_000
 """Draws, of 8 bytes each."""
 
@@ -77,8 +76,15 @@ class Draws:
             return np.bool_(chance)
         return self.uniform(*key) < chance
 
+    def happens_evenly(self, chance: Any, *key: object) -> Any:
+        """In almost exactly that share of any run of episodes, since steps of the golden ratio spread most evenly.
 
-# Drawing a step's reaction for each episode.
+        A figure for each success divides by that share, so plain luck in it would move every break-even.
+        """
+        if np.ndim(chance) == 0 and chance in (0, 1):
+            return np.bool_(chance)
+        self.uniform(*key)  # it is still left to chance
+        return (_drawn(repr((self._stream, key)), 1, None) + self._members * _GOLDEN_RATIO) % 1 < chance
 
 
 def draw_reaction(step: StepInputs, draws: Draws, act_s: Any, key: tuple[object, ...]) -> Reaction:

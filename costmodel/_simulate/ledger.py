@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from costmodel._models.rates import Buckets, Rates
+from costmodel._trace.episodes import KEYS, TIME_KEYS, TOKENS, Totals
 from costmodel._trace.records import Kind, Span, Tokens
-from costmodel._trace.totals import KEYS, TIME_KEYS, TOKENS, Totals
 
 # Working on a few episodes of a block without paying for the rest.
 # A class marked `per_episode` promises that each array it holds, directly or in a dict, has the episodes on its last

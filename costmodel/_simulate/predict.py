@@ -14,8 +14,8 @@ from costmodel._simulate import closed_form
 from costmodel._simulate.agent_loop import AgentLoop
 from costmodel._simulate.draws import Draws, LeftToChance, Source, no_chance, shared_source
 from costmodel._simulate.ledger import EXTRAS
+from costmodel._trace.episodes import Totals
 from costmodel._trace.records import EpisodeEnd, EpisodeStart, Trace, Variant
-from costmodel._trace.totals import Totals
 
 DEFAULT_EPISODES = 10_000
 EPISODES = Quantity("give a whole number, 1 or more", {"k": "1e3", "m": "1e6"}, 1, _limits.EPISODES.most, True, True)

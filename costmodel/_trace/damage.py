@@ -1,19 +1,15 @@
 """Finding the episodes of a run file that lost lines or hold them twice. A lost span would pass for saved time."""
 
-import re
 from collections.abc import Collection
 from pathlib import Path
 
 import msgspec
 
 from costmodel._show.words import counted
-from costmodel._trace.records import Episode, Span, Trace, Variant
+from costmodel._trace.migrations import is_whole_replay
+from costmodel._trace.records import Episode, Span, Trace
 
 _ENCODER = msgspec.json.Encoder()
-_ROUNDING_S = 1e-4
-_LETTERS = {"act": "a", "wait": "w", "observe": "o"}
-_CALL_LETTERS: dict[str | None, str] = {"action": "A", "answer": "Z"}
-"""Any other model call asks for a look, and is an L."""
 
 
 def fingerprint(record: msgspec.Struct) -> int:
@@ -37,7 +33,7 @@ def leave_out_damage(trace: Trace, path: Path, with_bad_lines: Collection[int], 
             whole = different >= episode.end.records
         else:
             variant = trace.variants[episode.start.variant]
-            whole = number not in with_bad_lines and _is_whole_replay(episode, variant)
+            whole = number not in with_bad_lines and is_whole_replay(episode, variant)
         if not whole:
             damaged.append(number)
     if repeats:
@@ -72,28 +68,3 @@ def _drop_repeats(episode: Episode) -> tuple[int, int]:
 
 def _takes_something(span: Span) -> bool:
     return bool(span.duration_s or span.tokens)
-
-
-def _is_whole_replay(episode: Episode, variant: Variant) -> bool:
-    """For a file from before `records`, whose replays all had one shape.
-
-    Each model call began where the last span ended, and was followed by its action or look. Each step's action was
-    followed by a wait, and a last call gave the answer.
-    """
-    if variant.origin != "replay" or not variant.steps or not variant.task_hash or episode.failed:
-        return True
-    reached_s, shape = 0.0, ""
-    for span in episode.spans:
-        if span.kind == "model" and span.start_s > reached_s + _ROUNDING_S:
-            return False
-        reached_s = max(reached_s, span.end_s)
-        shape += _CALL_LETTERS.get(span.purpose, "L") if span.kind == "model" else _LETTERS.get(span.kind, "")
-    baseline = "w" if any(span.purpose == "baseline" for span in episode.spans) else ""
-    state = "o" if variant.settings.get("driver.returns_state") else ""
-    *steps, ending = re.split(f"(?<=a)w{state}", shape)
-    acted = {span.step for span in episode.spans if span.kind == "act"}
-    return (
-        len(steps) == len(acted) == len(variant.steps)
-        and all(re.fullmatch(f"(?:Lo|A{baseline}a)+", step) for step in steps)
-        and bool(re.fullmatch("(?:Lo)*Z", ending))
-    )

@@ -11,10 +11,8 @@ from costmodel._inputs.errors import InputError
 from costmodel._inputs.files import is_mac_sidecar
 from costmodel._show.words import counted
 from costmodel._trace.damage import fingerprint
-from costmodel._trace.records import Episode, EpisodeEnd, Event, Span, Trace
+from costmodel._trace.records import Episode, EpisodeEnd, Event, Span, Trace, Variant
 from costmodel._trace.run_file import read_run
-
-# Counting an episode once, however many files hold it.
 
 
 def read_each_once(files: Sequence[Path]) -> dict[Path, Trace]:
@@ -78,11 +76,7 @@ def merge(traces: Mapping[str, Trace]) -> Trace:
         for variant in trace.variants.values():
             merged.add(replace(variant, name=names[variant.name]))
         for episode in trace.episodes.values():
-            number = len(merged.episodes) + 1
-            merged.add(replace(episode.start, episode=number, variant=names[episode.start.variant]))
-            records: list[Span | Event | EpisodeEnd] = [*episode.spans, *episode.events]
-            for record in records + ([episode.end] if episode.end else []):
-                merged.add(replace(record, episode=number))
+            _add_renumbered(merged, episode, names[episode.start.variant])
     return merged
 
 
@@ -102,3 +96,26 @@ def read_runs(paths: Sequence[Path]) -> Trace:
     if not trace.episodes:
         raise InputError("\n".join([f"{', '.join(map(str, paths))}: no episode was recorded", *trace.warnings]))
     return trace
+
+
+def pooled(variants: Sequence[tuple[Trace, Variant]]) -> Trace:
+    """The episodes of several variants as those of the first, numbered afresh. Each call keeps its own rates."""
+    (first, shared), *others = variants
+    pool = Trace(first.header, {shared.name: shared})
+    if not others:
+        pool.episodes = {episode.start.episode: episode for episode in first.episodes_of(shared.name)}
+        return pool
+    for trace, variant in variants:
+        for episode in trace.episodes_of(variant.name):
+            _add_renumbered(pool, episode, shared.name)
+            for span in pool.episodes[len(pool.episodes)].spans:
+                span.rates = span.rates or (variant.rates if span.tokens else None)
+    return pool
+
+
+def _add_renumbered(trace: Trace, episode: Episode, variant: str) -> None:
+    number = len(trace.episodes) + 1
+    trace.add(replace(episode.start, episode=number, variant=variant))
+    records: list[Span | Event | EpisodeEnd] = [*episode.spans, *episode.events]
+    for record in records + ([episode.end] if episode.end else []):
+        trace.add(replace(record, episode=number))

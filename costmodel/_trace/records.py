@@ -250,9 +250,14 @@ class Episode:
     end: EpisodeEnd | None = None
 
     @property
+    def cut_off(self) -> bool:
+        """Some of what the agent did is missing: the run was stopped, or its file or log lacks lines."""
+        return self.end is None or (self.end.failed and self.end.cause == "interrupted") or self.incomplete
+
+    @property
     def failed(self) -> bool:
-        """An unfinished episode counts as failed, or its short time would pass for a fast one."""
-        return self.end is None or self.end.failed
+        """One that was cut off counts as failed, or its short time would pass for a fast one."""
+        return self.end is None or self.end.failed or self.incomplete
 
     @property
     def wall_s(self) -> float:
@@ -303,6 +308,13 @@ class Trace:
                 self.variants[record.name] = record
             case Header():
                 self.header = record
+
+    def all_warnings(self) -> list[str]:
+        """Those of reading it, of its variants and of its episodes, each once."""
+        said = self.warnings + [warning for variant in self.variants.values() for warning in variant.warnings]
+        return list(
+            dict.fromkeys(said + [warning for episode in self.episodes.values() for warning in episode.warnings])
+        )
 
     def episodes_of(self, variant: str) -> list[Episode]:
         return [episode for episode in self.episodes.values() if episode.start.variant == variant]

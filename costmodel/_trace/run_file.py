@@ -3,7 +3,7 @@
 import shutil
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from itertools import chain
 from pathlib import Path
@@ -19,6 +19,7 @@ from costmodel._inputs.limits import NESTING, RUN_BYTES
 from costmodel._show.words import counted
 from costmodel._trace.damage import fingerprint, leave_out_damage
 from costmodel._trace.details import check_details
+from costmodel._trace.migrations import migrate
 from costmodel._trace.records import (
     FORMAT,
     FORMAT_VERSION,
@@ -27,11 +28,9 @@ from costmodel._trace.records import (
     EpisodeStart,
     Event,
     Header,
-    Origin,
     Record,
     Span,
     Trace,
-    Variant,
     keyword,
 )
 
@@ -232,8 +231,7 @@ def _read_lines(path: Path, lines: Iterator[tuple[int, bytes]]) -> Trace:
             cause = cause or f"line {number}: {str(problem)[:200]}"
     if damaged:
         trace.warnings.append(f"{path}: {counted(damaged, 'damaged line')} left out ({cause})")
-    for variant in trace.variants.values():
-        variant.origin = variant.origin or _guessed_origin(variant, trace.episodes_of(variant.name))
+    migrate(trace)
     leave_out_damage(trace, path, with_bad_lines, repeats)
     for variant in trace.variants.values():
         if variant.origin == "agent recording":
@@ -260,14 +258,6 @@ def _is_repeat(trace: Trace, record: Record) -> bool:
     if isinstance(record, EpisodeStart):
         return record.episode in trace.episodes and record == trace.episodes[record.episode].start
     return isinstance(record, Header) and record == trace.header
-
-
-def _guessed_origin(variant: Variant, episodes: Sequence[Episode]) -> Origin:
-    if variant.log_formats:
-        return "log"
-    bases = {span.basis for episode in episodes for span in episode.spans if span.kind == "model"}
-    scripted = bool(bases - {"inferred"}) if bases else "think_s" in variant.settings
-    return "replay" if scripted else "driver recording"
 
 
 def _add(trace: Trace, record: Record, path: Path) -> None:

@@ -5,13 +5,14 @@ They do not use scipy.stats, which takes a second to import, and whose exact per
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from statistics import NormalDist
 
 import numpy as np
-from numpy.typing import NDArray
+
+from costmodel._trace.episodes import Floats
 
 ALPHA = 0.05
-Floats = NDArray[np.float64]
 Samples = tuple[Sequence[float], Sequence[float]]
 """Two variants' values on one task."""
 
@@ -115,3 +116,15 @@ def _subset_sums(ranks: Sequence[int], count: int) -> Floats:
         ways[1:, rank:] = ways[1:, rank:] + ways[:-1, :-rank]
     chances: Floats = ways[count] / ways[count].sum()
     return chances
+
+
+@lru_cache(4096)
+def t_quantile(freedom: float, share: float) -> float:
+    """Of Student's t. From 30 degrees of freedom a series is right to five digits (Abramowitz and Stegun 26.7.5)."""
+    if freedom < 30:
+        from scipy.special import stdtrit  # takes a quarter of a second, and most logs are long enough to do without
+
+        return float(stdtrit(freedom, share))
+    z = _NORMAL.inv_cdf(share)
+    terms = (z**3 + z) / 4, (5 * z**5 + 16 * z**3 + 3 * z) / 96, (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384
+    return z + sum(term / freedom**power for power, term in enumerate(terms, 1))

@@ -1,79 +1,132 @@
-"""A variant's totals as the figures that `report`, `replay` and `profile` all print."""
+"""A table of episodes as the figures that `report`, `replay` and `profile` all print."""
 
 import math
-from typing import Any
 
 import numpy as np
+from msgspec import Struct
+from numpy.typing import ArrayLike
 
-from costmodel._trace.totals import COUNTS, KEYS, TIMES, Totals
+from costmodel._trace.episodes import COUNTS, TIMES, EpisodeTable, Floats, figure
 
+_MEANS = (*COUNTS, *TIMES, "cost_usd")
 _SPREAD_OF = ("time_s", "device_s", "model_calls", "stale_looks", "cost_usd")
 
 
-def figure(value: Any) -> int | float | None:
-    """A number for JSON: null if unknown, and without the noise of binary fractions."""
-    if value is None or not math.isfinite(value):
-        return None
-    number = round(float(f"{value:.12g}"), 12)
-    return int(number) if number.is_integer() else number
+class Spread(Struct):
+    """The median and 95th percentile of a figure, and the standard error of each and of the mean."""
+
+    p50: float | None = None
+    p95: float | None = None
+    mean_se: float | None = None
+    p50_se: float | None = None
+    p95_se: float | None = None
 
 
-def mean(values: Any) -> int | float | None:
-    return figure(np.mean(values)) if len(values) else None
+class MeanTokens(Struct):
+    """The tokens of a mean episode. The buckets do not overlap, and `cache_write` has the writes of either lifetime."""
+
+    input: float | None
+    cache_write: float | None
+    cache_read: float | None
+    output: float | None
 
 
-def summarize(name: str, totals: Totals, exact: bool = False, where_known: bool = False) -> dict[str, Any]:
-    """Means over the episodes that did not fail. `exact` says that every episode would be the same.
+class Bases(Struct):
+    """Where a variant's figures came from, such as `measured`, `scripted` or `modelled`. None if it has none."""
 
-    With `where_known`, each figure is over the episodes that have it, as logs differ in what they hold.
+    agent_s: str | None
+    device_s: str | None
+    tokens: str | None
+
+
+class Summary(Struct, kw_only=True):
+    """One variant's figures, as means for one episode. None is unknown."""
+
+    name: str
+    episodes: int
+    failed: int
+    model_calls: float | None
+    actions: float | None
+    stale_looks: float | None
+    forced_looks: float | None
+    time_s: float | None
+    agent_s: float | None
+    device_s: float | None
+    act_s: float | None
+    wait_s: float | None
+    observe_s: float | None
+    human_s: float | None
+    other_s: float | None
+    cost_usd: float | None
+    lower_bounds: list[str]
+    """The figures above of which only a part is known, so that the true one is at least as large."""
+    tokens: MeanTokens
+    cache_write_1h_tokens: float | None
+    success_rate: float | None
+    failed_cost_usd: float | None
+    """What all the failed episodes cost together."""
+    cost_per_success_usd: float | None
+    time_per_success_s: float | None
+    spread: dict[str, Spread]
+    time_ratio: float | None = None
+    """This and the next three are over the first variant's figure."""
+    cost_ratio: float | None = None
+    time_per_success_ratio: float | None = None
+    cost_per_success_ratio: float | None = None
+    first_saves_share: float | None = None
+    """The share of this variant's cost that the first one saves."""
+
+
+def mean(values: ArrayLike) -> int | float | None:
+    return figure(np.mean(np.asarray(values))) if np.size(values) else None
+
+
+def summarize(name: str, table: EpisodeTable, *, of_passed: bool = False, exact: bool = False) -> Summary:
+    """Means over every episode, since one that failed was paid for too.
+
+    A prediction's are `of_passed`, because its failures end wherever a budget was set. `exact` says that every episode
+    would be the same.
     """
-    failed = totals["failed"] > 0
-    passed = int((~failed).sum())
+    shown, successes = table.passed() if of_passed else table, int((~table.failed).sum())
+    means = {key: shown.over_all(key) for key in _MEANS}
 
-    def good(key: str) -> Any:
-        values = totals[key][~failed]
-        return values[~np.isnan(values)] if where_known else values
+    def tokens(*buckets: str) -> float | None:
+        counts = [shown.over_all(f"{bucket}_tokens").value for bucket in buckets]
+        return None if counts[0] is None else figure(sum(count or 0 for count in counts))
 
-    def per_success(key: str) -> int | float | None:
-        known = ~np.isnan(totals[key]) if where_known else slice(None)
-        successes = (~failed[known]).sum()
-        return figure(totals[key][known].sum() / successes) if successes else None
+    def per_success(key: str) -> float | None:
+        return table.over_all(key, lambda values: values.sum() / successes).value if successes else None
 
-    written = good("cache_write_tokens") + good("cache_write_1h_tokens")
-    extras = [key for key in totals if key not in KEYS]
-    return {
-        "name": name,
-        "episodes": len(failed),
-        "failed": len(failed) - passed,
-        **{key: mean(good(key)) for key in (*COUNTS, *TIMES, "cost_usd", *extras)},
-        "tokens": {
-            "input": mean(good("input_tokens")),
-            "cache_write": mean(written),
-            "cache_read": mean(good("cache_read_tokens")),
-            "output": mean(good("output_tokens")),
-        },
-        "cache_write_1h_tokens": mean(good("cache_write_1h_tokens")),
-        "success_rate": mean(~failed),
-        "failed_cost_usd": figure(totals["cost_usd"][failed].sum()),
-        "cost_per_success_usd": per_success("cost_usd"),
-        "time_per_success_s": per_success("time_s"),
-        "spread": {key: _spread(good(key), exact) for key in _SPREAD_OF},
-    }
+    return Summary(
+        name=name,
+        episodes=len(table),
+        failed=len(table) - successes,
+        **{key: each.value for key, each in means.items()},
+        lower_bounds=[key for key, each in means.items() if each.at_least],
+        tokens=MeanTokens(
+            tokens("input"), tokens("cache_write", "cache_write_1h"), tokens("cache_read"), tokens("output")
+        ),
+        cache_write_1h_tokens=tokens("cache_write_1h"),
+        success_rate=mean(~table.failed),
+        failed_cost_usd=table.where(table.failed).over_all("cost_usd", np.sum).value if table.failed.any() else 0,
+        cost_per_success_usd=per_success("cost_usd"),
+        time_per_success_s=per_success("time_s"),
+        spread={key: _spread(shown.whole(key), exact) for key in _SPREAD_OF},
+    )
 
 
-def _spread(values: Any, exact: bool) -> dict[str, Any]:
-    """The median and 95th percentile, and the standard error of each and of the mean."""
-    count = len(values)
-    spread: dict[str, Any] = dict.fromkeys(("p50", "p95", "mean_se", "p50_se", "p95_se"))
-    if not count or np.isnan(values).any():
-        return spread
-    if exact or count > 1:
-        spread["mean_se"] = 0 if exact else figure(np.std(values, ddof=1) / math.sqrt(count))
-    for key, share in (("p50", 0.5), ("p95", 0.95)):
+def _spread(values: Floats, exact: bool) -> Spread:
+    """Of the episodes whose figure is whole."""
+    values = values[~np.isnan(values)]
+    if not (count := len(values)):
+        return Spread()
+
+    def quantile(share: float) -> tuple[float | None, float | None]:
         # The number of values below a quantile is binomial, so its error is read off the neighbouring ranks.
         reach = 1.96 * math.sqrt(share * (1 - share) / count)
         low, middle, high = np.quantile(values, np.clip([share - reach, share, share + reach], 0, 1))
-        spread[key] = figure(middle)
-        if exact or share + reach < 1:
-            spread[f"{key}_se"] = figure((high - low) / (2 * 1.96))
-    return spread
+        return figure(middle), figure((high - low) / (2 * 1.96)) if exact or share + reach < 1 else None
+
+    (p50, p50_se), (p95, p95_se) = quantile(0.5), quantile(0.95)
+    mean_se = 0 if exact else figure(np.std(values, ddof=1) / math.sqrt(count)) if count > 1 else None
+    return Spread(p50, p95, mean_se, p50_se, p95_se)

@@ -1,11 +1,13 @@
 """What a tool call is: an action, a look, a wait or a question to a person.
 
-The bundled driver files say so for their own tools. Any other is judged by its name, and then by its arguments.
+A driver file says so for its own tools. Any other tool is judged by its name, and then by its arguments. Recordings and
+logs both ask `role_of`, so a call has the same role in either.
 """
 
 import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
-from typing import Any
 
 import msgspec
 from msgspec import Raw
@@ -51,14 +53,16 @@ _SHELL = r"bash|shell|(run_)?shell_command|exec_command|execute_bash|exec|write_
 _GENERAL = re.compile(rf"(.*_)?(computer|computer_use)|{_SHELL}")
 _ARGUMENT = re.compile(
     rb'"action":\s*"(?:(screenshot|zoom)|(wait))"|'
-    rb'"(?:command|cmd)":\s*"(?:([\w./-]+ snapshot(?: [^"&;|]*)?)|(sleep [\d.]+))"|("chars":\s*"")'
+    # A command-line driver's snapshot is a look, even when it is piped through a filter.
+    rb'"(?:command|cmd)":\s*"(?:([\w./-]+ snapshot)(?: (?:\\.|>&|[^"&;\\])*)?|(sleep [\d.]+))"|("chars":\s*"")'
 )
 _RUNNING_WORK = re.compile(rb'(?i)"((cell|task|job|process|agent|shell|bash|run|command|thread)_?ids?|ids|handle)":')
+_FIXED_WORD = re.compile(rb'"(\w+)":\s*"([\w-]+)"')
 # Codex's code mode calls its tools from a script.
 _SCRIPTED = re.compile(rb"\btools\.(\w+)\(")
 
-_CALLS = {"observe": LOOK, "tree": LOOK, "screenshot": LOOK, "windows": READ, "tabs": READ, "script": READ}
-_KINDS: dict[str, Role] = {"act": ACTION, "observe": READ, "wait": SLEEP, "other": ("act", "bookkeeping")}
+_CALLS = {"observe": LOOK, "tree": LOOK, "screenshot": LOOK, "windows": READ, "tabs": READ}
+_KINDS: dict[str, Role] = {"act": ACTION, "observe": READ, "wait": SLEEP, "other": ("other", None)}
 
 
 def _words(name: str) -> str:
@@ -73,48 +77,85 @@ def _server_key(name: str) -> str:
     return re.sub(r"mcp|[^a-z]", "", name.lower())
 
 
-def _roles_in(file: dict[str, Any]) -> dict[str, Role]:
-    roles: dict[str, Role] = {}
-    for tool, kind in (file.get("tools") or {}).items():
-        # The file gives the kind. The name can still tell a look from a read, and one wait from another.
-        listed, guessed = _KINDS.get(kind, ACTION), _guess(_words(tool))
-        roles[_words(tool)] = guessed if guessed[0] == listed[0] != "act" else listed
-    called: dict[str, set[Role]] = {}
-    for key, calls in (file.get("calls") or {}).items():
-        for call in calls if isinstance(calls, list) else [calls]:
-            if isinstance(call, dict) and "tool" in call:
-                called.setdefault(_words(call["tool"]), set()).add(_CALLS.get(key, ACTION))
-    for tool, uses in called.items():
-        # An action's calls may include a look or a script, which does not make those tools actions.
-        roles[tool] = LOOK if LOOK in uses else roles.get(tool, READ if READ in uses else ACTION)
-    return roles
+@dataclass
+class DriverTools:
+    """What one driver file says of its tools."""
+
+    kinds: Mapping[str, str]
+    """Its `tools` section: `act`, `observe`, `wait` or `other`, by the tool's name."""
+    uses: dict[str, list[tuple[str, Mapping[str, object]]]] = field(default_factory=dict)
+    """For each tool, the file's calls of it: what each is for, such as `click` or `tabs`, and its arguments."""
+
+    def add(self, key: str, tool: str, arguments: object) -> None:
+        self.uses.setdefault(tool, []).append((key, arguments if isinstance(arguments, Mapping) else {}))
+
+    def __contains__(self, tool: str) -> bool:
+        return tool in self.kinds or tool in self.uses
+
+    def can_act(self, tool: str) -> bool:
+        """Whether the tool is an action, for some arguments at least."""
+        if tool in self.kinds:
+            return self.kinds[tool] == "act"
+        return any(key not in _CALLS for key, _ in self.uses.get(tool, []))
+
+    def roles(self, tool: str) -> set[Role]:
+        """Every role that the tool can have."""
+        if tool in self.kinds:
+            # The file gives the kind. The name can still tell a look from a read, and one wait from another.
+            listed, guessed = _KINDS[self.kinds[tool]], _guess(_words(tool))
+            return {guessed if guessed[0] == listed[0] != "act" else listed}
+        return {_CALLS.get(key, ACTION) for key, _ in self.uses[tool]}
+
+    def role(self, tool: str, arguments: Raw | bytes) -> Role:
+        """A tool with several uses is told by their fixed words, such as `action: list`."""
+        if len(roles := self.roles(tool)) == 1:
+            return roles.pop()
+        given = {name.decode(): word.decode() for name, word in _FIXED_WORD.findall(arguments)}
+
+        def likeness(use: tuple[str, Mapping[str, object]]) -> tuple[int, bool]:
+            key, template = use
+            fixed = {name: word for name, word in template.items() if isinstance(word, str) and "{" not in word}
+            agreeing = sum(1 if given[name] == word else -len(given) for name, word in fixed.items() if name in given)
+            # An action's calls may include a look or a script, which does not make those tools actions.
+            return agreeing, key in _CALLS
+
+        return _CALLS.get(max(self.uses[tool], key=likeness)[0], ACTION)
 
 
 @cache
-def _driver_roles() -> dict[str, dict[str, Role]]:
-    """By each name that a bundled driver's server goes by."""
+def _bundled_drivers() -> list[tuple[str, DriverTools]]:
+    """Under each name that a bundled driver's server goes by. A log is read without loading the drivers' code."""
     files = {name: msgspec.yaml.decode(path.read_bytes()) for name, path in bundled("driver").items()}
-    servers: dict[str, dict[str, Role]] = {}
+    drivers = []
     for name, file in files.items():
-        roles = _roles_in(files.get(file.get("extends"), {})) | _roles_in(file)
-        for server in {name, file.get("server_name") or name}:
-            servers.setdefault(_server_key(server), {}).update(roles)
-    return servers
+        base = files.get(file.get("extends"), {})
+        tools = DriverTools((base.get("tools") or {}) | (file.get("tools") or {}))
+        also = (file.get("record") or base.get("record") or {}).get("also") or {}
+        for key, calls in [*((base.get("calls") or {}) | (file.get("calls") or {})).items(), *also.items()]:
+            for call in calls if isinstance(calls, list) else [calls]:
+                if isinstance(call, dict) and "tool" in call:
+                    tools.add(key, call["tool"], call.get("args"))
+        drivers += [(_server_key(server), tools) for server in {name, file.get("server_name") or name}]
+    return drivers
 
 
-def _listed(server: str, words: str) -> Role | None:
+def _driver_of(server: str, tool: str) -> DriverTools | None:
     """Users name their servers freely. Under an unknown one, only a tool with a name of several words is trusted."""
-    drivers = {name: roles[words] for name, roles in _driver_roles().items() if words in roles}
-    own = {role for name, role in drivers.items() if name in _server_key(server)}
-    found = own or (set(drivers.values()) if "_" in words or not server else set())
-    return found.pop() if len(found) == 1 else None
+    drivers = [(name, tools) for name, tools in _bundled_drivers() if tool in tools]
+    own = [tools for name, tools in drivers if name in _server_key(server)]
+    found = own or [tools for _, tools in drivers if "_" in tool or not server]
+    return found[0] if len({frozenset(tools.roles(tool)) for tools in found}) == 1 else None
 
 
 @lru_cache(maxsize=4096)
-def _by_name(name: str) -> Role | None:
+def _by_name(name: str) -> Role | DriverTools | None:
+    """The role, or else the driver that can tell it from the arguments. None for a shell or a computer tool."""
     server, _, tool = name.rpartition("__")
-    words = _words(tool)
-    return None if _GENERAL.fullmatch(words) else _listed(server, words) or _guess(words)
+    if _GENERAL.fullmatch(words := _words(tool)):
+        return None
+    if (driver := _driver_of(server, words)) is None:
+        return _guess(words)
+    return roles.pop() if len(roles := driver.roles(words)) == 1 else driver
 
 
 def is_shell(name: str) -> bool:
@@ -122,13 +163,25 @@ def is_shell(name: str) -> bool:
     return re.fullmatch(_SHELL, _words(name.rpartition("__")[2])) is not None
 
 
-def role_of(name: str, arguments: Raw | bytes = b"") -> Role:
-    """An unknown tool is an action. `arguments` is JSON, or the text of a script."""
-    if role := _by_name(name):
+def role_of(name: str, arguments: Raw | bytes = b"", driver: DriverTools | None = None) -> Role:
+    """The role of a call. An unknown tool is an action.
+
+    `arguments` is JSON, or the text of a script. Without a `driver`, the bundled driver files are asked.
+    """
+    role = driver.role(name, arguments) if driver and name in driver else _by_name(name)
+    if isinstance(role, DriverTools):
+        role = role.role(_words(name.rpartition("__")[2]), arguments)
+    if role:
         return _COLLECT if role == SLEEP and _RUNNING_WORK.search(arguments) else role
     if match := _ARGUMENT.search(arguments):
         return LOOK if match[1] or match[3] else _COLLECT if match[5] else SLEEP
     if name == "exec":
-        roles = {_by_name(tool.decode()) or ACTION for tool in _SCRIPTED.findall(arguments)}
+        roles = {role_of(tool.decode()) for tool in _SCRIPTED.findall(arguments)}
         return roles.pop() if len(roles) == 1 else ACTION
     return ACTION
+
+
+def is_driver_tool(name: str) -> bool:
+    """Whether a bundled driver has the tool. A name of one word, such as `click`, could be anybody's."""
+    tool = _words(name.rpartition("__")[2])
+    return "_" in tool and any(tool in tools for _, tools in _bundled_drivers())

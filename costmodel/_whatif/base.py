@@ -1,65 +1,64 @@
-"""What every change gives, and the arithmetic that several share."""
+"""What every change is."""
 
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import ClassVar, TypeVar
 
-import numpy as np
+from costmodel._inputs.errors import InputError
+from costmodel._inputs.model import checked
+from costmodel._inputs.quantities import Quantity
+from costmodel._whatif.run import Measured, Run
 
-from costmodel._profile.context_costs import Costs, life_price
-from costmodel._profile.rounds import Rounds, after, before
-from costmodel._waits.policies import parse_policy
-
-if TYPE_CHECKING:
-    from costmodel._scenario.loading import ScenarioVariant
-
-SETTLED_S = float(dict(parse_policy("arc"))["reaction_s"])
-"""How long an app is taken to need after an action, where nothing shows it."""
-Settings = dict[str, object]
-Advised = Mapping[str, Any]
-"""A row of a profile's `advice`."""
+_Value = TypeVar("_Value")
 
 
-class Saving(NamedTuple):
-    """Summed over the episodes."""
-
-    what: str
-    seconds: float
-    usd: float
-    assumption: str
-    calls: float = 0
-    model: str | None = None
+class DoesNotApply(Exception):
+    """The change can have no effect on this run. Its text says why, in words that follow "because"."""
 
 
-class Change(NamedTuple):
-    """One kind of advice, such as `no_screenshots`."""
+class Change(ABC):
+    """One thing to do differently, such as `keep_screenshots=3`: a function from a run to a run."""
 
-    name: str
-    saving: Callable[[Costs], Saving | None]
-    """Worked out on the run's own calls. None where the change does not apply."""
-    settings: Callable[["ScenarioVariant", Advised], Settings] = lambda variant, advice: {}
-    """What makes the change in a calibrated scenario. Empty where no input stands for it."""
-    reprices: Callable[["ScenarioVariant"], bool] = lambda variant: False
-    """Whether it changes the price of the context. Its saving then depends on a size that both variants share."""
+    name: ClassVar[str]
+    example: ClassVar[str | None] = None
+    """A value that it takes. None for a change that takes none."""
+    needs_trial: bool = False
+    """It changes what the model is shown, or which model it is, so only a trial can tell if the agent does as well."""
 
+    def __init__(self, value: str | None = None) -> None:
+        if value is not None and self.example is None:
+            raise InputError(f"--change {self.name}={value}: it takes no value; give {self.name} alone")
+        self.value = value
 
-def without_calls(costs: Costs, dropped: Any) -> tuple[float, float]:
-    """A call that is not made saves its time, its pass over the old context, and its output.
+    def __str__(self) -> str:
+        return self.name if self.value is None else f"{self.name}={self.value}"
 
-    It does not save what was new in its prompt: the next call would write that.
-    """
-    rounds = costs.rounds
-    tokens, prices = rounds.bills.tokens, rounds.bills.prices
-    uncached = (tokens.input == rounds.bills.prompt) & (after(tokens.cache_read) == 0)
-    carried = np.where(uncached, np.minimum(before(rounds.bills.prompt), tokens.input) * prices.input, 0)
-    usd = carried + tokens.cache_read * prices.cache_read + tokens.output * (prices.output + life_price(rounds))
-    new = np.clip(rounds.bills.prompt - before(rounds.bills.prompt), 0, rounds.bills.prompt - tokens.cache_read)
-    saved_s = np.maximum(rounds.think_s - costs.time.reading_s(new), 0) if dropped.any() else rounds.think_s
-    return saved_s[dropped].sum(), usd[dropped].sum()
+    def _read(self, read: Callable[[object], _Value]) -> _Value:
+        return checked(f"--change {self.name}", self.value, read)
 
+    def _read_share(self, share: Quantity) -> float:
+        """A bare 50 could be meant as 50%, so only a number up to 1 may go without the sign."""
+        return self._read(share if "%" in str(self.value) else replace(share, most=1))
 
-def mean_count(rounds: Rounds, flags: Any) -> str:
-    return f"{flags.sum() / len(rounds.episodes):,.2f}".rstrip("0").rstrip(".")
+    @property
+    @abstractmethod
+    def what(self) -> str:
+        """The change as advice, with no full stop."""
 
+    @abstractmethod
+    def apply(self, run: Run) -> str:
+        """Edits the run, and gives what that assumes of the agent. Raises `DoesNotApply` before it edits anything."""
 
-def pace(saved_s: float) -> str:
-    return "The seconds are by a latency fitted to this run's calls." if saved_s else "The calls take as long."
+    @classmethod
+    def worth_trying(cls, measured: Measured) -> Sequence[str | None]:
+        """The values to rank when the user names no change. The first also stands in for a value that is left out."""
+        return [None] if cls.example is None else []
+
+    def settings(self) -> dict[str, object]:
+        """The same change in a scenario's keys. Empty if a scenario has no key for it."""
+        return {}
+
+    def factors(self) -> dict[str, float]:
+        """For a change that multiplies a scenario's values: the factor, by how their keys end."""
+        return {}

@@ -1,77 +1,50 @@
-"""All the changes, and which of them would have saved most on a run.
+"""All the changes, and reading one from its spelling."""
 
-Each is priced alone, so their savings overlap and do not add up.
-"""
+from collections.abc import Sequence
 
-from datetime import datetime
-from typing import Any
+from costmodel._inputs.errors import InputError, suggest
+from costmodel._whatif.base import Change
+from costmodel._whatif.caching import CacheLifetime, PromptCaching, SharedPrefix, StablePrefix
+from costmodel._whatif.calls import Batch, ReturnsState
+from costmodel._whatif.context import CompactAt, KeepResults, KeepScreenshots, PruneEvery
+from costmodel._whatif.model import Latency, Model
+from costmodel._whatif.run import Measured
+from costmodel._whatif.sizes import NoScreenshots, Prefix, Results, Screenshot, Tools
+from costmodel._whatif.wait import Wait
 
-from costmodel._models.listing import Listing
-from costmodel._profile.context_costs import Costs
-from costmodel._profile.rounds import Rounds
-from costmodel._trace.summary import figure
-from costmodel._whatif import (
-    cache_lifetime,
-    driver_wait,
-    model,
-    no_screenshots,
-    prompt_caching,
-    returns_state,
-    stable_prefix,
-    stale_screen,
-    wait,
+# In the order in which they are applied, so that the order in which they are typed does not matter: the calls first,
+# then the sizes, then what stays in the context, and last how that is cached.
+_ALL: tuple[type[Change], ...] = (
+    *(Wait, ReturnsState, Batch),
+    *(NoScreenshots, Screenshot, Tools, Prefix, Results, Model, Latency),
+    *(PruneEvery, KeepScreenshots, KeepResults, CompactAt),
+    *(PromptCaching, StablePrefix, SharedPrefix, CacheLifetime),
 )
-from costmodel._whatif.base import Change, Saving
-
-_CHANGES = (
-    returns_state.CHANGE,
-    no_screenshots.CHANGE,
-    wait.CHANGE,
-    cache_lifetime.CHANGE,
-    stable_prefix.CHANGE,
-    prompt_caching.CHANGE,
-    driver_wait.CHANGE,
-    stale_screen.CHANGE,
-)
-_WORTH_SAYING = 0.01
-"""The least share of the time or of the cost."""
+CHANGES = {kind.name: kind for kind in _ALL}
+_SAME_AS = {"driver_wait": "wait", "stale_screen": "wait"}
+"""A better wait is the cure for a sleep in the driver, and for a stale screen."""
 
 
-def change_named(name: str) -> Change:
-    return next(change for change in (*_CHANGES, model.change_to()) if change.name == name)
+def in_order(changes: Sequence[Change]) -> list[Change]:
+    return sorted(changes, key=lambda change: _ALL.index(type(change)))
 
 
-def advise(costs: Costs, other_model: Listing | None, when: datetime | None) -> list[dict[str, Any]]:
-    """Largest first, but another model's prices last: that assumes the most."""
-    rounds = costs.rounds
-    if not rounds.count:
-        return []
-    machine_s = rounds.mean_s((rounds.think_s + rounds.device_s)[rounds.timed & rounds.is_main].sum())
-    cost_usd = rounds.mean_usd(rounds.bills.usd.sum())
-
-    def share(saving: Saving) -> float:
-        parts = [(rounds.mean_s(saving.seconds), machine_s), (rounds.mean_usd(saving.usd), cost_usd)]
-        return sum(part / whole for part, whole in parts[not _has_model_time(rounds) :] if whole > 0)
-
-    found = [(change, saving) for change in _CHANGES if (saving := change.saving(costs))]
-    savings = sorted((each for each in found if share(each[1]) >= _WORTH_SAYING), key=lambda each: -share(each[1]))
-    switch = model.change_to(other_model, when)
-    if (repriced := switch.saving(costs)) and (other_model or share(repriced) >= _WORTH_SAYING):
-        savings.append((switch, repriced))
-    return [
-        {
-            "change": change.name,
-            "what": saving.what,
-            "saves_s": figure(rounds.mean_s(saving.seconds)) if _has_model_time(rounds) else None,
-            "saves_usd": figure(rounds.mean_usd(saving.usd)),
-            "saves_calls": figure(saving.calls / len(rounds.episodes)),
-            "model": saving.model,
-            "basis": "modelled",
-            "assumption": saving.assumption,
-        }
-        for change, saving in savings
-    ]
-
-
-def _has_model_time(rounds: Rounds) -> bool:
-    return not any("agent_s" in episode.start.unknown for episode in rounds.episodes)
+def parse_changes(texts: Sequence[str], measured: Measured | None = None) -> list[Change]:
+    """A change that needs a value and has none gets the one that the ranking would try on the run."""
+    changes: dict[str, Change] = {}
+    for text in texts:
+        typed, equals, value = (part.strip() for part in str(text).partition("="))
+        name = typed.lower().replace("-", "_").replace(" ", "_")
+        name = _SAME_AS.get(name, name)
+        if name not in CHANGES:
+            raise InputError(f"--change {text}: there is no such change; {suggest(name, CHANGES)}")
+        if name in changes:
+            raise InputError(f"--change {name} is given twice; keep one")
+        kind = CHANGES[name]
+        if kind.example and not value:
+            usual = kind.worth_trying(measured) if measured and measured.threads else []
+            if equals or not (usual or kind is Wait):
+                raise InputError(f"--change {text}: give it a value, as in {name}={kind.example}")
+            value = (usual[0] if usual else None) or kind.example
+        changes[name] = kind(value or None)
+    return in_order(list(changes.values()))

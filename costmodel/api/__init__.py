@@ -26,6 +26,8 @@ from costmodel.api._suite import Suite, suite
 from costmodel.api._sweep import Sweep, sweep
 from costmodel.api._tune import Tuning, tune
 from costmodel.api._validate import Validation, validate
+from costmodel.api._whatif import WhatIf, whatif
+from costmodel.formula import Estimate, estimate, price
 
 # `list` is public too. It is left out so that a star import does not hide the built-in.
 __all__ = [
@@ -34,6 +36,7 @@ __all__ = [
     "Comparison",
     "CostmodelError",
     "DriverError",
+    "Estimate",
     "InputError",
     "Inspection",
     "Profile",
@@ -46,11 +49,14 @@ __all__ = [
     "Sweep",
     "Tuning",
     "Validation",
+    "WhatIf",
     "calibrate",
     "compare",
     "dashboard",
     "doctor",
+    "estimate",
     "inspect",
+    "price",
     "profile",
     "published",
     "record",
@@ -64,4 +70,5 @@ __all__ = [
     "sweep",
     "tune",
     "validate",
+    "whatif",
 ]

@@ -1,22 +1,23 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from costmodel._doctor.wording import doctor_brief, doctor_document
+from costmodel._doctor.wording import doctor_document
 from costmodel._inputs.bundled import StrPath
 from costmodel._inputs.errors import InputError
+from costmodel._show.document import Row
 from costmodel.api._result import Result
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class Checkup(Result):
+class Checkup(Result[Row]):
     """What `doctor` found. A check's `status` is `ok`, `missing`, `unsupported`, `skipped` or `failed`."""
 
     @property
     def ok(self) -> bool:
         """Whether no check failed. Something optional may still be missing, or a step skipped."""
-        return bool(self._data["ok"])
+        return bool(self.data["ok"])
 
     @property
     def checks(self) -> "pd.DataFrame":
@@ -60,4 +61,4 @@ def doctor(
         "checks": [check._asdict() for check in checks],
         "warnings": warnings,
     }
-    return Checkup(data, doctor_document, "checks", doctor_brief)
+    return Checkup(data, doctor_document, "checks")

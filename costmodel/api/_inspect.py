@@ -11,19 +11,20 @@ from costmodel._inputs.model import checked
 from costmodel._inputs.quantities import WHOLE
 from costmodel._inputs.yaml_file import yaml_text
 from costmodel._replay.listing import in_one_line, inspection_document, listing, with_expects
+from costmodel._show.document import Row
 from costmodel.api._result import Result
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class Inspection(Result):
+class Inspection(Result[Row]):
     """What `inspect` saw."""
 
     @property
     def failure(self) -> str | None:
         """Why a step could not be taken. The screen is then the one that it failed on."""
-        failure: str | None = self._data["failure"]
+        failure: str | None = self.data["failure"]
         return failure
 
     @property

@@ -3,12 +3,13 @@ from typing import Any
 
 from costmodel._inputs.bundled import bundled
 from costmodel._inputs.yaml_file import read_mapping
+from costmodel._show.document import Row
 from costmodel._waits.policies import POLICIES, PRESETS, parse_policy
-from costmodel.api._listing_wording import listing_brief, listing_document
+from costmodel.api._listing_wording import listing_document
 from costmodel.api._result import Result
 
 
-def list() -> Result:
+def list() -> Result[Row]:
     """What is bundled: scenarios, tasks, drivers, published boards and wait policies.
 
     A driver also has its `platforms`, its `options` with their defaults, and how far it was `verified`.
@@ -20,7 +21,7 @@ def list() -> Result:
     ]
     items += [{"kind": "wait", "name": name, "about": policy.about} for name, policy in POLICIES.items()]
     items += [{"kind": "wait", "name": name, "about": f"Preset: {parse_policy(name)}"} for name in PRESETS]
-    return Result({"items": items}, listing_document, "items", listing_brief)
+    return Result({"items": items}, listing_document, "items")
 
 
 def _describe(kind: str, path: Path) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import json
 from itertools import groupby
 
-from costmodel._show.document import Block, Column, Note, Row, Table
+from costmodel._show.document import Block, Column, Note, Row, Table, answer, in_role
 
 _LEVELS = {"run": "run", "server": "run over a fake app", "tools": "tool list checked", "read": "only read"}
 _USES = {
@@ -22,14 +22,7 @@ _DRIVER_COLUMNS = [
 ]
 
 
-def listing_brief(data: Row) -> list[Block]:
-    blocks: list[Block] = [Note("These come with costmodel. Give a name wherever a command asks for one of its kind.")]
-    for kind, group in groupby(data["items"], lambda item: item["kind"]):
-        blocks.append(Note(f"{kind.capitalize()}s, {_USES[kind]}:\n{', '.join(item['name'] for item in group)}"))
-    return blocks
-
-
-def listing_document(data: Row) -> list[Block]:
+def _tables(data: Row) -> list[Block]:
     blocks: list[Block] = []
     for kind, group in groupby(data["items"], lambda item: item["kind"]):
         items = list(group)
@@ -51,3 +44,12 @@ def _driver_row(item: Row) -> Row:
         "platforms": "any" if len(platforms) == len(_PLATFORMS) else ", ".join(_PLATFORMS[name] for name in platforms),
         "options": " ".join(f"{name}={value}" for name, value in options.items()) or None,
     }
+
+
+def listing_document(data: Row) -> list[Block]:
+    blocks: list[Block] = [
+        answer("These come with costmodel. Give a name wherever a command asks for one of its kind.")
+    ]
+    for kind, group in groupby(data["items"], lambda item: item["kind"]):
+        blocks.append(Note(f"{kind.capitalize()}s, {_USES[kind]}:\n{', '.join(item['name'] for item in group)}"))
+    return [*blocks, *in_role("detail", _tables(data))]

@@ -5,7 +5,7 @@ from costmodel._inputs.bundled import StrPath
 from costmodel._inputs.limits import REPEATS
 from costmodel._inputs.model import checked
 from costmodel._inputs.quantities import NATURAL, SECONDS
-from costmodel.api._profile import Profile
+from costmodel.api._profile import Profile, sources_of
 from costmodel.api._result import several
 
 
@@ -60,4 +60,4 @@ def replay(
     request = Request(load_task(task), several(wait), think_s, set or {}, own_desktop, model)
     plans = request.side_by_side(several(driver), monitor, simulate_user)
     trace = run_launches(in_rounds(plans, rounds), out, overwrite, progress, lambda partial: Profile(partial, steps))
-    return Profile(trace, steps, _sources=None if out is None else {name: [str(out)] for name in trace.variants})
+    return Profile(trace, steps, sources=sources_of(trace, [str(out)] if out else []))

@@ -1,14 +1,14 @@
 """What every function returns: figures as JSON, as pandas frames, as charts, and in each output format."""
 
 from collections.abc import Callable, Iterable, Sequence
-from copy import deepcopy
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, get_args
+
+import msgspec
 
 from costmodel._inputs.errors import InputError, suggest
 from costmodel._show import formats
-from costmodel._show.document import Block, Note, Row, as_shown
+from costmodel._show.document import Block, Note, Record, answer_lines, as_shown, for_page, value_of
 from costmodel._show.formats import Format
-from costmodel._show.screenful import as_screenful, beyond
 from costmodel._show.words import single_line
 
 if TYPE_CHECKING:
@@ -17,22 +17,27 @@ if TYPE_CHECKING:
 
     from costmodel._show.chart import Chart, Charts
 
-Layout = Callable[[Row], list[Block]]
+_Data = TypeVar("_Data", covariant=True)
 
 
-def frame(rows: Sequence[Row], index: str | None = None) -> "pd.DataFrame":
+def frame(rows: Sequence[Record], index: str | None = None) -> "pd.DataFrame":
     import pandas as pd
 
-    table = pd.DataFrame([formats.flat(row) for row in rows])
+    table = pd.DataFrame([formats.flat(row) for row in plain(rows)])
     # A figure that is unknown in every row is still a number, so that arithmetic on it gives NaN.
     table = table.astype({name: float for name in table if table[name].isna().all()})
     return table.set_index(index, drop=False).rename_axis(None) if index and rows else table
 
 
-def with_ends(row: Row) -> dict[str, Any]:
+def plain(data: object) -> Any:
+    """As JSON has it."""
+    return msgspec.to_builtins(data, enc_hook=lambda number: number.item())
+
+
+def with_ends(row: Record) -> dict[str, Any]:
     """An interval is a list, which does not fit a cell."""
     cells: dict[str, Any] = {}
-    for key, value in row.items():
+    for key, value in plain(row).items():
         if key == "interval":
             cells["interval_low"], cells["interval_high"] = value or (None, None)
         else:
@@ -40,33 +45,44 @@ def with_ends(row: Row) -> dict[str, Any]:
     return cells
 
 
-class Result:
+class Result(Generic[_Data]):
     """Made by the functions of `costmodel.api`, not by calling the class."""
 
-    def __init__(self, data: dict[str, Any], layout: Layout, rows: str, brief: Layout | None = None) -> None:
-        """`layout` gives every table and note. `brief` gives the answer, what to do about it, and the main figures."""
-        self._data, self._layout, self._rows_key, self._brief = data, layout, rows, brief or layout
+    def __init__(
+        self,
+        data: _Data,
+        document: Callable[[_Data], Iterable[Block]],
+        rows: str | Callable[[_Data], Sequence[Record]],
+        charts: Callable[[_Data], "Charts"] | None = None,
+        *,
+        in_detail: bool = False,
+    ) -> None:
+        """`rows` gives what a CSV holds, or names that field. `in_detail` prints every block unasked."""
+        self.data = data
+        """Its figures, as typed fields with the names that the JSON has."""
+        self._layout, self._listed, self._chart_makers, self._in_detail = document, rows, charts, in_detail
         self._drawn: dict[str, Chart | None] = {}
 
     @property
     def warnings(self) -> list[str]:
         """What to know before trusting the figures."""
-        return list(self._data.get("warnings", ()))
+        return list(value_of(cast(Record, self.data), "warnings") or ())
 
     @property
     def answer(self) -> list[str]:
         """The sentences that open its page. The first is the answer, and the others support it."""
-        return self._answer()
+        return answer_lines(for_page(self._document()))
 
     def to_html(self) -> str:
         """Its tables and notes as a fragment for a page of your own, with inputs under plain names."""
         from costmodel._show.page import as_fragment
 
-        return as_fragment(self._page())
+        return as_fragment(for_page(self._document()))
 
     def to_dict(self) -> dict[str, Any]:
         """What `--format json` prints."""
-        return deepcopy(self._data)
+        data: dict[str, Any] = plain(self.data)
+        return data
 
     def to_frame(self) -> "pd.DataFrame":
         """What `--format csv` prints."""
@@ -119,7 +135,7 @@ class Result:
         return self._chart(name, **given)
 
     def _charts(self) -> "Charts":
-        return {}
+        return self._chart_makers(self.data) if self._chart_makers else {}
 
     def _chart(self, name: str, **options: Any) -> "Chart | None":
         if name not in self._charts():
@@ -136,39 +152,28 @@ class Result:
         self._drawn |= {name: build() for name, build in builders.items() if name not in self._drawn}
         return {name: chart for name in builders if (chart := self._drawn[name])}
 
-    def _answer(self) -> list[str]:
-        """The lines that open the page."""
-        return []
+    def _document(self) -> Iterable[Block]:
+        return self._layout(as_shown(self.data))
 
-    def _document(self, detail: bool = False) -> list[Block]:
-        return self._layout(as_shown(self._data))
-
-    def _page(self) -> list[Block]:
-        """The document, for a reader who has not seen the command."""
-        return self._document()
-
-    def _rows(self) -> Sequence[Row]:
-        rows: Sequence[Row] = self._data[self._rows_key]
-        return rows
+    def _rows(self) -> Sequence[Record]:
+        listed = self._listed
+        return value_of(cast(Record, self.data), listed) if isinstance(listed, str) else listed(self.data)
 
     def _render(self, format: Format, width: int | None, detail: bool = False) -> str:
         match format:
             case "json":
                 return formats.as_json(self.to_dict())
             case "csv":
-                return formats.as_csv(self._rows())
+                return formats.as_csv(plain(self._rows()))
+            case "table" if not (detail or self._in_detail):
+                return formats.as_screenful(self._document(), width)
             case "table" | "markdown":
-                brief = self._brief(as_shown(self._data))
-                rest = beyond(brief, self._document(detail))
-                if format == "markdown":
-                    return formats.as_markdown(brief + rest)
-                if detail or "steps" in self._data:
-                    return formats.as_text(brief + rest, width)
-                return as_screenful(brief, bool(rest), width)
+                blocks = [block for block in self._document() if block.role != "page"]
+                return formats.as_text(blocks, width) if format == "table" else formats.as_markdown(blocks)
             case "html":
                 from costmodel._show.page import as_page
 
-                return as_page(self._page(), self._answer(), [*self._every_chart().values()], self.warnings)
+                return as_page(for_page(self._document()), [*self._every_chart().values()], self.warnings)
         raise InputError(f"format is {format}; {suggest(format, get_args(Format))}")
 
     def __repr__(self) -> str:
@@ -178,7 +183,7 @@ class Result:
         from costmodel._show.page import as_fragment
 
         warnings = [Note(f"Warning: {warning}") for warning in self.warnings]
-        return as_fragment([*self._document(), *warnings])
+        return as_fragment([*(each for each in self._document() if each.role not in ("hint", "page")), *warnings])
 
 
 def several(values: object) -> list[Any]:

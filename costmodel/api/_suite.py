@@ -2,12 +2,13 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from costmodel._evidence.suite_wording import suite_answer, suite_brief, suite_document
+from costmodel._evidence.suite_wording import suite_charts, suite_document
 from costmodel._inputs.bundled import StrPath
 from costmodel._inputs.errors import DriverError, InputError
 from costmodel._inputs.model import checked
 from costmodel._inputs.quantities import SECONDS
 from costmodel._predict.scores import EPISODES_AT_A_POINT
+from costmodel._show.document import Row
 from costmodel.api._calibrate import calibrate
 from costmodel.api._replay import replay
 from costmodel.api._result import Result, frame, several
@@ -16,28 +17,19 @@ from costmodel.api._tune import tune
 if TYPE_CHECKING:
     import pandas as pd
 
-    from costmodel._show.chart import Charts
 
 _WAITS = ("settle", "network-idle", "arc")
 _WEB_DRIVERS = ("playwright-mcp", "chrome-devtools-mcp")
 _LATENCIES_S = (0, 0.3)
 
 
-class Suite(Result):
+class Suite(Result[Row]):
     """The waits side by side on real apps, and how well each was predicted."""
 
     @property
     def leaderboard(self) -> "pd.DataFrame":
         """A row for each wait or driver in each group of tasks."""
-        return frame(self._data["leaderboard"])
-
-    def _charts(self) -> "Charts":
-        from costmodel._evidence.suite_wording import suite_charts
-
-        return suite_charts(self._data)
-
-    def _answer(self) -> list[str]:
-        return suite_answer(self._data)
+        return frame(self.data["leaderboard"])
 
 
 def suite(
@@ -88,7 +80,7 @@ def suite(
                 warnings.append(f"{folder.name} is unfinished: {error}")
     data = judge(Path(out or runs or STORED))
     return Suite(
-        data | {"warnings": [*dict.fromkeys(warnings), *data["warnings"]]}, suite_document, "leaderboard", suite_brief
+        data | {"warnings": [*dict.fromkeys(warnings), *data["warnings"]]}, suite_document, "leaderboard", suite_charts
     )
 
 

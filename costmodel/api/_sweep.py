@@ -1,19 +1,29 @@
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from costmodel._inputs.bundled import StrPath
 from costmodel._inputs.model import checked
 from costmodel._inputs.quantities import WHOLE
-from costmodel._predict.grid import GridAxis, Surface, at_point, break_evens, read_axes, score_grid, scoring
+from costmodel._predict.grid import (
+    GridAxis,
+    Surface,
+    at_point,
+    break_evens,
+    leave_out_overflows,
+    read_axes,
+    score_grid,
+    scoring,
+)
 from costmodel._predict.scores import EPISODES_AT_A_POINT, SCORES
-from costmodel._predict.search_wording import MOST_POINTS_SHOWN, break_even_lines, sweep_brief, sweep_document
+from costmodel._predict.search_wording import MOST_POINTS_SHOWN, sweep_document
 from costmodel._predict.sensitivity import rank_inputs, variance_shares
 from costmodel._scenario.loading import load_scenario
-from costmodel._show.document import Block, Row
+from costmodel._show.document import Row
 from costmodel._simulate.predict import EPISODES
-from costmodel._trace.summary import figure
+from costmodel._trace.episodes import figure
+from costmodel.api._report import ScenarioSource, scenario_of
 from costmodel.api._result import Result, frame, several
 
 if TYPE_CHECKING:
@@ -22,7 +32,7 @@ if TYPE_CHECKING:
     from costmodel._show.chart import Charts
 
 
-class Sweep(Result):
+class Sweep(Result[Row]):
     """Predictions over a grid. Every figure in it is modelled."""
 
     def __init__(self, data: dict[str, Any], axes: list[GridAxis], surfaces: dict[str, Surface]) -> None:
@@ -30,7 +40,12 @@ class Sweep(Result):
         count = sum(surface["time_s"].size for surface in surfaces.values())
         # A million rows are only spelt out when they are asked for.
         points = self._rows() if count <= MOST_POINTS_SHOWN else []
-        super().__init__(data | {"point_count": count, "points": points}, sweep_document, "points", sweep_brief)
+        super().__init__(
+            data | {"point_count": count, "points": points},
+            sweep_document,
+            "points",
+            partial(_charts, axes=axes, surfaces=surfaces),
+        )
 
     def _columns(self, name: str) -> dict[str, Any]:
         grid = np.meshgrid(*(axis.values for axis in self._axes), indexing="ij")
@@ -44,21 +59,6 @@ class Sweep(Result):
             cells = zip(*([figure(value) for value in column.tolist()] for column in columns.values()), strict=True)
             rows += [{"variant": name, **dict(zip(columns, row, strict=True))} for row in cells]
         return rows
-
-    def _charts(self) -> "Charts":
-        from costmodel.api._charts import sweep_charts
-
-        return sweep_charts(self._data, self._axes, self._surfaces)
-
-    def _answer(self) -> list[str]:
-        from costmodel._predict.labels import input_label
-
-        return break_even_lines(self._data, input_label)
-
-    def _page(self) -> list[Block]:
-        from costmodel._predict.labels import input_label
-
-        return sweep_document(self._data, input_label)
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"points": self._rows()}
@@ -77,16 +77,16 @@ class Sweep(Result):
     @property
     def break_even(self) -> "pd.DataFrame":
         """Where one variant overtakes another."""
-        return frame(self._data["break_even"])
+        return frame(self.data["break_even"])
 
     @property
     def ranking(self) -> "pd.DataFrame":
         """Each variant's inputs, those that matter most first."""
-        return frame(self._data["ranking"])
+        return frame(self.data["ranking"])
 
 
 def sweep(
-    scenario: StrPath | Mapping[str, Any],
+    scenario: ScenarioSource,
     *,
     vary: Mapping[str, str | tuple[Any, Any, int] | list[Any]],
     set: Mapping[str, Any] | None = None,
@@ -98,7 +98,7 @@ def sweep(
     """Predicts over a grid of inputs, and finds the break-even points and the inputs that matter most.
 
     Args:
-        scenario: A bundled name, a path, or the content of a scenario file.
+        scenario: A bundled name, a path, the content of a scenario file, or what `calibrate` gave.
         vary: For each input, `"START:STOP:COUNT"`, the same as a tuple, or a list of values. An input written
             `"VARIANT:KEY"` changes in that variant alone.
         set: Inputs to change in every variant.
@@ -109,7 +109,7 @@ def sweep(
     """
     count = int(checked("episodes", EPISODES_AT_A_POINT if episodes is None else episodes, EPISODES))
     seed = int(checked("seed", seed, WHOLE))
-    loaded = load_scenario(scenario, set, several(wait))
+    loaded = load_scenario(scenario_of(scenario), set, several(wait))
     warnings = loaded.warnings()
     axes = read_axes(vary, loaded.variants)
     first_layers: dict[str, str] = {}
@@ -124,6 +124,9 @@ def sweep(
             warnings.append(f"{variant.name} is left out: on this grid it is the same as {twin}")
     with scoring(scheduler, count, seed) as score_all:
         surfaces = score_grid(variants, axes, count, score_all)
+        warnings += [
+            each for variant in variants for each in leave_out_overflows(variant, axes, surfaces[variant.name])
+        ]
         data = {
             "scenario": loaded.name,
             "title": loaded.title,
@@ -136,3 +139,9 @@ def sweep(
             "warnings": warnings,
         }
     return Sweep(data, axes, surfaces)
+
+
+def _charts(data: Row, axes: list[GridAxis], surfaces: dict[str, Surface]) -> "Charts":
+    from costmodel._predict.charts import sweep_charts
+
+    return sweep_charts(data, axes, surfaces)

@@ -2,18 +2,18 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from costmodel._inputs.bundled import StrPath
 from costmodel._inputs.errors import InputError, suggest
 from costmodel._inputs.model import checked, plain_key
 from costmodel._inputs.quantities import AMOUNT, WHOLE
 from costmodel._predict import tune as tuning
 from costmodel._predict.scores import score
-from costmodel._predict.search_wording import tune_answer, tune_document
+from costmodel._predict.search_wording import tune_document
 from costmodel._scenario.loading import ScenarioVariant, load_scenario
-from costmodel._show.document import Block, Heading, Row
+from costmodel._show.document import Row
 from costmodel._simulate.predict import DEFAULT_EPISODES, EPISODES, check_size
-from costmodel._trace.summary import figure
+from costmodel._trace.episodes import figure
 from costmodel._waits.policies import POLICIES
+from costmodel.api._report import ScenarioSource, scenario_of
 from costmodel.api._result import Result, frame, several
 
 if TYPE_CHECKING:
@@ -24,17 +24,13 @@ if TYPE_CHECKING:
 Objective = Literal["time", "cost", "mix"]
 
 
-class Tuning(Result):
+class Tuning(Result[Row]):
     """The best waits for a scenario. Every figure in it is modelled."""
-
-    def __init__(self, data: dict[str, Any], variants: list[ScenarioVariant]) -> None:
-        super().__init__(data, tune_document, "variants", partial(tune_document, brief=True))
-        self._variants = variants
 
     @property
     def best(self) -> dict[str, str | None]:
         """For each variant, the best policy as `--wait` takes it. None if the scenario has no app reactions."""
-        return {variant["name"]: variant["best"]["policy"] for variant in self._data["variants"]}
+        return {variant["name"]: variant["best"]["policy"] for variant in self.data["variants"]}
 
     @property
     def policies(self) -> "pd.DataFrame":
@@ -44,29 +40,14 @@ class Tuning(Result):
     @property
     def frontier(self) -> "pd.DataFrame":
         """The policies that no other beats on both time and cost, fastest first."""
-        return frame(self._listed("frontier"))
+        return frame(self._of_each("frontier"))
 
-    def _charts(self) -> "Charts":
-        from costmodel.api._charts import tune_charts
-
-        return tune_charts(self._data, self._variants)
-
-    def _answer(self) -> list[str]:
-        return tune_answer(self._data)
-
-    def _page(self) -> list[Block]:
-        return [Heading("The best wait"), *super()._page()]
-
-    def _listed(self, key: str) -> list[Row]:
-        return [{"variant": variant["name"], **row} for variant in self._data["variants"] for row in variant[key]]
-
-    def _rows(self) -> Sequence[Row]:
-        variants = self._data["variants"]
-        return [{"variant": each["name"], **row} for each in variants for row in each["policies"] or [each["best"]]]
+    def _of_each(self, key: str) -> list[Row]:
+        return [{"variant": variant["name"], **row} for variant in self.data["variants"] for row in variant[key]]
 
 
 def tune(
-    scenario: StrPath | Mapping[str, Any],
+    scenario: ScenarioSource,
     *,
     objective: Objective = "time",
     usd_per_hour: float | str = 10,
@@ -78,7 +59,7 @@ def tune(
     """Finds the best wait policy and parameters for each variant of a scenario.
 
     Args:
-        scenario: A bundled name, a path, or the content of a scenario file.
+        scenario: A bundled name, a path, the content of a scenario file, or what `calibrate` gave.
         objective: What to make least, for each success: time, cost, or a mix.
         usd_per_hour: What an hour is worth in a mix.
         policy: The kinds to search. By default all but `until`, which a live agent cannot use, and those
@@ -96,7 +77,7 @@ def tune(
     hourly = checked("usd_per_hour", usd_per_hour, AMOUNT)
     count = int(checked("episodes", DEFAULT_EPISODES if episodes is None else episodes, EPISODES))
     seed = int(checked("seed", seed, WHOLE))
-    loaded = load_scenario(scenario, set)
+    loaded = load_scenario(scenario_of(scenario), set)
     kinds = list(dict.fromkeys(kinds)) or [
         kind
         for kind, each in POLICIES.items()
@@ -122,7 +103,7 @@ def tune(
         "seed": seed,
         "warnings": warnings,
     }
-    return Tuning(data, loaded.variants)
+    return Tuning(data, tune_document, _rows, partial(_charts, variants=loaded.variants))
 
 
 def _tuned(variant: ScenarioVariant, kinds: Sequence[str], goal: tuning.Goal, count: int, seed: int) -> dict[str, Any]:
@@ -144,3 +125,13 @@ def _tuned(variant: ScenarioVariant, kinds: Sequence[str], goal: tuning.Goal, co
         "frontier": [row(choice) for choice in tuned.frontier],
         "tried": tuned.tried,
     }
+
+
+def _rows(data: Row) -> Sequence[Row]:
+    return [{"variant": each["name"], **row} for each in data["variants"] for row in each["policies"] or [each["best"]]]
+
+
+def _charts(data: Row, variants: list[ScenarioVariant]) -> "Charts":
+    from costmodel._predict.charts import tune_charts
+
+    return tune_charts(data, variants)

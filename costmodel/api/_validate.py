@@ -4,11 +4,13 @@ from typing import TYPE_CHECKING, Any
 
 from costmodel._inputs.bundled import StrPath
 from costmodel._inputs.errors import InputError
-from costmodel._predict.calibration_wording import validation_answer, validation_document
+from costmodel._predict.calibration_wording import validation_document
+from costmodel._show.document import Row
 from costmodel._trace.merging import read_runs
 from costmodel._waits.policies import parse_policy
 from costmodel.api._replay import replay
 from costmodel.api._result import Result, frame, several
+from costmodel.api._sources import Source, split
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,30 +20,22 @@ if TYPE_CHECKING:
 _USUAL_WAITS = ("none", "fixed:1", "arc", "cua", "phoneshell")
 
 
-class Validation(Result):
+class Validation(Result[Row]):
     """Predictions beside measurements."""
 
     @property
     def variants(self) -> "pd.DataFrame":
         """A row for each policy that calibration never saw, indexed by its name."""
-        return frame(self._data["variants"], "name")
+        return frame(self.data["variants"], "name")
 
     @property
     def within(self) -> bool:
         """Whether every prediction is within the tolerance."""
-        return bool(self._data["within"])
-
-    def _charts(self) -> "Charts":
-        from costmodel._evidence.agreement_charts import validation_charts
-
-        return validation_charts(self._data)
-
-    def _answer(self) -> list[str]:
-        return validation_answer(self._data)
+        return bool(self.data["within"])
 
 
 def validate(
-    task: StrPath,
+    task: Source,
     *,
     driver: StrPath | Sequence[StrPath] = "browser",
     wait: str | Sequence[str] = (),
@@ -57,7 +51,7 @@ def validate(
     """Replays a task under `until` and other policies, and predicts the others from the `until` episodes alone.
 
     Args:
-        task: A task, or a stored run (`.jsonl`, or a folder of them), which is judged without replaying.
+        task: A task, or a run, which is judged without replaying: a `.jsonl` file, a folder of them, or a result.
         wait: The policies to predict. By default none, fixed:1, arc, cua and phoneshell.
 
     The other arguments are those of `replay`.
@@ -65,10 +59,15 @@ def validate(
     from costmodel._evidence.load import busy_warnings
     from costmodel._predict.validation import validate_trace
 
-    if Path(task).suffix.lower() == ".jsonl" or (Path(task).is_dir() and any(Path(task).glob("*.jsonl"))):
+    paths, traces = split([task])
+    given = Path(*paths)
+    if traces or given.suffix.lower() == ".jsonl" or (given.is_dir() and any(given.glob("*.jsonl"))):
         if wait or think is not None or model or set or out or own_desktop or (driver, str(repeat)) != ("browser", "1"):
-            raise InputError(f"{task} is a stored run, which takes no settings; give a task to replay with them")
-        trace = read_runs([Path(task)])
+            raise InputError(
+                f"{given if paths else 'that'} is a stored run, which takes no settings; give a task to "
+                "replay with them"
+            )
+        trace = traces[0] if traces else read_runs([given])
         warnings = trace.warnings
     else:
         unseen = [each for each in several(wait) or _USUAL_WAITS if not parse_policy(each).needs_expect]
@@ -76,7 +75,7 @@ def validate(
             raise InputError("until is what the prediction is made from; give --wait with another policy")
         busy = busy_warnings()
         run = replay(
-            task,
+            paths[0],
             driver=driver,
             wait=["until", *unseen],
             think=think,
@@ -90,4 +89,10 @@ def validate(
         )
         trace, warnings = run._trace, run.warnings + (busy or busy_warnings())
     data = validate_trace(trace)
-    return Validation(data | {"warnings": warnings + data["warnings"]}, validation_document, "variants")
+    return Validation(data | {"warnings": warnings + data["warnings"]}, validation_document, "variants", _charts)
+
+
+def _charts(data: Row) -> "Charts":
+    from costmodel._evidence.agreement_charts import validation_charts
+
+    return validation_charts(data)

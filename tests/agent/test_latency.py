@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from costmodel import api
 from costmodel._models.latency import work_of
 from costmodel._models.listing import resolve_model
-from costmodel._profile.latency_fit import fit_latency
+from costmodel._trace.latency_fit import fit_latency
 from costmodel._trace.records import EpisodeEnd, EpisodeStart, PromptChange, Returned, Span, Tokens, Variant
 from costmodel._trace.run_file import RunWriter
 

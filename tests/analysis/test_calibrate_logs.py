@@ -10,9 +10,9 @@ from costmodel._models.listing import resolve_model
 from costmodel._predict.from_logs import fit_logged, recurring
 from costmodel._trace.records import EpisodeEnd, EpisodeStart, Returned, Span, Tokens, Variant
 from costmodel._trace.run_file import RunWriter
-from tests.analysis.test_advice import talk
 from tests.logs import test_speedrun
 from tests.logs.builders import SONNET, figures, image, prompt, real_logs, reply, result, save, streamed
+from tests.whatif.test_advice import talk
 
 
 def fit(*paths):

@@ -29,7 +29,7 @@ def test_a_long_task_gets_a_budget_that_it_fits(agent, tmp_path):
     client = agent("--driver", "fake.yaml", "--task-out", "task.yaml")
     client.call("go", to="http://localhost/form")
     for _ in range(50):
-        client.call("hit", key="a")
+        client.call("hit", key="Tab")
     client.leave()
     task = load_task(tmp_path / "task.yaml")
     assert task.budget.budget_turns > 2 * len(task.steps) == 100

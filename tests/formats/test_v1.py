@@ -53,10 +53,11 @@ def test_the_run_file_opens_whole():
     assert result.warnings == ["a warning of the variant", "a warning of the episode"]
     replayed, logged = result.to_dict()["variants"]
     keys = ("episodes", "failed", "time_s", "agent_s", "device_s", "human_s", "other_s", "actions", "stale_looks")
-    assert [replayed[key] for key in keys] == [2, 1, 5.5, 4, 1.5, 0, 0, 1, 0]
+    # One episode passed in 5.5 s, and the other failed after 2 s.
+    assert [replayed[key] for key in keys] == [2, 1, (5.5 + 2) / 2, (4 + 2) / 2, 1.5 / 2, 0, 0, 1 / 2, 0]
     assert [logged[key] for key in keys] == [1, 0, 16, 3, 1, 10, 2, 3, None]
     first_call, above_the_tier = 1000 * (2 + 2.5 + 4 + 0.2) + 100 * 10, 200_000 * 4 + 100 * 20
-    assert replayed["cost_usd"] == pytest.approx((first_call + above_the_tier) / 1e6)
+    assert replayed["cost_usd"] == pytest.approx(((first_call + above_the_tier) / 1e6 + 0.01) / 2)
     assert (replayed["failed_cost_usd"], logged["cost_usd"]) == (0.01, 0.006)
     assert (replayed["over_waited_s"], replayed["disturbance"]["cursor_travel_px"]) == (0.25, 40)
 

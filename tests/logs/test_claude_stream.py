@@ -82,16 +82,17 @@ def test_api_time_beyond_the_run_is_cut_to_it(log):
 
 def test_a_run_with_no_result_costs_at_least_its_messages_and_has_no_time(log):
     variant = figures(save(log, _CALLS, '{"type":"assis'))
-    assert (variant["failed"], variant["time_s"]) == (0, None)
+    assert (variant["failed"], variant["time_s"]) == (1, None)
     assert variant["cost_usd"] == usd(write_1h=11_000, read=10_000, output=2)
     assert "lower bound" in variant["warnings"]
 
 
-def test_a_run_with_no_time_leaves_the_mean_time_to_the_others(tmp_path):
+def test_a_run_with_no_time_makes_the_mean_time_a_lower_bound(tmp_path):
     save(tmp_path / "cut.jsonl", _CALLS)
     save(tmp_path / "whole.jsonl", _CALLS, ending(10, 8, _USD, **_TOKENS))
     variant = figures(tmp_path)
-    assert (variant["episodes"], split(variant)) == (2, (10, 8, 2, 0, 0))
+    assert (variant["episodes"], split(variant)) == (2, (5, 4, 1, 0, 0))
+    assert "time_s" in variant["lower_bounds"]
 
 
 def test_a_tool_s_time_and_calls_are_means_over_the_same_episodes(tmp_path):
@@ -103,7 +104,7 @@ def test_a_tool_s_time_and_calls_are_means_over_the_same_episodes(tmp_path):
 
 def test_a_run_fails_when_its_result_says_so(log):
     variant = figures(save(log, _CALLS, ending(10, 8, _USD, **_TOKENS) | {"subtype": "error_max_turns"}))
-    assert (variant["failed"], variant["cost_usd"], variant["failed_cost_usd"]) == (1, None, pytest.approx(_USD))
+    assert (variant["failed"], variant["cost_usd"], variant["failed_cost_usd"]) == pytest.approx((1, _USD, _USD))
 
 
 def test_a_second_result_of_one_process_includes_the_first(log):

@@ -150,7 +150,7 @@ def test_a_damaged_log_is_left_out_of_a_comparison_and_meets_no_budget(tmp_path,
     assert (api.compare(slow, quick).verdict, api.profile(quick, budget="mean_cost=1").within_budget) == ("pass", True)
     (quick / "run3.jsonl").write_text("\n".join(map(json.dumps, transcript("cut", 1)))[:kept])
     compared = api.compare(slow, quick).to_dict()
-    assert (compared["verdict"], compared["lost_episodes"], compared["candidate"]["runs"]) == ("inconclusive", 1, 3)
+    assert (compared["verdict"], compared["lost_episodes"], compared["candidate"]["launches"]) == ("inconclusive", 1, 3)
     assert not api.profile(quick, budget="mean_cost=1").within_budget
 
 

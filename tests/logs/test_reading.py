@@ -84,7 +84,8 @@ def test_a_folder_may_hold_other_files_and_several_formats(tmp_path):
     save(tmp_path / "runlog.jsonl", test_speedrun.events())
     save(tmp_path / "settings.json", {"theme": "dark"})
     variant = figures(tmp_path)
-    assert (variant["episodes"], variant["time_s"], variant["cost_usd"]) == (2, (3 + 10) / 2, usd(input=300))
+    assert (variant["episodes"], variant["time_s"], variant["cost_usd"]) == (2, (3 + 10) / 2, usd(input=300 / 2))
+    assert "cost_usd" in variant["lower_bounds"]
     assert "1 file of no known format" in variant["warnings"]
     assert "1 episode has no cost at all" in variant["warnings"]
 

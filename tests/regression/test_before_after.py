@@ -5,14 +5,17 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
 from costmodel import api
-from costmodel._compare.statistics import stratified_t
+from costmodel._compare.ratio import ratio_of_means
+from costmodel._compare.samples import Sample
+from costmodel._compare.sides import Side, matched
+from costmodel._compare.verdict import judge
 from costmodel._models.rates import Rates
-from costmodel._trace.records import EpisodeEnd, EpisodeStart, Span, Tokens, Variant
+from costmodel._trace.records import EpisodeEnd, EpisodeStart, Span, Tokens, Trace, Variant
 from costmodel._trace.run_file import RunWriter
 
 TIMES = st.lists(st.integers(1, 10_000).map(lambda ms: ms / 1000), min_size=3, max_size=10, unique=True)
@@ -58,15 +61,103 @@ def measures(result):
 
 
 @given(TIMES, TIMES)
-def test_the_estimate_is_the_paired_t_test_for_pairs_and_has_welchs_error_for_one_task(before, after):
-    ours, theirs = stratified_t([(before, after)]), stats.ttest_ind(np.log(after), np.log(before), equal_var=False)
-    assert ours.mean / ours.error == pytest.approx(theirs.statistic, abs=1e-9)
+def test_the_error_is_welchs_for_one_task_and_the_paired_t_tests_for_pairs(before, after):
+    def relative(values):
+        return np.array(values) / np.mean(values)
+
+    ours, theirs = (
+        ratio_of_means([(before, after)]),
+        stats.ttest_ind(relative(after) + 1, relative(before), equal_var=False),
+    )
+    assert (ours.ratio, ours.error) == pytest.approx((np.mean(after) / np.mean(before), 1 / theirs.statistic))
+    assert ours.freedom == pytest.approx(min(theirs.df, len(before) - 1, len(after) - 1))
     before, after = before[: len(after)], after[: len(before)]
-    if np.ptp(np.log(after) - np.log(before)) > 1e-6:
-        ours = stratified_t([([x], [y]) for x, y in zip(before, after, strict=True)])
-        assert ours.interval == pytest.approx(
-            np.exp(stats.ttest_rel(np.log(after), np.log(before)).confidence_interval())
-        )
+    ours, gaps = (
+        ratio_of_means([([x], [y]) for x, y in zip(before, after, strict=True)]),
+        relative(after) - relative(before),
+    )
+    if np.ptp(gaps) > 1e-6:
+        assert ours.interval == pytest.approx(ours.ratio * np.exp(stats.ttest_1samp(gaps, 0).confidence_interval()))
+
+
+def test_a_few_long_tasks_raise_no_more_than_one_false_finding_in_twenty():
+    rng = np.random.default_rng(0)
+    draws = np.reshape([10, 40, 200], (3, 1, 1)) * rng.lognormal(0, 0.3, (2000, 3, 2, 3))
+    assert np.mean([ratio_of_means(each.tolist()).change != "unclear" for each in draws]) <= 0.05
+
+
+def test_the_change_is_the_ratio_of_the_means_beside_it_even_with_one_costly_run(tmp_path):
+    before, after = logs(tmp_path / "a", 1), logs(tmp_path / "b", 0.7)
+    log(after / "login-run1.jsonl", 900)
+    time = measures(api.compare(before, after)).loc["time"]
+    # Each task's three runs add up to three times its length, and 900 s takes the place of 7.
+    assert (time["baseline"], time["candidate"]) == pytest.approx((750 / 9, (0.7 * 750 - 7 + 900) / 9))
+    assert (time["ratio"], time["change"]) == (pytest.approx(time["candidate"] / time["baseline"]), "unclear")
+
+
+def cut(path):
+    path.write_text("".join(path.read_text().splitlines(True)[:-1]) + '{"type": "res')
+
+
+def test_one_log_that_was_cut_off_is_a_named_failure_and_blocks_no_finding(tmp_path):
+    before, after = logs(tmp_path / "a", 1, runs=range(6)), logs(tmp_path / "b", 0.7, runs=range(6))
+    cut(after / "search-run2.jsonl")
+    result = api.compare(before, after)
+    assert (result.verdict, result.change, result.data.candidate.failed_launches) == ("pass", "better", 1)
+    assert "counted as failed: search-run2." in " ".join(result.answer)
+    for run in range(6):
+        cut(after / f"login-run{run}.jsonl")
+    assert (api.compare(before, after).verdict, api.compare(before, after).change) == ("slower", "unclear")
+
+
+@given(st.sets(st.integers(0, 23), max_size=8), st.sets(st.integers(0, 23), max_size=8), st.booleans())
+@settings(max_examples=40)
+def test_no_runs_that_are_cut_off_turn_slower_into_pass(cut_before, cut_after, by_failures):
+    def side(clicks_s, failed, cut):
+        variant = Variant("agent", origin="agent recording")
+        samples = [
+            Sample({} if n in cut else {"time": s}, n in failed or n in cut, n in cut) for n, s in enumerate(clicks_s)
+        ]
+        return Side("agent", variant, samples, Trace())
+
+    usual = [1 + n / 1000 for n in range(24)]
+    after, failed = ([s * 0.9 for s in usual], range(6)) if by_failures else ([9] * 7 + usual[7:], ())
+
+    def verdict(*cuts):
+        return judge(matched(side(usual, (), cuts[0]), side(after, failed, cuts[1])), "time", 0.05).verdict
+
+    assert verdict((), ()) == "slower"
+    assert verdict(cut_before, cut_after) != "pass"
+    assert verdict(set(list(cut_before)[:3]), ()) != "pass"
+
+
+def test_a_costly_failure_is_in_the_cost_and_a_cheap_one_is_no_saving(tmp_path):
+    before = recording(tmp_path / "before.jsonl", [1] * 10)
+    with RunWriter(tmp_path / "after.jsonl") as run:
+        run.add(Variant("agent", origin="agent recording", rates=Rates(input=1, output=10), tokens_basis="reported"))
+        for number in range(1, 11):
+            run.add(EpisodeStart(number, "agent"))
+            run.add(
+                Span(
+                    number,
+                    1,
+                    "model",
+                    0,
+                    2,
+                    "measured",
+                    tokens=Tokens(output=100_000 if number == 1 else 1000 + number),
+                )
+            )
+            run.add(EpisodeEnd(number, 3, number == 1))
+    cost = measures(api.compare(before, tmp_path / "after.jsonl")).loc["cost"]
+    assert (cost["candidate"], cost["change"]) == (pytest.approx(0.109054), "unclear")
+
+
+def test_results_can_be_compared_with_no_file(tmp_path):
+    before, after = logs(tmp_path / "a", 1), logs(tmp_path / "b", 0.7)
+    of_results, of_files = api.compare(api.profile(before), api.profile(after)), api.compare(before, after)
+    assert (of_results.interval, of_results.data.pairs) == (of_files.interval, 3)
+    assert api.compare(sorted(before.iterdir()), sorted(after.iterdir())).interval == of_files.interval
 
 
 @pytest.mark.parametrize("pattern", ["{task}-run{run}.jsonl", "{task}_{run}.jsonl", "{task}/{run}.jsonl"])
@@ -88,8 +179,9 @@ def test_logs_that_cannot_be_paired_say_so_and_how_many_more_are_needed(tmp_path
         logs(tmp_path / "a", 1, "x{task}{run}x.jsonl"), logs(tmp_path / "b", 0.6, "y{task}{run}y.jsonl")
     )
     assert (result.verdict, result.change, result.to_dict()["paired"]) == ("inconclusive", "unclear", False)
-    # The logs have a spread of 1.30 and differ by 0.51, for which a t test needs about 103 on each side.
-    assert result.to_dict()["more_runs"] == pytest.approx(103 - 9, abs=3)
+    # The times have a spread of 1.06 of their mean, and the means' logarithms differ by 0.51. For that a t test needs
+    # about 70 on each side.
+    assert result.to_dict()["more_runs"] == pytest.approx(70 - 9, abs=3)
     assert "not paired by task" in " ".join(result.render().split())
 
 

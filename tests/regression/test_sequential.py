@@ -8,8 +8,15 @@ import pytest
 from scipy import stats
 
 from costmodel import api
-from costmodel._compare.sequential import ALPHA_EACH_TIME, LEAST_PAIRS, MOST_PAIRS, PAIRS_AT_A_TIME
-from costmodel._compare.stored import SIDES, StoredRuns, trial_of
+from costmodel._compare.sides import (
+    ALPHA_EACH_TIME,
+    LEAST_PAIRS,
+    MOST_PAIRS,
+    PAIRS_AT_A_TIME,
+    SIDES,
+    StoredRuns,
+    sides_of,
+)
 from costmodel._compare.verdict import is_settled, judge
 from tests.regression.builders import Timed, pairs, trace
 from tests.release.markdown import ROOT
@@ -19,7 +26,7 @@ QUICKER = ROOT / "data/runs/regress/cua-0.32-to-0.34.jsonl"
 
 def sequential(baseline, candidate):
     run = trace(pairs(baseline, candidate), settings={"regress.pairs": 6, "regress.budget_s": 600})
-    return trial_of(StoredRuns("run", [run]), None, *SIDES)
+    return sides_of(StoredRuns("run", [run]), None, *SIDES)
 
 
 def test_the_error_rate_holds_however_often_the_run_is_judged():
@@ -32,8 +39,11 @@ def test_the_error_rate_holds_however_often_the_run_is_judged():
 
 def test_the_interval_is_the_wider_one():
     logs = np.array([0.1, 0.2, 0.3, 0.15, 0.25, 0.2])
-    expected = np.exp(stats.ttest_1samp(logs, 0).confidence_interval(1 - ALPHA_EACH_TIME))
-    assert judge(sequential([1] * 6, np.exp(logs)), 0.05)["interval"] == pytest.approx(expected)
+    times = np.exp(logs)
+    expected = times.mean() * np.exp(
+        stats.ttest_1samp(times / times.mean() - 1, 0).confidence_interval(1 - ALPHA_EACH_TIME)
+    )
+    assert judge(sequential([1] * 6, times), "device", 0.05).interval == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -64,12 +74,13 @@ def test_pairs_and_a_budget_exclude_each_other(cli):
 def test_a_real_run_goes_on_while_it_is_unclear_and_stops_at_its_budget(write, tmp_path, monkeypatch):
     write("page.html", "<button>Go</button>")
     task = write("task.yaml", "app: {page: page.html}\nsteps: [{click: {role: button, name: Go}}]")
-    monkeypatch.setattr("costmodel._compare.sequential.LEAST_PAIRS", 2)
-    monkeypatch.setattr("costmodel._compare.verdict.is_settled", lambda trial, margin: False)
+    monkeypatch.setattr("costmodel.api._regress.LEAST_PAIRS", 2)
+    monkeypatch.setattr("costmodel.api._regress.is_settled", lambda trial, margin: False)
     monkeypatch.setattr("costmodel.api._regress.time", SimpleNamespace(monotonic=iter([0, 599, 601]).__next__))
     data = api.regress(task, baseline="browser", candidate="browser", think=0, out=tmp_path / "run.jsonl").to_dict()
     assert (data["pairs"], data["sequential"], data["finished"]) == (4, True, True)
-    assert api.compare(tmp_path / "run.jsonl").to_dict() == data
+    stored = api.compare(tmp_path / "run.jsonl").to_dict()
+    assert stored | {"launches": None} == data | {"launches": None}
 
 
 def test_a_speed_up_is_reported_as_one_and_the_sentence_holds_both_ways_round():
@@ -88,3 +99,11 @@ def test_a_run_compared_with_itself_gives_1(tmp_path, on):
         result = api.compare(QUICKER, other, on=on)
         assert (result.ratio, result.interval, result.change) == (1, (1, 1), "unclear")
         assert any("the same runs" in warning for warning in result.warnings)
+
+
+def test_compare_and_score_give_one_answer_on_a_stored_run():
+    rows = {row["of"]: row for row in api.score(QUICKER).to_dict()["differences"]}
+    for measure in ("time", "cost"):
+        result, scored = api.compare(QUICKER, on=measure), rows[measure]
+        assert scored["ratio"] == pytest.approx(max(result.ratio, 1 / result.ratio))
+        assert (scored["verdict"] != "not_significant") == (result.change != "unclear")

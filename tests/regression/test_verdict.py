@@ -4,30 +4,33 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from msgspec import to_builtins
 from msgspec.structs import replace
 from scipy import stats
 
-from costmodel._compare.statistics import paired_t, rank_test_p, sign_test_p, welch_t
-from costmodel._compare.stored import StoredRuns, trial_of
+from costmodel._compare.checks import worse_p
+from costmodel._compare.ratio import ratio_of_means
+from costmodel._compare.sides import StoredRuns, sides_of
 from costmodel._compare.verdict import judge
 from tests.regression.builders import Timed, pairs, trace
 
-TIMES = st.lists(st.integers(1, 10_000).map(lambda ms: ms / 1000), min_size=3, max_size=12, unique=True)
+
+def gate(run, margin=0.05):
+    return to_builtins(judge(sides_of(StoredRuns("run", [run]), None), "device", margin, is_gate=True))
 
 
 def judged(baseline, candidate, margin=0.05, **options):
-    data = judge(trial_of(StoredRuns("run", [trace(pairs(baseline, candidate), **options)]), None, None, None), margin)
+    data = gate(trace(pairs(baseline, candidate), **options), margin)
     return data | {"checks": {check["name"]: check for check in data["checks"]}}
 
 
-def test_the_interval_is_students_on_the_logs_of_the_pairs_ratios():
-    # The logs are 0.1, 0.2 and 0.3: mean 0.2, standard error 0.1/√3, and t(0.975, 2) is 4.303 in the tables.
-    data = judged([1, 2, 4], [math.exp(0.1), 2 * math.exp(0.2), 4 * math.exp(0.3)])
-    reach = 4.303 * 0.1 / math.sqrt(3)
-    assert data["ratio"] == pytest.approx(math.exp(0.2), abs=1e-5)
-    assert data["interval"] == pytest.approx([math.exp(0.2 - reach), math.exp(0.2 + reach)], abs=1e-4)
+def test_the_ratio_is_that_of_the_means_with_students_interval():
+    # Over their means, the sides are 0.5, 1, 1.5 and 0.6, 1, 1.4. They differ by 0.1, 0 and -0.1, whose standard error
+    # is 0.1/√3, and t(0.975, 2) is 4.303 in the tables.
+    data = judged([1, 2, 3], [1.5, 2.5, 3.5])
+    reach = math.exp(4.303 * 0.1 / math.sqrt(3))
+    assert data["ratio"] == 1.25
+    assert data["interval"] == pytest.approx([1.25 / reach, 1.25 * reach], abs=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -46,22 +49,11 @@ def test_the_whole_interval_is_judged_against_the_margin(ratios, margin, verdict
     assert judged([1] * len(ratios), ratios, margin)["verdict"] == verdict
 
 
-@given(TIMES, TIMES)
-def test_the_t_intervals_agree_with_scipys(before, after):
-    theirs = stats.ttest_ind(np.log(after), np.log(before), equal_var=False)
-    assert welch_t(before, after).interval == pytest.approx(np.exp(theirs.confidence_interval()))
-    before, after = before[: len(after)], after[: len(before)]
-    if np.ptp(np.log(after) - np.log(before)) > 1e-9:
-        theirs, ours = stats.ttest_rel(np.log(after), np.log(before)), paired_t(before, after)
-        assert ours.interval == pytest.approx(np.exp(theirs.confidence_interval()))
-        assert ours.p == pytest.approx(theirs.pvalue)
-
-
 def test_the_exact_tests_give_the_textbook_chances():
-    assert sign_test_p(6, 0) == pytest.approx(1 / 64)
-    assert sign_test_p(7, 1) == pytest.approx(9 / 256)
-    assert sign_test_p(0, 3) == 1
-    assert rank_test_p([0, 0, 0, 1], [1, 1, 1, 0]) == pytest.approx(17 / 70)  # Fisher's lady tasting tea
+    assert worse_p([([0], [1])] * 6) == pytest.approx(1 / 64)  # the sign test
+    assert worse_p([([2], [3.5])] * 7 + [([2], [1])]) == pytest.approx(9 / 256)
+    assert worse_p([([1], [0])] * 3) == 1
+    assert worse_p([([0, 0, 0, 1], [1, 1, 1, 0])]) == pytest.approx(17 / 70)  # Fisher's lady tasting tea
 
 
 def noisy(rng, ratio, launch_noise, count=8, stale_rate=0.0, failure_rate=0.0):
@@ -95,13 +87,14 @@ def test_a_driver_exactly_at_the_margin_is_called_slower_at_most_one_time_in_twe
 def test_the_advised_number_of_pairs_usually_settles_it():
     rng = np.random.default_rng(2)
     logs = stats.norm.ppf((np.arange(8) + 0.5) / 8)
-    logs = math.log(1.08) + 0.05 * logs / logs.std(ddof=1)
-    data = judged([1] * 8, np.exp(logs))
+    data = judged([1] * 8, 1.08 * (1 + 0.05 * logs / logs.std(ddof=1)))
     assert data["verdict"] == "inconclusive"
     # Cohen's d is 0.0282 / 0.05 = 0.563, for which a paired t-test needs 27 pairs for 80% power.
     assert data["pairs_needed"] == 27
     draws = np.exp(rng.normal(math.log(1.08), 0.05, (400, 27)))
-    assert np.mean([paired_t([1] * 27, row).interval[0] > 1.05 for row in draws]) == pytest.approx(0.8, abs=0.06)
+    assert np.mean(
+        [ratio_of_means([([1], [each]) for each in row]).interval[0] > 1.05 for row in draws]
+    ) == pytest.approx(0.8, abs=0.06)
 
 
 def test_no_number_of_pairs_is_advised_for_a_driver_on_the_margin():
@@ -165,7 +158,7 @@ def rewritten(change):
     run = trace(pairs(*[[Timed((0.1, 0.2), 0.01)] * 3] * 2))
     for episode in run.episodes_of("candidate"):
         episode.spans[:] = [new for span in episode.spans for new in change(span)]
-    return judge(trial_of(StoredRuns("run", [run]), None, None, None), 0.05)
+    return gate(run)
 
 
 def test_one_tool_that_became_two_is_compared_step_by_step():

@@ -1,6 +1,7 @@
 """Imports flow one way, as docs/how-to/contribute.md lists them."""
 
 import ast
+from graphlib import TopologicalSorter
 
 from tests.release.markdown import ROOT
 
@@ -39,3 +40,8 @@ def test_no_part_imports_from_a_higher_layer():
 
 def test_the_waits_that_install_on_their_own_use_nothing_from_the_rest():
     assert [each for each in IMPORTS if each[0] == "_settle"] == []
+
+
+def test_no_parts_import_each_other_in_a_circle():
+    needs = {part: {imported for own, imported, *_ in IMPORTS if own == part} for part in LEVEL}
+    assert len(list(TopologicalSorter(needs).static_order())) == len(LEVEL)

@@ -1,6 +1,10 @@
-"""What programs rely on. A line may be added to public_surface.txt, and none may be changed or removed."""
+"""What programs rely on: the names that the manual shows.
+
+A line may be added to public_surface.txt. One is changed or removed only with an upgrade step in CHANGELOG.md.
+"""
 
 import inspect
+import re
 from pathlib import Path
 
 from typer.main import get_command
@@ -10,6 +14,8 @@ from costmodel._cli.main import build_app
 from tests.release.markdown import ROOT
 
 RUN = ROOT / "data/runs/demo-browser.jsonl"
+PROMISED = set(Path(__file__).with_name("public_surface.txt").read_text().splitlines())
+SHOWN = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`]+)`", (ROOT / "docs/reference/json.md").read_text()))))
 
 
 def public(names):
@@ -25,14 +31,23 @@ def signature(name, function):
             yield f"{name}({where}{each.name}{'' if each.default is each.empty else f'={each.default!r}'})"
 
 
+def shared(kind):
+    """The names that a class has from a base which is not public itself."""
+    hidden = [
+        base for base in kind.__mro__ if base.__module__.startswith("costmodel") and base.__name__ not in api.__all__
+    ]
+    return [name for base in hidden for name in vars(base)]
+
+
 def python_lines():
     for name in public(vars(api)):
         value = getattr(api, name)
         if not inspect.isclass(value):
             yield from signature(f"api.{name}", value)
             continue
-        yield f"api.{name} is a {', '.join(public(base.__name__ for base in value.__bases__))}"
-        for attribute in public({*vars(value), *inspect.get_annotations(value)}):
+        bases = [base.__name__ for base in value.__mro__[1:] if base.__name__ in api.__all__ or base is ValueError]
+        yield f"api.{name}" + "".join(f" is a {base}" for base in bases[:1])
+        for attribute in public({*vars(value), *inspect.get_annotations(value), *shared(value)}):
             member, dotted = getattr(value, attribute, None), f"api.{name}.{attribute}"
             yield from signature(dotted, member) if inspect.isfunction(member) else [dotted]
 
@@ -54,6 +69,7 @@ def json_lines():
         "sweep": api.sweep("arc-vs-cua", vary={"agent.look_rate": "0:1:2"}),
         "tune": api.tune("arc-vs-cua", policy="none"),
         "profile": api.profile(RUN, steps=True),
+        "whatif": api.whatif(RUN, variant="none"),
         "calibrate": api.calibrate(RUN),
         "validate": api.validate(RUN),
         "compare": api.compare(min(ROOT.glob("data/runs/regress/*.jsonl"))),
@@ -67,14 +83,19 @@ def json_lines():
             yield from (f"{command} json {key}[].{inner}" for row in rows for inner in row)
 
 
-def surface():
-    return {*python_lines(), *command_lines(), *json_lines()}
+def is_documented(key_line):
+    return re.findall(r"\w+", key_line)[-1] in SHOWN
 
 
 def test_the_public_surface_is_the_one_that_was_promised():
-    promised, found = set(Path(__file__).with_name("public_surface.txt").read_text().splitlines()), surface()
-    assert sorted(promised - found) == [], "programs rely on these"
-    assert sorted(found - promised) == [], "make these private, or promise them for good in public_surface.txt"
+    names, keys = {*python_lines(), *command_lines()}, set(json_lines())
+    assert sorted(PROMISED - names - keys) == [], "programs rely on these"
+    # The generated reference shows every public name and option.
+    assert sorted(names - PROMISED) == [], "make these private, or promise them for good in public_surface.txt"
+
+
+def test_only_the_json_keys_that_the_manual_shows_are_promised():
+    assert [line for line in PROMISED if " json " in line and not is_documented(line)] == []
 
 
 def test_each_command_is_a_function_that_a_star_import_gives():

@@ -55,7 +55,7 @@ AMOUNTS = st.none() | st.integers(1, 10**7).map(lambda number: number / 1000)
 def test_trials_come_back_however_they_were_saved(scratch, trials, style):
     trials = [("first", True, 1.5, 0.25), *trials]
     rows = [("d", task, number, *rest) for number, (task, *rest) in enumerate(trials)]
-    (entrant,) = read_csvs([saved(scratch, rows, style)]).entrants
+    (entrant,) = read_csvs([saved(scratch, rows, style)]).variants
     assert [(each.task, each.checks["completed"], each.time_s, each.cost_usd) for each in entrant.trials] == trials
 
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from costmodel import api
 from costmodel._models.rates import Rates
+from costmodel._trace.episodes import split_time
 from costmodel._trace.records import EpisodeEnd, EpisodeStart, Span, Tokens, Variant
 from costmodel._trace.run_file import RunWriter, read_run
-from costmodel._trace.totals import split_time
 
 
 @pytest.fixture
@@ -30,10 +30,13 @@ def run(tmp_path):
     return path
 
 
-def test_failed_and_unfinished_episodes_are_counted_and_never_averaged_in(run):
+def test_failed_and_unfinished_episodes_are_counted_and_their_spending_is_in_the_means(run):
     (variant,) = api.profile(run).to_dict()["variants"]
     assert (variant["episodes"], variant["failed"]) == (3, 2)
-    assert [variant[key] for key in ("time_s", "agent_s", "device_s", "other_s", "cost_usd")] == [10, 7, 2, 1, 3]
+    # The unfinished episode's spans end after 0.9 s.
+    assert (variant["time_s"], variant["cost_usd"]) == pytest.approx(((10 + 1 + 0.9) / 3, (3 + 1 + 0) / 3))
+    assert {"time_s", "cost_usd"} <= set(variant["lower_bounds"])
+    assert (variant["of_passed"]["time_s"], variant["of_passed"]["cost_usd"]) == (10, 3)
     assert (variant["failed_cost_usd"], variant["cost_per_success_usd"]) == (1, 4)
     assert "unfinished" in variant["failures"][1]["cause"]
 
@@ -41,7 +44,7 @@ def test_failed_and_unfinished_episodes_are_counted_and_never_averaged_in(run):
 def test_a_cut_last_line_costs_only_itself(run):
     run.write_bytes(run.read_bytes()[:-20])
     result = api.profile(run)
-    assert result.variants["time_s"].item() == 10
+    assert result.data.variants[0].of_passed["time_s"] == 10
     assert "1 damaged line" in result.warnings[0]
 
 

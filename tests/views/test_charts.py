@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from costmodel import api
 from costmodel._inputs.bundled import DATA
-from costmodel._predict.labels import input_label, input_unit
 from costmodel._profile.lanes import COLUMNS, lanes_of
+from costmodel._show.inputs import input_label, input_unit
 from costmodel._show.vega import as_vega
 from costmodel._trace.records import Episode, EpisodeStart, Span, Variant
 from tests.logs.builders import prompt, reply, result, save
@@ -58,7 +58,7 @@ def test_each_result_offers_the_charts_that_it_has_something_for(results):
         "race": "time time_spread timeline reaction wait_curve time_sensitivity",
         "sweep": "time cost time:model.latency_s cost:model.latency_s time_sensitivity cost_sensitivity",
         "tune": "policies wait_curve",
-        "profile": "time cost timeline cost_growth reaction",
+        "profile": "time cost cost_parts prompts timeline cost_growth reaction",
         "calibrate": "time cost",
         "validate": "time cost model_calls",
         "compare": "ratio calls",

@@ -44,7 +44,7 @@ def named(names):
 @pytest.mark.parametrize(
     ("command", "answer", "basis"),
     [
-        (["report", "arc-vs-cua"], "“arc” takes 35.15 s and costs $0.1047", "fitted"),
+        (["report", "arc-vs-cua"], "arc is the fastest, and cua-blind the cheapest", "fitted"),
         (["profile", DATA / "runs" / "demo-browser.jsonl"], "Fastest in this run", "scripted"),
         (["score", "hunch"], "Hunch leads, with 98.1% (53 of 54", "reported"),
         (["compare", DATA / "runs" / "regress" / "cua-0.34-to-0.37.jsonl"], "takes 17% more device time", "measured"),
@@ -94,7 +94,6 @@ def test_a_page_carries_its_warnings():
 
 
 def test_text_formats_and_a_notebooks_tables_work_out_no_chart(monkeypatch):
-    monkeypatch.delattr(api.Report, "_charts")
     monkeypatch.delattr(api.Result, "_charts")
     report = api.report("arc-vs-cua")
     assert all("arc" in report.render(format) for format in ("table", "json", "csv", "markdown"))

@@ -1,0 +1,188 @@
+"""A prediction for each variant of a scenario: its figures, and its document."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec import UNSET, Struct, UnsetType, structs
+
+from costmodel._predict.validation import intervals
+from costmodel._profile.summary_wording import (
+    VARIANT,
+    failure_lines,
+    failure_table,
+    figures_sentence,
+    main_table,
+    spread_table,
+    step_table,
+    token_table,
+)
+from costmodel._scenario.loading import ScenarioVariant
+from costmodel._show.document import (
+    COUNT,
+    Block,
+    Column,
+    Heading,
+    Note,
+    Row,
+    Table,
+    answer,
+    in_role,
+    where_any,
+    with_page_forms,
+)
+from costmodel._show.inputs import input_tables
+from costmodel._show.words import SECONDS, USD
+from costmodel._simulate.ledger import EXTRAS
+from costmodel._simulate.predict import Prediction
+from costmodel._trace.episodes import EpisodeTable
+from costmodel._trace.summary import Bases, Summary, mean, summarize
+
+_RACE = (
+    Column("Forced looks", "forced_looks", COUNT),
+    Column("Repeated actions", "repeated_actions", COUNT),
+    Column("Refusals", "refusals", COUNT),
+    Column("Blind actions", "blind_actions", COUNT),
+    Column("Asked-for sleep s", "slept_s", SECONDS),
+)
+_MOST_COMPARED = 4
+
+
+class PredictedVariant(Summary, kw_only=True):
+    """A variant that was modelled. Its means are over the episodes that did not fail."""
+
+    slept_s: float | None
+    repeated_actions: float | None
+    refusals: float | None
+    blind_actions: float | None
+    policy: str
+    model: str | None
+    basis: Bases
+    method: str
+    exact: bool
+    """Nothing was left to chance, so there is no sampling error."""
+    never_looks: bool
+    impossible: bool
+    """Its context outgrows the model's window, so it is in no ranking and has no ratio."""
+    interval: dict[str, list[float | None]] | None
+    """For a calibrated scenario, where each mean is expected to lie."""
+
+
+class ReportData(Struct):
+    variants: list[PredictedVariant]
+    fastest: str | None
+    cheapest: str | None
+    least_device: str | None
+    scenario: str
+    title: str | None
+    about: str | None
+    seed: int
+    inputs: list[Row]
+    warnings: list[str]
+    steps: list[Row] | UnsetType = UNSET
+
+
+def predicted(variant: ScenarioVariant, prediction: Prediction) -> PredictedVariant:
+    table = EpisodeTable(prediction.totals)
+    summary = summarize(variant.name, table, of_passed=True, exact=prediction.exact)
+    return PredictedVariant(
+        **structs.asdict(summary),
+        **{key: mean(table[key][~table.failed]) for key in EXTRAS},  # type: ignore[arg-type]
+        policy=str(variant.inputs.wait),
+        model=variant.billing.model_id,
+        basis=Bases("modelled", "modelled", "modelled"),
+        method=prediction.method,
+        exact=prediction.exact,
+        never_looks=variant.inputs.never_looks(),
+        impossible=variant.overflows_at() is not None,
+        interval=intervals(summary, variant.inputs.task.measured_episodes),
+    )
+
+
+def _answer(data: ReportData) -> list[str]:
+    variants, fastest, cheapest = data.variants, data.fastest, data.cheapest
+    others = comparisons(variants) if len(variants) <= _MOST_COMPARED else unseeing(variants)
+    others += [
+        f"{each.name} outgrows the model's window, so no run could have its figures."
+        for each in variants
+        if each.impossible
+    ]
+    if len(variants) == 1 or not fastest:
+        first = f"As modelled, {figures_sentence(variants[0], ('takes', 'costs'))}"
+    elif cheapest == fastest:
+        first = f"As modelled, {fastest} is the fastest, and as cheap as any."
+    else:
+        first = f"As modelled, {fastest} is the fastest{f', and {cheapest} the cheapest' if cheapest else ''}."
+    return [first, *others, *failure_lines(variants, in_means=False)]
+
+
+def report_document(data: ReportData) -> Iterator[Block]:
+    variants = data.variants
+    yield answer(*_answer(data))
+    yield Note("To ask what if, change an input with --set KEY=VALUE, or try a wait with --wait.", role="hint")
+    yield Heading(data.title or data.scenario)
+    yield from [Note(data.about)] if data.about else []
+    yield from (main_table(variants), *interval_table(variants), *failure_table(variants))
+    detail: list[Block] = [Note(_method(data)), *spread_table(variants)]
+    if len(variants) > _MOST_COMPARED and (
+        lines := [line for line in comparisons(variants) if line not in unseeing(variants)]
+    ):
+        detail.insert(0, Note("\n".join(lines)))
+    if race := where_any(_RACE, variants):
+        detail.append(Table([VARIANT, *race], variants, "What else the agent did, in an episode"))
+    detail += [
+        token_table(variants),
+        *with_page_forms(input_tables(data.inputs), input_tables(data.inputs, plain=True)),
+    ]
+    yield from in_role("detail", detail + step_table(data.steps or []))
+
+
+def interval_table(variants: Sequence[PredictedVariant]) -> list[Block]:
+    columns = [Column("Total s", "time_s", SECONDS), Column("Device s", "device_s", SECONDS)]
+    columns.append(Column("Cost USD", "cost_usd", USD))
+    rows = [
+        {"name": each.name, **{column.key: written_interval(column, each.interval) for column in columns}}
+        for each in variants
+        if each.interval
+    ]
+    title = "90% intervals for the mean, with the app and the machine as they were measured"
+    return [Table([VARIANT, *(column._replace(pattern="{}") for column in columns)], rows, title)] if rows else []
+
+
+def written_interval(column: Column, intervals: Row | None, between: str = " to ") -> str | None:
+    ends = (intervals or {}).get(column.key)
+    return ends and between.join(column.cell({column.key: end}) for end in ends)
+
+
+def comparisons(variants: Sequence[PredictedVariant]) -> list[str]:
+    return [_comparison(variants[0], other) for other in variants[1:] if other.time_ratio] + unseeing(variants)
+
+
+def unseeing(variants: Sequence[PredictedVariant]) -> list[str]:
+    return [
+        f"{variant.name} never looks at what its actions did, and the harm of that is not priced."
+        for variant in variants
+        if variant.never_looks
+    ]
+
+
+def _comparison(first: PredictedVariant, other: PredictedVariant) -> str:
+    if first.failed or other.failed:
+        # The means leave the failures out, so by those a variant would gain from failing.
+        time, cost = other.time_per_success_ratio, other.cost_per_success_ratio
+        text = f"For each success, with the failed tries paid for, {other.name} takes {time:.2f}× the time of "
+        return f"{text}{first.name}{f' and costs {cost:.2f}× as much' if cost else ''}."
+    text = f"{other.name} takes {other.time_ratio:.2f}× the time of {first.name}"
+    if other.cost_ratio is None or other.first_saves_share is None:
+        return f"{text}."
+    saves = other.first_saves_share
+    verdict = f" ({first.name} is {abs(saves):.0%} {'cheaper' if saves > 0 else 'dearer'})"
+    return f"{text} and costs {other.cost_ratio:.2f}× as much{verdict if abs(saves) >= 0.005 else ''}."
+
+
+def _method(data: ReportData) -> str:
+    def method(variant: PredictedVariant) -> str:
+        if not variant.exact:
+            return f"simulating {variant.episodes:,} episodes with seed {data.seed}"
+        return "the closed form" if variant.method == "closed form" else "a simulation with nothing left to chance"
+
+    methods = " or ".join(dict.fromkeys(map(method, data.variants)))
+    return f"Every figure is modelled, by {methods}, from the inputs below."
