@@ -50,23 +50,13 @@ def test_the_images_own_what_the_agent_without_them_does_not_pay(folder):
     assert (seeing.breakdown.looks.count, seeing.breakdown.looks.unchanged) == (16, 0)
 
 
-def test_compare_says_whether_the_saving_came_true(folder, cli):
-    before, after = recorded(folder, PRUNED), recorded(folder, {"keep_screenshots": None})
+def test_compare_says_whether_the_saving_came_true(tmp_path, cli):
+    # The first episode of each side finds the cache empty, so a narrow interval takes a few more than two.
+    before, after = recorded(tmp_path, PRUNED, repeat=5), recorded(tmp_path, {"keep_screenshots": None}, repeat=5)
     came_true = api.compare(before, after, on="cost", expect="keep_screenshots=all").data.expected
     assert (came_true.came_true, came_true.measures[1].outcome) == (True, "came true")
-    printed = cli(
-        "compare",
-        before,
-        after,
-        "--on",
-        "cost",
-        "--expect",
-        "keep_screenshots=all",
-        "--expect",
-        "prefix=0%",
-        "--expect",
-        "results=0%",
-    ).stdout
+    never_made = ["--expect", "keep_screenshots=all", "--expect", "prefix=0%", "--expect", "results=0%"]
+    printed = cli("compare", before, after, "--on", "cost", *never_made).stdout
     assert "fell short in cost" in " ".join(printed.split())
 
 
