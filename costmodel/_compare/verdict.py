@@ -22,7 +22,7 @@ _NOTABLE_CHANGE = 0.1
 # they could not have made a side slower whose other runs pass.
 _MOST_CUT_OFF, _RUNS_FOR_EACH_CUT_OFF = 3, 8
 # A prediction came true if it is within the real saving's interval, give or take this much of itself and of the whole.
-_LEEWAY_OF_SAVING, _LEEWAY_OF_WHOLE = 0.15, 0.02
+_LEEWAY_OF_SAVING, _LEEWAY_OF_WHOLE = 0.1, 0.02
 
 
 class Measure(Struct):
