@@ -7,7 +7,12 @@ from costmodel._cli.common import DetailOption, FormatOption, OverwriteOption, S
 
 
 def profile(
-    paths: Annotated[list[str], Argument(metavar="PATH...", help="Run files, agent logs, or folders of either.")],
+    paths: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[PATH]...", help="Run files, agent logs, or folders of either.  [default: the newest session]"
+        ),
+    ] = None,
     steps: StepsOption = False,
     compare_model: Annotated[str | None, Option(metavar="M", help="Whose prices the advice tries.")] = None,
     model: Annotated[str | None, Option(metavar="M", help="The model of logged calls that name none.")] = None,
@@ -31,7 +36,7 @@ def profile(
     """
     with progress_lines() as progress:
         result = api.profile(
-            *paths,
+            *(paths or ()),
             steps=steps,
             detail=detail,
             compare_model=compare_model,

@@ -11,11 +11,12 @@ from msgspec import Raw, Struct
 
 from costmodel._logs.base import MISSING, REPEATED, UNEXPLAINED, LogFile, LogFormat, Logged, word_of
 from costmodel._logs.parallel import in_turn
-from costmodel._logs.thread import date_of, give_result, seconds, share_time, steady, tool_span
+from costmodel._logs.thread import date_of, give_result, seconds, share_time, steady
 from costmodel._models.rates import modifiers_of
 from costmodel._models.usage import Charge, Usage, anthropic_usage, counts_something
 from costmodel._trace.content import Content
 from costmodel._trace.records import Amount, Count, Event, Span, Tokens, keyword
+from costmodel._trace.tools import tool_span
 
 _WRITES = ("cache_creation_input_tokens", "cache_write_tokens", "cache_write_input_tokens", "cache_creation_tokens")
 # Parts and sums of the counts that are read.

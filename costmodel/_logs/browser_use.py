@@ -12,10 +12,11 @@ from msgspec import Meta, Struct
 
 from costmodel._logs.base import MISSING, REPEATED, LogFile, LogFormat, Logged
 from costmodel._logs.parallel import in_turn
-from costmodel._logs.thread import date_of, share_time, steady, tool_span
+from costmodel._logs.thread import date_of, share_time, steady
 from costmodel._models.usage import Charge, Usage
 from costmodel._trace.content import measure
 from costmodel._trace.records import Amount, Count, Event, Span, Tokens
+from costmodel._trace.tools import tool_span
 
 _Stamp = Annotated[float, Meta(ge=0, le=1e11)]
 

@@ -9,10 +9,11 @@ from msgspec import Struct
 
 from costmodel._logs.base import CUT_OFF, MISSING, REPEATED, LogFile, LogFormat, Logged, word_of
 from costmodel._logs.parallel import in_turn
-from costmodel._logs.thread import give_result, tool_span
+from costmodel._logs.thread import give_result
 from costmodel._models.usage import Charge, Usage, openai_usage
 from costmodel._trace.content import Content
 from costmodel._trace.records import Span, Tokens, keyword
+from costmodel._trace.tools import tool_span
 
 _TOOLS = {"command_execution": "shell", "file_change": "apply_patch", "web_search": "", "todo_list": ""}
 

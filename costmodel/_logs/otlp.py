@@ -16,10 +16,11 @@ from costmodel._logs import otel_names as names
 from costmodel._logs.base import REPEATED, UNEXPLAINED, LogFile, LogFormat, Logged
 from costmodel._logs.otel_files import Exported, recognises, spans_in
 from costmodel._logs.parallel import in_turn
-from costmodel._logs.thread import date_of, give_result, tool_span
+from costmodel._logs.thread import date_of, give_result
 from costmodel._models.rates import modifiers_of
 from costmodel._models.usage import ONLY_IN_TOTAL, Usage, anthropic_usage, extras_of
 from costmodel._trace.records import Span, Tokens, keyword
+from costmodel._trace.tools import tool_span
 
 _CLOCKS_DIFFER_NS = 20_000_000
 

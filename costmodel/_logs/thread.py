@@ -6,14 +6,13 @@ from datetime import UTC, datetime, timedelta
 from itertools import accumulate, islice, pairwise
 from operator import sub
 from statistics import median
-from zlib import crc32
 
 from msgspec import Raw
 
 from costmodel._logs.base import MISSING, LogFile, Logged, Omissions, Usages
-from costmodel._trace.content import Content, measure, receive
+from costmodel._trace.content import Content, measure
 from costmodel._trace.records import Kind, Returned, Span
-from costmodel._trace.tools import ACTION, role_of
+from costmodel._trace.tools import receive, tool_span
 
 # Clocks that jump: a stamp that is far out, a clock that was set back, and a computer that slept.
 
@@ -92,15 +91,6 @@ def seconds(stamp: datetime) -> float:
 
 def date_of(epoch_s: float) -> datetime:
     return _EPOCH + timedelta(seconds=min(max(epoch_s, 0), 2.5e11))
-
-
-def tool_span(name: str, arguments: Raw | bytes) -> Span:
-    """`arguments` is JSON. The span has no time yet."""
-    role = role_of(name, arguments)
-    span = Span(0, 0, role[0], 0.0, 0.0, "inferred", None, role[1], None, name)
-    if role == ACTION and arguments:
-        span.arguments_hash = crc32(arguments)
-    return span
 
 
 def give_result(span: Span, content: Content) -> int:

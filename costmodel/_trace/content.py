@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from costmodel._trace.records import Returned, Span, digest, keyword
+from costmodel._trace.records import Returned, digest, keyword
 
 # Element references are numbered afresh in each snapshot of the same screen.
 # One pattern for each, as a search for a fixed start is many times faster than one for alternatives.
@@ -87,10 +87,3 @@ def measure(content: Content, is_look: bool) -> tuple[Returned, int]:
         for reference in _REFERENCES:
             shown = reference.sub("", shown)
     return Returned(size, sizes, digest(shown.encode()) if shown else None), len(images) - len(sizes)
-
-
-def receive(span: Span, returned: Returned) -> None:
-    """Gives a tool's span its result. A read that returns an image is a look, whatever the tool is called."""
-    span.returned = returned
-    if returned.images and span.kind == "observe":
-        span.purpose = "look"

@@ -8,12 +8,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
+from zlib import crc32
 
 import msgspec
 from msgspec import Raw
 
 from costmodel._inputs.bundled import bundled
-from costmodel._trace.records import Kind
+from costmodel._trace.records import Kind, Returned, Span
 
 Role = tuple[Kind, str | None]
 """A span's kind and purpose."""
@@ -22,6 +23,7 @@ ACTION: Role = ("act", None)
 LOOK: Role = ("observe", "look")
 READ: Role = ("observe", "read")
 SLEEP: Role = ("wait", "sleep")
+_UNTIL: Role = ("wait", "until")
 _COLLECT: Role = ("wait", "collect")
 """Waiting for work that is running, such as a build. No better wait would shorten it."""
 
@@ -34,8 +36,8 @@ _ROLES: tuple[tuple[str, Role], ...] = (
         r"think|finish|done",
         ("act", "bookkeeping"),
     ),
-    (r"(.*_)?wait_(for|until)(_.*)?", ("wait", "until")),
-    (r"(.*_)?(wait|sleep)", SLEEP),
+    (r"(.*_)?(wait|sleep)((_for)?(_\d+)?_(seconds?|secs?|ms|time|timeout|duration))?", SLEEP),
+    (r"(.*_)?wait_(for|until)(_.*)?", _UNTIL),
     (
         r"(.*_)?(screenshot|snapshot|observe)(_.*)?|zoom|read_page|"
         r"(.*_)?get_(\w+_)?(state|tree|page_text|page_content|visible_text|visible_html)|"
@@ -54,8 +56,23 @@ _GENERAL = re.compile(rf"(.*_)?(computer|computer_use)|{_SHELL}")
 _ARGUMENT = re.compile(
     rb'"action":\s*"(?:(screenshot|zoom)|(wait))"|'
     # A command-line driver's snapshot is a look, even when it is piped through a filter.
-    rb'"(?:command|cmd)":\s*"(?:([\w./-]+ snapshot)(?: (?:\\.|>&|[^"&;\\])*)?|(sleep [\d.]+))"|("chars":\s*"")'
+    rb'"(?:command|cmd)":\s*"(?:([\w./-]+ snapshot)(?: (?:\\.|>&|[^"&;\\])*)?)"|("chars":\s*"")'
 )
+# The whole of a command, as JSON, as a list for a shell, or in a script. It may only say that it is done.
+_SHELL_SLEEP = re.compile(
+    rb"""\b(?:command|cmd)"?:\s*(?:\[(?:"[\w/-]*sh",\s*"-\w+",\s*)?)?["'`]\s*(?i:start-)?[sS]leep"""
+    rb"""(?: |",\s*")(?:-\w+ )?[\d.]+[smh]?\s*(?:(?:&&|;)\s*(?:echo|true)\b(?:\\.|[^"&;|>$\\])*)?["'`]"""
+)
+_ONLY_A_TIME = re.compile(
+    rb'\s*\{(\s*"\w+":\s*(null|""),)*\s*"(time|seconds|ms|duration)":\s*"?[\d.]+"?(,\s*"\w+":\s*(null|""))*\s*\}'
+)
+_ACTS = re.compile(
+    r"click|tap|press|key|type|fill|scroll|swipe|drag|hover|move|select|submit|open|close|launch|navigate|go_|back|"
+    r"forward|reload|refresh|next|home|enter|run|exec|eval|python|script|step|act"
+)
+_LOOKS = re.compile(r"(.*_)?(capture|look|see|show|grab|peek|inspect|render|screen|frame|image|photo|picture)(_.*)?")
+_NO_ARGUMENTS = (None, crc32(b"{}"), crc32(b"null"))
+_ACTIONS = re.compile(rb'"actions":')
 _RUNNING_WORK = re.compile(rb'(?i)"((cell|task|job|process|agent|shell|bash|run|command|thread)_?ids?|ids|handle)":')
 _FIXED_WORD = re.compile(rb'"(\w+)":\s*"([\w-]+)"')
 # Codex's code mode calls its tools from a script.
@@ -171,14 +188,68 @@ def role_of(name: str, arguments: Raw | bytes = b"", driver: DriverTools | None 
     role = driver.role(name, arguments) if driver and name in driver else _by_name(name)
     if isinstance(role, DriverTools):
         role = role.role(_words(name.rpartition("__")[2]), arguments)
+    if role == _UNTIL and _ONLY_A_TIME.match(arguments):
+        return SLEEP
     if role:
         return _COLLECT if role == SLEEP and _RUNNING_WORK.search(arguments) else role
-    if match := _ARGUMENT.search(arguments):
-        return LOOK if match[1] or match[3] else _COLLECT if match[5] else SLEEP
-    if name == "exec":
-        roles = {role_of(tool.decode()) for tool in _SCRIPTED.findall(arguments)}
-        return roles.pop() if len(roles) == 1 else ACTION
-    return ACTION
+    scripted = _SCRIPTED.findall(arguments) if name == "exec" else []
+    if len(scripted) < 2 and _SHELL_SLEEP.search(arguments):
+        return SLEEP
+    if len(scripted) < 2 and (match := _ARGUMENT.search(arguments)):
+        return LOOK if match[1] or match[3] else _COLLECT if match[4] else SLEEP
+    roles = {role_of(tool.decode()) for tool in scripted}
+    return roles.pop() if len(roles) == 1 else ACTION
+
+
+class _Batch(msgspec.Struct):
+    actions: list[Raw]
+
+
+class _Batched(msgspec.Struct):
+    """One action of a batch, as OpenAI or Anthropic spell it, or as a call of another tool."""
+
+    type: str = ""
+    action: str = ""
+    name: str = ""
+    input: Raw = Raw(b"{}")
+
+
+def _roles_in_batch(arguments: Raw | bytes) -> list[Role]:
+    """Empty unless the arguments have a list of `actions`."""
+    try:
+        batch = [
+            msgspec.json.decode(each, type=_Batched) for each in msgspec.json.decode(arguments, type=_Batch).actions
+        ]
+    except (ValueError, RecursionError):
+        return []
+    return [role_of(each.action or each.type or each.name, each.input) for each in batch]
+
+
+def tool_span(name: str, arguments: Raw | bytes) -> Span:
+    """The span of a call in a log or in a model's answer, with no time yet. `arguments` is as for `role_of`."""
+    role, batch = role_of(name, arguments), 1
+    if _ACTIONS.search(arguments) and (roles := _roles_in_batch(arguments)):
+        # A batch that does nothing to the screen spends its time in its sleep, if it has one.
+        role, batch = ACTION if ACTION in roles else SLEEP if SLEEP in roles else roles[-1], roles.count(ACTION) or 1
+    span = Span(0, 0, role[0], 0.0, 0.0, "inferred", None, role[1], None, name or None)
+    if role == ACTION and arguments:
+        span.batch, span.arguments_hash = batch, crc32(arguments)
+    return span
+
+
+def receive(span: Span, returned: Returned) -> None:
+    """Gives a call its result. An image makes it a look, whatever the tool is called, unless it is known to act.
+
+    A tool that is an action only for want of a better guess is taken to act if it was given something to do.
+    """
+    span.returned = returned
+    if not (returned.images and span.tool):
+        return
+    words = _words(span.tool.rpartition("__")[2])
+    guessed = (span.kind, span.purpose) == ACTION and not (_GENERAL.fullmatch(words) or is_driver_tool(span.tool))
+    looks = guessed and not _ACTS.search(words) and (span.arguments_hash in _NO_ARGUMENTS or _LOOKS.fullmatch(words))
+    if looks or span.kind == "observe":
+        (span.kind, span.purpose), span.arguments_hash = LOOK, None
 
 
 def is_driver_tool(name: str) -> bool:

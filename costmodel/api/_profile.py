@@ -113,6 +113,7 @@ def profile(
     Args:
         paths: Run files, logs, folders of either, or results that hold a run. The logs together form one variant, an
             episode each.
+            With none, and no budget, it reads the newest session of Claude Code, Codex or Gemini CLI.
         steps: Also print every step. The `steps` frame is there either way.
         detail: Print every table, and not only what fits a screen.
         compare_model: Whose current prices the advice tries. By default the same vendor's next model down.
@@ -122,11 +123,15 @@ def profile(
         progress: Called during a long read with a line of text, and whether that line should last.
     """
     from costmodel._logs.reading import read_by_folder
+    from costmodel._logs.sessions import newest_session
 
     budgets = [parse_budget(text) for text in several(budget)]
     for name in filter(None, (compare_model, model)):
         listing_of(name)
     with collector_paused(), reporting_to(progress):
+        # A budget must not be met by some other session because a variable or a pattern came out empty.
+        if not (paths or budgets):
+            paths = tuple(newest_session(lambda text: progress(text, True) if progress else None))
         files, results = split(paths)
         if by_folder and not results:
             trace, folders = read_by_folder([*map(Path, files)], model)

@@ -8,13 +8,14 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from costmodel._logs.thread import give_result, tool_span
+from costmodel._logs.thread import give_result
 from costmodel._record.model_proxy.timeline import tool_spans
 from costmodel._record.model_proxy.wires.base import AskedTool
 from costmodel._record.model_proxy.wires.formats import format_of
 from costmodel._trace.content import ContentBlock
 from costmodel._trace.records import Mark
 from costmodel._trace.run_file import read_run
+from costmodel._trace.tools import tool_span
 
 
 def png(colour):
@@ -182,3 +183,38 @@ def test_stored_parts_open_whole():
     first, _, second = trace.episodes[1].spans
     assert (trace.warnings, first.prompt.marks, second.unpriced) == ([], (Mark(1, 3600),), ("code_interpreter",))
     assert (kinds(second), second.prompt.added[-1].size) == ((2, ["output", "result", "image"]), (280, 280))
+
+
+@pytest.mark.parametrize("call", [logged, recorded])
+def test_a_tool_of_any_name_that_only_returns_an_image_is_a_look(call):
+    assert [call(name, RED, "").kind for name in ("xyzzy", "go_back", "computer")] == ["observe", "act", "act"]
+
+
+def batch(*kinds, key="type"):
+    return {"actions": [{key: kind} for kind in kinds]}
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "purpose", "actions"),
+    [
+        ("computer", batch("click", "type", "wait", "keypress", "screenshot"), None, 3),
+        ("computer_batch", batch("screenshot", "left_click", "scroll", key="action"), None, 2),
+        ("computer", batch("screenshot"), "look", 1),
+        ("computer", batch("wait", "screenshot"), "sleep", 1),
+        ("wait_5_seconds", {}, "sleep", 1),
+        ("page_wait_for_timeout", {"timeout": 500}, "sleep", 1),
+        ("mcp__playwright__browser_wait_for", {"time": 2}, "sleep", 1),
+        ("mcp_playwright_browser_wait_for", {"text": None, "time": 2.5}, "sleep", 1),
+        ("mcp__playwright__browser_wait_for", {"text": "Saved"}, "until", 1),
+        ("Bash", {"command": "sleep 2s && echo done", "description": "Wait"}, "sleep", 1),
+        ("shell", {"command": ["bash", "-lc", "sleep 3"]}, "sleep", 1),
+        ("shell", {"command": ["sleep", "3"]}, "sleep", 1),
+        ("Bash", {"command": "sleep 2 && make"}, None, 1),
+        ("exec", 'text(await tools.exec_command({cmd: "sleep 1"}))', "sleep", 1),
+        ("exec", 'await tools.exec_command({cmd: "sleep 1"}); await tools.click({})', None, 1),
+    ],
+)
+def test_batches_and_sleeps_are_told_alike_in_logs_and_recordings(name, arguments, purpose, actions):
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+    for span in (tool_span(name, text.encode()), *tool_spans([AskedTool("c", name, text)], [])):
+        assert (span.purpose, span.batch) == (purpose, actions)

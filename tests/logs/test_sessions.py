@@ -49,3 +49,10 @@ def test_a_rollout_comes_with_its_children_from_a_home_that_was_moved(home, monk
 def test_with_no_session_the_folders_that_were_tried_are_named(home):
     with pytest.raises(api.InputError, match=r"\.claude/projects, .*\.codex/sessions, .*\.gemini/tmp; give a"):
         newest_session(print)
+
+
+def test_profile_with_no_path_reads_it_unless_a_budget_is_at_stake(home, cli):
+    save(home / ".claude/projects/a/new.jsonl", prompt(0), reply(1, "a", input=1000))
+    done = cli("profile", "--format", "json")
+    assert (done.json["variants"][0]["cost_usd"], "Claude Code has 1 log" in done.stderr) == (0.003, True)
+    assert "give at least one" in cli("profile", "--budget", "mean_cost=1", expect=2).stderr

@@ -13,9 +13,8 @@ from costmodel._record.model_proxy.conversations import Conversation, continued
 from costmodel._record.model_proxy.prompts import Prompt, SentResult, first_change
 from costmodel._record.model_proxy.wires.base import AskedTool
 from costmodel._replay.recorder import Recorder
-from costmodel._trace.content import receive
 from costmodel._trace.records import Part, Returned, Span, digest
-from costmodel._trace.tools import role_of
+from costmodel._trace.tools import receive, tool_span
 
 # What happened between two model calls: the tools that the first asked for, and what other processes measured.
 # Spans here have the clock's own times, and no episode or step yet.
@@ -25,13 +24,12 @@ def tool_spans(asked: Sequence[AskedTool], results: Sequence[SentResult] | None)
     """With no times yet. `results` is None if no call followed. What came outside any result goes to the last tool."""
     left, spans = list(results or []), []
     for tool in asked:
-        kind, purpose = role_of(tool.name, tool.arguments.encode(errors="replace"))
+        spans.append(span := tool_span(tool.name, tool.arguments.encode(errors="replace")))
         own = [left.pop(place) for place in [n for n, each in enumerate(left) if each.call_id == tool.call_id][:1]]
         own += [each for each in left if each.call_id is None] if tool is asked[-1] else []
-        spans.append(span := Span(0, 0, kind, 0, 0, "inferred", purpose=purpose, tool=tool.name or None))
         span.outcome = "unanswered" if results is None else None
         if own:
-            receive(span, _together([each.returned for each in own], purpose == "look"))
+            receive(span, _together([each.returned for each in own], span.purpose == "look"))
     return spans
 
 
