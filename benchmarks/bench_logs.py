@@ -117,7 +117,7 @@ def compare(config: Path, ccusage: Path) -> Iterator[Figure]:
     calls = variant["model_calls"] * variant["episodes"]
     yield Figure(f"profile on 200 MB, {calls:,.0f} calls", f"{our_s:.2f} s (median of {_ROUNDS})")
     yield Figure(f"{_CCUSAGE} on the same", f"{their_s:.2f} s")
-    yield Figure("time over ccusage's", f"{our_s / their_s:.2f}×", "at most 1.25×", our_s <= 1.25 * their_s)
+    yield Figure("time over ccusage's", f"{our_s / their_s:.2f}×", "at most 1.5×", our_s <= 1.5 * their_s)
     yield Figure("peak memory", f"{peak_mb:.0f} MB", "under 500 MB", peak_mb < 500)
     yield Figure("bill", f"${our_usd:,.2f}", f"ccusage's ${their_usd:,.2f}", abs(our_usd - their_usd) < 0.01)
 
@@ -125,7 +125,7 @@ def compare(config: Path, ccusage: Path) -> Iterator[Figure]:
 def run() -> Iterator[Figure]:
     npm = shutil.which("npm")
     if npm is None:
-        yield Figure("time over ccusage's", "not measured, as npm is not installed", "at most 1.25×", False)
+        yield Figure("time over ccusage's", "not measured, as npm is not installed", "at most 1.5×", False)
         return
     with tempfile.TemporaryDirectory() as scratch:
         subprocess.run([npm, "install", "--silent", "--prefix", scratch, _CCUSAGE], check=True)

@@ -107,7 +107,8 @@ def test_an_error_that_claude_code_wrote_is_not_a_call(log):
 @pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP"])
 def test_a_screenshot_stored_twice_counts_once_at_the_size_in_its_header(log, kind):
     shot = [image(1000, 1000, kind)]
-    save(log, prompt(0), reply(1, "a", "screenshot", write=9), result(2, "a", shot, toolUseResult=shot))
+    looked = [reply(1, "a", "screenshot", write=9), result(2, "a", shot, toolUseResult=shot)]
+    save(log, prompt(0), looked, reply(3, "b", read=9, write=1296))
     results = figures(log)["breakdown"]["results"]
     assert (results["screenshots"], results["screenshot_tokens"]) == (1, 1296)
 
