@@ -7,20 +7,20 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.figures import Figure
-from costmodel._compare.before_after import judge_change
-from costmodel._compare.observations import Observed, Reduced, grouped, observe
-from costmodel.api._regress import _read
+from costmodel._compare.samples import Sample
+from costmodel._compare.sides import Side, StoredRuns, matched, sides_of
+from costmodel._compare.verdict import judge
+from costmodel.api._sources import read
 
 _DRAWS = 1000
 _PLANTED = (("time", 1.3), ("time", 0.7), ("cost", 1.2), ("cost", 0.8))
 
 
-def _change(whole: Observed, runs: list[Reduced], measure: str, factor: float) -> str:
+def _change(whole: Side, runs: list[Sample], measure: str, factor: float) -> str:
     """Through all that `compare` does after reading, pairing by file name included."""
     half = len(runs) // 2
     after = [replace(run, figures=run.figures | {measure: run.figures[measure] * factor}) for run in runs[half:]]
-    seen = grouped(whole._replace(runs=runs[:half]), whole._replace(runs=after))
-    return str(judge_change(seen, measure, 0.05)["change"])
+    return judge(matched(whole._replace(samples=runs[:half]), whole._replace(samples=after)), measure, 0.05).change
 
 
 def run() -> Iterator[Figure]:
@@ -28,8 +28,9 @@ def run() -> Iterator[Figure]:
         yield Figure("compare on public runs", "not measured: COSTMODEL_REAL_LOGS names no folder of logs")
         return
     folder = Path(os.environ["COSTMODEL_REAL_LOGS"], "claude-stream", "chrome-devtools-mcp")
-    whole, rng = observe(_read(folder), None, "baseline"), random.Random(0)
-    runs = [replace(each, parts={}) for each in whole.runs]
+    logs = StoredRuns("logs", [read([folder])])
+    whole, rng = sides_of(logs, logs).baseline, random.Random(0)
+    runs = [replace(each, parts={}) for each in whole.samples]
     draws = [rng.sample(runs, len(runs)) for _ in range(_DRAWS)]
     for measure in ("time", "cost", "calls"):
         rate = sum(_change(whole, each, measure, 1) != "unclear" for each in draws) / _DRAWS

@@ -14,12 +14,11 @@ from statistics import fmean, median, stdev
 
 from benchmarks.figures import Figure
 from costmodel import api
-from costmodel._compare.launches import Sample, Side
-from costmodel._compare.sequential import LEAST_PAIRS, MOST_PAIRS, PAIRS_AT_A_TIME
-from costmodel._compare.sides import Sides
+from costmodel._compare.samples import Sample
+from costmodel._compare.sides import LEAST_PAIRS, MOST_PAIRS, PAIRS_AT_A_TIME, SIDES, Side, Sides
 from costmodel._compare.verdict import is_settled, judge
 from costmodel._inputs.bundled import DATA
-from costmodel._trace.records import Variant
+from costmodel._trace.records import Trace, Variant
 
 _DRAWS = 1000
 _MARGIN = 0.05
@@ -41,14 +40,15 @@ def measured() -> dict[str, list[float]]:
 
 def gate(logs: Sequence[float], ratio: float, rng: random.Random) -> tuple[str, int]:
     """The verdict and the pairs of one run. Either launch of a drawn pair may be the candidate's."""
-    before, after = (Side(Variant(name), [], [], {}) for name in ("baseline", "candidate"))
-    trial = Sides(before, after, paired=True, sequential=True)
+    before, after = (Side(name, Variant(name, settings={"regress.budget_s": 1}), [], Trace()) for name in SIDES)
+    trial = Sides(before, after, [], "launch")
     for pair in range(1, MOST_PAIRS + 1):
-        before.samples.append(Sample(pair, pair, 0, 1, 0, 0, {}))
-        after.samples.append(Sample(pair, pair, 0, ratio * math.exp(rng.choice((-1, 1)) * rng.choice(logs)), 0, 0, {}))
+        for side, device_s in ((before, 1), (after, ratio * math.exp(rng.choice((-1, 1)) * rng.choice(logs)))):
+            side.samples.append(Sample({"device": device_s, "stale_looks": 0, "forced_looks": 0}, pair=pair))
+        trial.groups.append((before.samples[-1:], after.samples[-1:]))
         if pair >= LEAST_PAIRS and pair % PAIRS_AT_A_TIME == 0 and is_settled(trial, _MARGIN):
             break
-    return judge(trial, _MARGIN)["verdict"], len(before.samples)
+    return judge(trial, "device", _MARGIN, is_gate=True).verdict, len(before.samples)
 
 
 def run() -> Iterator[Figure]:

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
+from costmodel._inputs.secrets import hide
+
 # Telling whoever listens how far long work has come.
 
 Listener = Callable[[str, bool], None]
@@ -19,16 +21,17 @@ _LISTENER: ContextVar[Listener | None] = ContextVar("progress", default=None)
 
 @contextmanager
 def reporting_to(listener: Listener | None) -> Iterator[None]:
-    earlier = _LISTENER.set(listener)
+    """With None, whoever listens already goes on listening."""
+    earlier = _LISTENER.set(listener or _LISTENER.get())
     try:
         yield
     finally:
         _LISTENER.reset(earlier)
 
 
-def tell(text: str) -> None:
+def tell(text: str, lasting: bool = False) -> None:
     if listener := _LISTENER.get():
-        listener(text, False)
+        listener(hide(text), lasting)
 
 
 def counting(items: Collection[_Item], what: str) -> Iterator[_Item]:
@@ -64,7 +67,7 @@ def _start(*work_and_jobs: Any) -> None:
 
 def _do(position: int) -> Any:
     work, jobs = _inherited
-    with reporting_to(None):
+    with reporting_to(lambda text, lasting: None):
         return work(jobs[position])
 
 

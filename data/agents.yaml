@@ -94,26 +94,28 @@ agents:
 # By how the agent reaches the screen. These are asked after the agent's own entry, but before that of your own code.
 drivers:
   mcp:
-    wait: Put costmodel record --wait {value} --out run.jsonl -- in front of the driver's command in the MCP configuration.
+    wait: Put `costmodel record --wait {value} --out run.jsonl --` in front of the driver's command in the MCP configuration.
     returns_state: >
-      Put costmodel record --wait settle --return-state --out run.jsonl -- in front of the driver's command in the MCP
+      Put `costmodel record --wait settle --return-state --out run.jsonl --` in front of the driver's command in the MCP
       configuration.
-    no_screenshots: Deny the agent the driver's screenshot tool, or start Playwright MCP with --image-responses omit.
+    no_screenshots: Deny the agent the driver's screenshot tool, or start Playwright MCP with `--image-responses omit`.
   shell:
-    wait=settle: Have the agent run each action as costmodel settle --cdp URL -- COMMAND, with no sleep.
+    wait=settle: Have the agent run each action as `costmodel settle --cdp URL -- COMMAND`, with no sleep.
     returns_state: >
-      Have the agent put the snapshot in the same command as each action, as in agent-browser click @e1 &&
-      agent-browser snapshot, or give it a wrapper that does.
+      Have the agent put the snapshot in the same command as each action, as in `agent-browser click @e1 &&
+      agent-browser snapshot`, or give it a wrapper that does.
   pixels:
     wait=settle: >
-      Delete the sleep, and put each action inside with api.settled(display=":1"): on X11, or inside with
-      api.settled(screenshot=take): anywhere else.
+      Delete the sleep, and wrap each action in `with api.settled(display=":1"):` on X11, or in `with
+      api.settled(screenshot=take):` anywhere else.
     wait: Replace the sleep after each action with that wait.
   browser:
-    wait=settle: 'Delete the sleep, and put each action inside with api.settled(page): for Playwright, or with api.settled(cdp=URL): for any other Chromium.'
+    wait=settle: >
+      Delete the sleep, and wrap each action in `with api.settled(page):` for Playwright, or in `with
+      api.settled(cdp=URL):` for any other Chromium.
     wait: Replace the sleep after each action with that wait.
   unknown:
     wait=settle: >
-      Delete the sleep, and put each action inside with api.settled(...):, giving it the Playwright page, cdp=URL,
-      display=":1" or screenshot=take.
+      Delete the sleep, and wrap each action in `with api.settled(...):`, giving it the Playwright page, `cdp=URL`,
+      `display=":1"` or `screenshot=take`.
     wait: Replace the sleep after each action with that wait.

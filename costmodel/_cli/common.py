@@ -4,7 +4,7 @@ import io
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Annotated, Any, TextIO
 
@@ -13,7 +13,6 @@ from typer import Argument, Option
 from costmodel._inputs.errors import DriverError, InputError
 from costmodel._inputs.model import plain_key
 from costmodel._inputs.yaml_file import parse_assignment
-from costmodel._progress import reporting_to
 from costmodel._show.formats import Format
 from costmodel._show.words import printable, single_line
 from costmodel.api import Result
@@ -78,33 +77,30 @@ def put(text: str) -> None:
 
 def show(result: Result[object], format: Format, detail: bool = False) -> None:
     width = shutil.get_terminal_size().columns if sys.stdout and sys.stdout.isatty() else None
+    clear_passing_line()
     put(result._render(format, width, detail))
     for warning in result.warnings:
         say(f"warning: {single_line(warning)}")
 
 
-@contextmanager
-def progress_lines() -> Iterator[Callable[[str, bool], None]]:
+def _on_a_terminal() -> bool:
+    return bool(sys.stderr and sys.stderr.isatty())
+
+
+def clear_passing_line() -> None:
+    if _on_a_terminal():
+        sys.stderr.write("\r\x1b[K")
+        sys.stderr.flush()
+
+
+def print_progress(text: str, lasting: bool) -> None:
     """A terminal also sees passing lines, each drawn over the last. Nothing runs between lines."""
-    terminal = sys.stderr and sys.stderr.isatty()
-
-    def clear() -> None:
-        if terminal:
-            sys.stderr.write("\r\x1b[K")
-
-    def progress(text: str, lasting: bool) -> None:
-        clear()
-        if lasting:
-            say(text)
-        elif terminal:
-            sys.stderr.write(single_line(text)[: shutil.get_terminal_size().columns - 1])
-            sys.stderr.flush()
-
-    try:
-        with reporting_to(progress):
-            yield progress
-    finally:
-        clear()
+    clear_passing_line()
+    if lasting:
+        say(text)
+    elif _on_a_terminal():
+        sys.stderr.write(single_line(text)[: shutil.get_terminal_size().columns - 1])
+        sys.stderr.flush()
 
 
 @contextmanager

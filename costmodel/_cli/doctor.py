@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from costmodel import api
-from costmodel._cli.common import DetailOption, FormatOption, SetOption, progress_lines, settings, show
+from costmodel._cli.common import DetailOption, FormatOption, SetOption, settings, show
 
 
 def doctor(
@@ -26,8 +26,7 @@ def doctor(
 
     Example: costmodel doctor --driver playwright-mcp
     """
-    with progress_lines() as progress:
-        result = api.doctor(driver=driver, task=task, set=settings(set), own_desktop=own_desktop, progress=progress)
+    result = api.doctor(driver=driver, task=task, set=settings(set), own_desktop=own_desktop)
     show(result, format, detail)
     if not result.ok:
         raise Exit(api.DriverError.exit_code)

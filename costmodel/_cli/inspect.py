@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 from typer import Argument, Exit, Option
 
 from costmodel import api
-from costmodel._cli.common import OverwriteOption, SetOption, progress_lines, settings, show
+from costmodel._cli.common import OverwriteOption, SetOption, settings, show
 from costmodel._cli.replay import OwnDesktopOption
 
 
@@ -34,20 +34,18 @@ def inspect(
 
     Example: costmodel inspect orders --after 2
     """
-    with progress_lines() as progress:
-        result = api.inspect(
-            task,
-            after=after,
-            find=find,
-            all=all,
-            driver=driver,
-            screenshot=screenshot,
-            out=out,
-            overwrite=overwrite,
-            set=settings(set),
-            own_desktop=own_desktop,
-            progress=progress,
-        )
+    result = api.inspect(
+        task,
+        after=after,
+        find=find,
+        all=all,
+        driver=driver,
+        screenshot=screenshot,
+        out=out,
+        overwrite=overwrite,
+        set=settings(set),
+        own_desktop=own_desktop,
+    )
     show(result, format)
     if result.failure:
         raise Exit(1)

@@ -12,11 +12,11 @@ from typer import Exit, Option, Typer
 from typer.core import TyperGroup
 
 from costmodel import __version__
-from costmodel._cli.common import machine_failures_reported, say
+from costmodel._cli.common import clear_passing_line, machine_failures_reported, print_progress, say
 from costmodel._cli.dashboard import dashboard
 from costmodel._cli.doctor import doctor
 from costmodel._cli.inspect import inspect
-from costmodel._cli.listing import listing
+from costmodel._cli.listing import listing, samples
 from costmodel._cli.predicting import calibrate, published, sweep, tune, validate
 from costmodel._cli.profile import profile, whatif
 from costmodel._cli.record import record
@@ -26,6 +26,7 @@ from costmodel._cli.report import report
 from costmodel._cli.score import score
 from costmodel._cli.suite import settle, suite
 from costmodel._inputs.errors import CostmodelError, DriverError
+from costmodel._progress import reporting_to
 
 _INTERRUPTED = 130
 _QUESTIONS: dict[str, dict[str, Callable[..., None]]] = {
@@ -38,9 +39,20 @@ _QUESTIONS: dict[str, dict[str, Callable[..., None]]] = {
         "sweep": sweep,
     },
     "How do I get that saving?": {"settle": settle, "suite": suite},
-    "Did the change work?": {"compare": compare, "regress": regress, "score": score},
-    "Can I trust a prediction?": {"validate": validate, "published": published},
-    "What do I have to work with?": {"list": listing, "doctor": doctor, "inspect": inspect, "dashboard": dashboard},
+    "Did it work, and was the prediction right?": {
+        "compare": compare,
+        "regress": regress,
+        "score": score,
+        "validate": validate,
+        "published": published,
+    },
+    "What do I have to work with?": {
+        "list": listing,
+        "samples": samples,
+        "doctor": doctor,
+        "inspect": inspect,
+        "dashboard": dashboard,
+    },
 }
 
 
@@ -73,15 +85,20 @@ def _root(
     """
 
 
-def _without_traceback(command: Callable[..., None]) -> Callable[..., None]:
+def _as_a_command(command: Callable[..., None]) -> Callable[..., None]:
+    """With its progress on the standard error, and an error as one message with no traceback."""
+
     @wraps(command)
     def run(**arguments: Any) -> None:
         try:
-            command(**arguments)
+            with reporting_to(print_progress):
+                command(**arguments)
         except CostmodelError as error:
+            clear_passing_line()
             say(f"error: {error}")
             raise Exit(error.exit_code) from None
         except KeyboardInterrupt as interrupt:
+            clear_passing_line()
             say(str(interrupt) or "interrupted")
             raise Exit(_INTERRUPTED) from None
 
@@ -100,7 +117,7 @@ def build_app() -> Typer:
     app.callback()(_root)
     for commands in _QUESTIONS.values():
         for name, command in commands.items():
-            app.command(name)(_without_traceback(command))
+            app.command(name)(_as_a_command(command))
     return app
 
 

@@ -14,7 +14,6 @@ from costmodel._cli.common import (
     SeedOption,
     SetOption,
     WaitOption,
-    progress_lines,
     settings,
     show,
 )
@@ -46,10 +45,9 @@ def sweep(
     axes = {key: spec for key, _, spec in (each.partition("=") for each in vary)}
     if len(axes) < len(vary):
         raise api.InputError("--vary names an input twice; give each once")
-    with progress_lines():
-        result = api.sweep(
-            scenario, vary=axes, set=settings(set), wait=wait or (), episodes=episodes, seed=seed, scheduler=scheduler
-        )
+    result = api.sweep(
+        scenario, vary=axes, set=settings(set), wait=wait or (), episodes=episodes, seed=seed, scheduler=scheduler
+    )
     show(result, format, detail)
 
 
@@ -70,16 +68,15 @@ def tune(
 
     Example: costmodel tune slow-app --objective cost
     """
-    with progress_lines():
-        result = api.tune(
-            scenario,
-            objective=objective,
-            usd_per_hour=usd_per_hour,
-            policy=policy or (),
-            set=settings(set),
-            episodes=episodes,
-            seed=seed,
-        )
+    result = api.tune(
+        scenario,
+        objective=objective,
+        usd_per_hour=usd_per_hour,
+        policy=policy or (),
+        set=settings(set),
+        episodes=episodes,
+        seed=seed,
+    )
     show(result, format, detail)
 
 
@@ -98,8 +95,7 @@ def calibrate(
 
     Example: costmodel calibrate run.jsonl --out mine.yaml
     """
-    with progress_lines():
-        result = api.calibrate(*paths, out=out, overwrite=overwrite, what_if=what_if, model=model)
+    result = api.calibrate(*paths, out=out, overwrite=overwrite, what_if=what_if, model=model)
     show(result, format, detail)
 
 
@@ -123,20 +119,18 @@ def validate(
 
     Example: costmodel validate demo --think 1
     """
-    with progress_lines() as progress:
-        result = api.validate(
-            task,
-            driver=driver or "browser",
-            wait=wait or (),
-            think=think,
-            repeat=repeat,
-            model=model,
-            set=settings(set),
-            out=out,
-            overwrite=overwrite,
-            own_desktop=own_desktop,
-            progress=progress,
-        )
+    result = api.validate(
+        task,
+        driver=driver or "browser",
+        wait=wait or (),
+        think=think,
+        repeat=repeat,
+        model=model,
+        set=settings(set),
+        out=out,
+        overwrite=overwrite,
+        own_desktop=own_desktop,
+    )
     show(result, format, detail)
     if not result.within:
         raise Exit(1)

@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from costmodel import api
-from costmodel._cli.common import DetailOption, FormatOption, OverwriteOption, StepsOption, progress_lines, say, show
+from costmodel._cli.common import DetailOption, FormatOption, OverwriteOption, StepsOption, say, show
 
 
 def profile(
@@ -34,17 +34,15 @@ def profile(
 
     Example: costmodel profile ~/.claude/projects/my-project
     """
-    with progress_lines() as progress:
-        result = api.profile(
-            *(paths or ()),
-            steps=steps,
-            detail=detail,
-            compare_model=compare_model,
-            model=model,
-            by_folder=by_folder,
-            budget=budget or (),
-            progress=progress,
-        )
+    result = api.profile(
+        *(paths or ()),
+        steps=steps,
+        detail=detail,
+        compare_model=compare_model,
+        model=model,
+        by_folder=by_folder,
+        budget=budget or (),
+    )
     if export is not None:
         result.export(export, overwrite=overwrite)
         say(f"The spans are in {export}")

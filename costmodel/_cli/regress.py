@@ -5,16 +5,7 @@ from typing import Annotated, Literal
 from typer import Argument, Exit, Option
 
 from costmodel import api
-from costmodel._cli.common import (
-    DetailOption,
-    OverwriteOption,
-    SetOption,
-    TaskArgument,
-    progress_lines,
-    put,
-    settings,
-    show,
-)
+from costmodel._cli.common import DetailOption, OverwriteOption, SetOption, TaskArgument, put, settings, show
 from costmodel._cli.replay import OutOption, OwnDesktopOption
 
 GateFormat = Literal["table", "json", "csv", "markdown", "html", "junit"]
@@ -55,22 +46,20 @@ def regress(
 
     Example: costmodel regress calculator --baseline cua-driver-0.34 --candidate cua-driver --set driver.overlay=true
     """
-    with progress_lines() as progress:
-        result = api.regress(
-            task,
-            baseline=baseline,
-            candidate=candidate,
-            wait=wait,
-            pairs=pairs,
-            budget=budget,
-            margin=margin,
-            think=think,
-            set=settings(set),
-            out=out,
-            overwrite=overwrite,
-            own_desktop=own_desktop,
-            progress=progress,
-        )
+    result = api.regress(
+        task,
+        baseline=baseline,
+        candidate=candidate,
+        wait=wait,
+        pairs=pairs,
+        budget=budget,
+        margin=margin,
+        think=think,
+        set=settings(set),
+        out=out,
+        overwrite=overwrite,
+        own_desktop=own_desktop,
+    )
     _conclude(result, format, detail)
 
 
@@ -99,8 +88,5 @@ def compare(
 
     Example: costmodel compare before/ after/ --on cost
     """
-    with progress_lines():
-        result = api.compare(
-            run, other, baseline=baseline, candidate=candidate, margin=margin, on=on, expect=expect or ()
-        )
+    result = api.compare(run, other, baseline=baseline, candidate=candidate, margin=margin, on=on, expect=expect or ())
     _conclude(result, format, detail)

@@ -11,7 +11,6 @@ from costmodel._cli.common import (
     StepsOption,
     TaskArgument,
     WaitOption,
-    progress_lines,
     settings,
     show,
 )
@@ -66,23 +65,21 @@ def replay(
     Example: costmodel replay demo --driver browser --wait none --wait arc --wait until --think 1
     """
     try:
-        with progress_lines() as progress:
-            result = api.replay(
-                task,
-                driver=driver or "browser",
-                wait=wait or "none",
-                think=think,
-                repeat=repeat,
-                model=model,
-                set=settings(set),
-                out=out,
-                overwrite=overwrite,
-                own_desktop=own_desktop,
-                monitor=monitor,
-                simulate_user=simulate_user,
-                steps=steps,
-                progress=progress,
-            )
+        result = api.replay(
+            task,
+            driver=driver or "browser",
+            wait=wait or "none",
+            think=think,
+            repeat=repeat,
+            model=model,
+            set=settings(set),
+            out=out,
+            overwrite=overwrite,
+            own_desktop=own_desktop,
+            monitor=monitor,
+            simulate_user=simulate_user,
+            steps=steps,
+        )
     except (api.DriverError, KeyboardInterrupt) as stop:
         if partial := getattr(stop, "partial", None):
             show(partial, format, detail)

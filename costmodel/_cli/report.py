@@ -11,7 +11,6 @@ from costmodel._cli.common import (
     SeedOption,
     SetOption,
     WaitOption,
-    progress_lines,
     settings,
     show,
 )
@@ -31,8 +30,5 @@ def report(
 
     Example: costmodel report arc-vs-cua --set model.latency_s=1.5
     """
-    with progress_lines():
-        result = api.report(
-            scenario, set=settings(set), wait=wait or (), episodes=episodes, seed=seed, steps_of=steps_of
-        )
+    result = api.report(scenario, set=settings(set), wait=wait or (), episodes=episodes, seed=seed, steps_of=steps_of)
     show(result, format, detail)

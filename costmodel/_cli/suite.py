@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from costmodel import api
-from costmodel._cli.common import DetailOption, FormatOption, progress_lines, show
+from costmodel._cli.common import DetailOption, FormatOption, show
 from costmodel._settle.command import HELP
 
 
@@ -30,18 +30,16 @@ def suite(
 
     Example: costmodel suite --out runs --task django-search --repeat 2
     """
-    with progress_lines() as progress:
-        result = api.suite(
-            runs,
-            out=out,
-            task=task or (),
-            wait=wait or (),
-            driver=driver or None,
-            latency=latency or (),
-            think=think,
-            repeat=repeat,
-            progress=progress,
-        )
+    result = api.suite(
+        runs,
+        out=out,
+        task=task or (),
+        wait=wait or (),
+        driver=driver or None,
+        latency=latency or (),
+        think=think,
+        repeat=repeat,
+    )
     show(result, format, detail)
 
 

@@ -1,9 +1,9 @@
 """The findings of `doctor`, and the steps of a trial as they are taken."""
 
-from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from costmodel._inputs.secrets import hide
+from costmodel._progress import tell
 
 # One finding of `doctor`.
 
@@ -32,16 +32,16 @@ class Stopped(Exception):
 
 
 class Stages:
-    def __init__(self, progress: Callable[[str, bool], None]) -> None:
+    def __init__(self) -> None:
         self.checks: list[Check] = []
         self.warnings: list[str] = []
-        self._progress, self._name = progress, ""
+        self._name = ""
         self._remedy: str | None = None
 
     def begin(self, name: str, remedy: str | None = None) -> None:
         """The remedy is for a failure that brings none of its own."""
         self._name, self._remedy = name, remedy
-        self._progress(f"Trying: {name}", False)
+        tell(f"Trying: {name}")
 
     def passed(self, detail: str, version: str | None = None) -> None:
         self.checks.append(Check("step", self._name, "ok", hide(detail), version))

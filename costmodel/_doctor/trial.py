@@ -101,14 +101,10 @@ def _against(schema: dict[str, Any], arguments: dict[str, Any], key: str, tool: 
 
 
 def try_driver(
-    source: StrPath,
-    task: StrPath | None,
-    changes: Mapping[str, object],
-    own_desktop: bool,
-    progress: Callable[[str, bool], None],
+    source: StrPath, task: StrPath | None, changes: Mapping[str, object], own_desktop: bool
 ) -> tuple[list[Check], list[str]]:
     """Gives the steps that were taken, and warnings. Only bad input is raised."""
-    path, stages = locate("driver", source), Stages(progress)
+    path, stages = locate("driver", source), Stages()
     if others := [key for key in changes if key.partition(".")[0].lower() != "driver"]:
         raise InputError(f"--set: {others[0]} does not apply to doctor; give only driver.NAME=VALUE")
     stages.begin("file")

@@ -241,7 +241,7 @@ def _bases(variant: ProfiledVariant) -> str:
         for what, key in (("Agent", "agent_s"), ("Device", "device_s"))
         if getattr(basis, key)
     ]
-    if variant.origin == "agent recording":
+    if variant.origin == "agent recording" and basis.tokens != "estimated":
         parts.append("Tokens are as the model's server reported them")
     elif basis.tokens == "reported":
         parts.append("Cost is recomputed from the logged tokens, at the list prices of the log's date, or else today's")

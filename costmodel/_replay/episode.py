@@ -13,6 +13,7 @@ from costmodel._drivers.processes import Family
 from costmodel._drivers.program import LOG
 from costmodel._inputs.errors import DriverError, Refused
 from costmodel._inputs.secrets import hide
+from costmodel._progress import tell
 from costmodel._replay.agent import Agent, OverBudget
 from costmodel._replay.apps import Apps, OpenApp
 from costmodel._replay.latency import Latency
@@ -26,7 +27,6 @@ from costmodel._waits.policies import page_signals
 from costmodel._waits.signals.in_page import installer
 from costmodel._waits.signals.pixels import as_frame
 
-Progress = Callable[[str, bool], None]
 """Takes a line of text, and whether it is worth keeping after the next one."""
 
 _SETTLE_S = 0.25
@@ -45,7 +45,6 @@ class EpisodeRunner:
     monitor: Monitor | None
     write: Callable[[Record], None]
     clock: Clock
-    progress: Progress
     apps: Apps
     latency: Latency | None
     place: str = "start-up"
@@ -53,7 +52,7 @@ class EpisodeRunner:
 
     async def run(self, start: EpisodeStart, title: str) -> None:
         self.place = f"{_episode(start)}, opening the app"
-        self.progress(f"{title}: opening the app", False)
+        tell(f"{title}: opening the app")
         async with self.apps.fresh(self.family, self.plan.desktop == "private") as app:
             try:
                 async with self.driver.open(app.running._replace(script=self._script(start))) as session:
@@ -63,7 +62,7 @@ class EpisodeRunner:
                         ending = await self._measure(start, title, session, untimed, app, first)
             except Refused as refusal:
                 raise self._fault(app.exit_note() or f"the driver could not open the app\n{refusal}") from None
-        self.progress(f"{title}: {ending}", True)
+        tell(f"{title}: {ending}", lasting=True)
 
     def _script(self, start: EpisodeStart) -> str | None:
         """Only what this episode's wait needs, so that no other wait pays for it."""
@@ -116,7 +115,7 @@ class EpisodeRunner:
 
         def on_step(step: int) -> None:
             self.place = f"{_episode(start)}, {at(step)}"
-            self.progress(f"{title}: step {step} of {len(steps)}, {steps[step - 1].stored_label}", False)
+            tell(f"{title}: step {step} of {len(steps)}, {steps[step - 1].stored_label}")
 
         def end(cause: str | None, completed: bool | None, timed_out: bool = False) -> float:
             checks = Checks(completed, self.plan.bypasses(agent.calls), timed_out, seen, self.plan.simulate_user)

@@ -11,9 +11,9 @@ from costmodel._drivers.launch import launch
 from costmodel._drivers.processes import family
 from costmodel._inputs.errors import DriverError, Refused
 from costmodel._inputs.secrets import hide
+from costmodel._progress import tell
 from costmodel._replay.apps import Apps
 from costmodel._replay.desktop import start_desktop
-from costmodel._replay.episode import Progress
 from costmodel._replay.expects import choose_expect
 from costmodel._replay.plan import Plan
 from costmodel._replay.untimed import SetupFailed, StepFailed, UntimedSession
@@ -27,7 +27,6 @@ _MOST_STATES = 4
 @dataclass
 class Inspector:
     plan: Plan
-    progress: Progress
     wants_picture: bool
     wants_expects: bool
     seen: Observation = field(default_factory=lambda: Observation(""))
@@ -40,10 +39,10 @@ class Inspector:
     async def run(self) -> None:
         plan, clock, private = self.plan, RealClock(), self.plan.desktop == "private"
         with family() as everyone, everyone.branch() as processes:
-            apps = Apps(plan.task, everyone, lambda text: self.progress(text, True))
+            apps = Apps(plan.task, everyone, lambda text: tell(text, lasting=True))
             if private:
                 start_desktop(processes)
-            self.progress("opening the app", False)
+            tell("opening the app")
             try:
                 async with (
                     launch(plan.driver, processes, plan.settings.driver.timeout_s, clock) as driver,
@@ -71,7 +70,7 @@ class Inspector:
     async def _take_steps(self, untimed: UntimedSession) -> None:
         steps = self.plan.task.steps
         for number, step in enumerate(steps, 1):
-            self.progress(f"step {number} of {len(steps)}, {step.stored_label}", False)
+            tell(f"step {number} of {len(steps)}, {step.stored_label}")
             before = await untimed.take(step)
             if self.wants_expects or not step.expect:
                 states = await untimed.steady(_STEADY_S if self.wants_expects else _STEADY_S / 3)

@@ -15,10 +15,10 @@ from costmodel._drivers.launch import launch as launch_driver
 from costmodel._drivers.processes import Family, family
 from costmodel._inputs.bundled import StrPath
 from costmodel._inputs.errors import DriverError, Interrupted
-from costmodel._inputs.secrets import hide
+from costmodel._progress import tell
 from costmodel._replay.apps import Apps
 from costmodel._replay.desktop import start_desktop
-from costmodel._replay.episode import EpisodeRunner, Progress
+from costmodel._replay.episode import EpisodeRunner
 from costmodel._replay.latency import Latency, added_latency
 from costmodel._replay.plan import Plan
 from costmodel._replay.schedule import Launch
@@ -43,13 +43,11 @@ class Replay:
         self,
         launches: Sequence[Launch],
         write: Callable[[Record], None],
-        progress: Progress,
         more: Iterable[Launch] | None = None,
     ) -> None:
         """`more` launches of the same plans are asked for one at a time, so they can depend on the results so far."""
         self._more = more
         self._launches, self._write = launches, write
-        self._progress: Progress = lambda text, lasting: progress(hide(text), lasting)
         self._clock = RealClock()
         self._introduced: set[str] = set()
         self._launched = self._episodes = 0
@@ -67,12 +65,12 @@ class Replay:
             check_present(plan.driver)
         private = plans[0].desktop == "private"
         for warning in dict.fromkeys(warning for plan in plans for warning in plan.budget_warnings()):
-            self._progress(f"warning: {warning}", True)
+            tell(f"warning: {warning}", lasting=True)
         names = ", ".join(dict.fromkeys(plan.driver.name for plan in plans))
-        self._progress(f"Starting {names}{' on a private desktop' if private else ''}", True)
+        tell(f"Starting {names}{' on a private desktop' if private else ''}", lasting=True)
         slowed = any(plan.latency_s for plan in plans)
         with family() as everyone, added_latency() if slowed else nullcontext() as latency:
-            apps = Apps(plans[0].task, everyone, lambda text: self._progress(text, True))
+            apps = Apps(plans[0].task, everyone, lambda text: tell(text, lasting=True))
             for launch in chain(self._launches, self._more or ()):
                 self._running = None
                 if len(plans) > 1:
@@ -89,9 +87,7 @@ class Replay:
                 plan.driver, browser_flags=plan.driver.browser_flags + (latency.browser_flags if latency else ())
             )
             async with launch_driver(spec, processes, plan.settings.driver.timeout_s, self._clock) as driver:
-                runner = EpisodeRunner(
-                    plan, driver, processes, monitor, write, self._clock, self._progress, apps, latency
-                )
+                runner = EpisodeRunner(plan, driver, processes, monitor, write, self._clock, apps, latency)
                 await self._serve(launch, runner)
 
     async def _serve(self, launch: Launch, runner: EpisodeRunner) -> None:
@@ -128,7 +124,6 @@ def run_launches(
     launches: Sequence[Launch],
     out: StrPath | None,
     overwrite: bool,
-    progress: Progress | None,
     partial: Callable[[Trace], object] = lambda trace: None,
     more: Callable[[Trace], Iterable[Launch]] | None = None,
 ) -> Trace:
@@ -136,10 +131,9 @@ def run_launches(
 
     `more` is given the trace, which grows as the run goes, and yields the launches that follow `launches`.
     """
-    tell = progress or (lambda text, lasting: None)
     path = Path(out) if out else Path(tempfile.gettempdir(), f"costmodel-run-{secrets.token_hex(4)}.jsonl")
     with RunWriter(path, overwrite) as writer:
-        running = Replay(launches, writer.add, tell, more(writer.trace) if more else None)
+        running = Replay(launches, writer.add, more(writer.trace) if more else None)
         try:
             run_on_worker(running.run)
         except (DriverError, KeyboardInterrupt) as error:
@@ -155,7 +149,7 @@ def run_launches(
             stop.partial = partial(writer.trace) if measured else None
             raise stop from None
     if out or any(episode.failed for episode in writer.trace.episodes.values()):
-        tell(f"The run is in {path}", True)
+        tell(f"The run is in {path}", lasting=True)
     else:
         path.unlink()
     return writer.trace

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from contextvars import copy_context
 
 import anyio
 
@@ -30,7 +31,8 @@ def run_on_worker(work: Callable[[], Awaitable[None]]) -> None:
         finally:
             done.set()
 
-    threading.Thread(target=run, name="costmodel-replay").start()
+    # In a copy of the context, so that it has the same listener for its progress.
+    threading.Thread(target=copy_context().run, args=(run,), name="costmodel-replay").start()
     while not done.is_set():
         try:
             if interrupted.is_set() and cancel:

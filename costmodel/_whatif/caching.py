@@ -97,6 +97,11 @@ class SharedPrefix(Change):
     name = "shared_prefix"
     what = "Keep the first prompt cached from one episode to the next"
 
+    @classmethod
+    def worth_trying(cls, measured: Measured) -> Sequence[str | None]:
+        """The first episode of any run finds the cache empty, so one alone shows no fault."""
+        return [None] if measured.rounds.episodes[1:] else []
+
     def apply(self, run: Run) -> str:
         if not any(call.marks for call in run.calls):
             raise DoesNotApply(_NO_CACHE)

@@ -171,7 +171,8 @@ def _answer(data: WhatIfData) -> list[str]:
     names = joined([*map(_spelling, made)])
     if data.impossible:
         return [f"No run could have {names}, so no saving is claimed. {data.impossible}"]
-    subject = names if data.asked else f"the best {'combination' if made[1:] else 'change'} is {names}. It"
+    asked = f"making {'both' if len(made) == 2 else 'all of'} {names}" if made[1:] else names
+    subject = asked if data.asked else f"the best {'combination' if made[1:] else 'change'} is {names}. It"
     lines = [f"As modelled, {subject} {saving_words(data)} an episode.", *bound_sentence(data)]
     if month := data.month:
         amounts = [(month.saves_h, "{:,.1f} hours"), (month.saves_usd, "${:,.2f}")]

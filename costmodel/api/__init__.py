@@ -13,6 +13,7 @@ from costmodel.api._dashboard import dashboard
 from costmodel.api._doctor import Checkup, doctor
 from costmodel.api._inspect import Inspection, inspect
 from costmodel.api._list import list as list
+from costmodel.api._list import samples
 from costmodel.api._profile import Profile, profile
 from costmodel.api._published import published
 from costmodel.api._record import Recording, record
@@ -63,6 +64,7 @@ __all__ = [
     "regress",
     "replay",
     "report",
+    "samples",
     "score",
     "settle",
     "settled",

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 from costmodel._doctor.wording import doctor_document
 from costmodel._inputs.bundled import StrPath
 from costmodel._inputs.errors import InputError
+from costmodel._progress import reporting_to
 from costmodel._show.document import Row
 from costmodel.api._result import Result
 
@@ -48,7 +49,8 @@ def doctor(
     if driver is not None:
         from costmodel._doctor.trial import try_driver
 
-        checks, warnings = try_driver(driver, task, set or {}, own_desktop, progress or (lambda text, lasting: None))
+        with reporting_to(progress):
+            checks, warnings = try_driver(driver, task, set or {}, own_desktop)
     elif task is not None or set or own_desktop:
         raise InputError("--task, --set and --own-desktop are for trying a driver; add --driver D")
     else:

@@ -10,6 +10,7 @@ from costmodel._inputs.limits import YAML_BYTES
 from costmodel._inputs.model import checked
 from costmodel._inputs.quantities import WHOLE
 from costmodel._inputs.yaml_file import yaml_text
+from costmodel._progress import reporting_to
 from costmodel._replay.listing import in_one_line, inspection_document, listing, with_expects
 from costmodel._show.document import Row
 from costmodel.api._result import Result
@@ -80,8 +81,9 @@ def inspect(
         check_writable(Path(path), overwrite)
     request = Request(replace(whole, steps=whole.steps[:count]), ["none"], None, set or {}, own_desktop)
     (plan,) = request.side_by_side([driver or ("cua-driver" if whole.app.command else "browser")], False, False)
-    inspector = Inspector(plan, progress or (lambda text, lasting: None), bool(screenshot), bool(out))
-    run_on_worker(inspector.run)
+    inspector = Inspector(plan, bool(screenshot), bool(out))
+    with reporting_to(progress):
+        run_on_worker(inspector.run)
 
     seen = inspector.seen
     warnings = [] if seen.whole else ["the driver's look left elements out"]

@@ -1,7 +1,9 @@
+import shutil
 from pathlib import Path
 from typing import Any
 
-from costmodel._inputs.bundled import bundled
+from costmodel._inputs.bundled import ROOT, StrPath, bundled, typed_path
+from costmodel._inputs.errors import InputError
 from costmodel._inputs.yaml_file import read_mapping
 from costmodel._show.document import Row
 from costmodel._waits.policies import POLICIES, PRESETS, parse_policy
@@ -31,3 +33,17 @@ def _describe(kind: str, path: Path) -> dict[str, Any]:
 
     file = load_driver(path).file
     return {"about": file.title, **file.model_dump(mode="json", include={"verified", "platforms", "options"})}
+
+
+def samples(folder: StrPath) -> Path:
+    """Copies the sample runs, logs, example agents, scenarios and notebooks, and returns the folder.
+
+    Args:
+        folder: Where to put them. It must not exist yet.
+    """
+    target = typed_path(folder)
+    if target.exists():
+        raise InputError(f"{folder} exists already; name a new folder")
+    for name in ("data/logs", "data/runs", "examples", "notebooks", "scenarios"):
+        shutil.copytree(ROOT / name, target / name, ignore=shutil.ignore_patterns("__pycache__"))
+    return target

@@ -15,6 +15,7 @@ from costmodel._inputs.errors import InputError, suggest
 from costmodel._inputs.limits import REPEATS
 from costmodel._inputs.model import checked, plain_key
 from costmodel._inputs.quantities import SECONDS, SHARE, Quantity
+from costmodel._progress import reporting_to
 from costmodel._show.document import Row, as_shown
 from costmodel._show.formats import Format
 from costmodel._trace.merging import files_in, merge, read_each_once
@@ -166,7 +167,8 @@ def regress(
         return more_pairs(before, after, range(count + 1, MOST_PAIRS, PAIRS_AT_A_TIME), rng, enough)
 
     launches = in_pairs(before, after, count, rng)
-    trace = run_launches(launches, out, overwrite, progress, more=more if sequential else None)
+    with reporting_to(progress):
+        trace = run_launches(launches, out, overwrite, more=more if sequential else None)
     run = StoredRuns("the run", [trace])
     return Comparison(judge(sides_of(run, None, *SIDES), "device", share, is_gate=True), [run])
 

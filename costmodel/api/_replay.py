@@ -5,6 +5,7 @@ from costmodel._inputs.bundled import StrPath
 from costmodel._inputs.limits import REPEATS
 from costmodel._inputs.model import checked
 from costmodel._inputs.quantities import NATURAL, SECONDS
+from costmodel._progress import reporting_to
 from costmodel.api._profile import Profile, sources_of
 from costmodel.api._result import several
 
@@ -59,5 +60,6 @@ def replay(
     REPEATS.check(rounds, "--repeat")
     request = Request(load_task(task), several(wait), think_s, set or {}, own_desktop, model)
     plans = request.side_by_side(several(driver), monitor, simulate_user)
-    trace = run_launches(in_rounds(plans, rounds), out, overwrite, progress, lambda partial: Profile(partial, steps))
+    with reporting_to(progress):
+        trace = run_launches(in_rounds(plans, rounds), out, overwrite, lambda partial: Profile(partial, steps))
     return Profile(trace, steps, sources=sources_of(trace, [str(out)] if out else []))

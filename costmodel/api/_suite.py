@@ -8,6 +8,7 @@ from costmodel._inputs.errors import DriverError, InputError
 from costmodel._inputs.model import checked
 from costmodel._inputs.quantities import SECONDS
 from costmodel._predict.scores import EPISODES_AT_A_POINT
+from costmodel._progress import reporting_to, tell
 from costmodel._show.document import Row
 from costmodel.api._calibrate import calibrate
 from costmodel.api._replay import replay
@@ -108,8 +109,8 @@ def _replay_case(folder: Path, settings: dict[str, Any], waits: Sequence[str], d
     def run(part: str, **changes: Any) -> None:
         # A part gets its name only when it is whole, so that a suite that was stopped can go on.
         unfinished = folder / f"{part}.unfinished.jsonl"
-        if progress := settings["progress"]:
-            progress(f"{folder.name}: {part}", True)
+        with reporting_to(settings["progress"]):
+            tell(f"{folder.name}: {part}", lasting=True)
         replay(**settings | changes, out=unfinished, overwrite=True)
         unfinished.replace(folder / f"{part}.jsonl")
 

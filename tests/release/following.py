@@ -1,5 +1,6 @@
 """Doing what a page of the manual says, as its reader would."""
 
+import ast
 import csv
 import json
 import re
@@ -86,7 +87,7 @@ def follow(block, names):
         for line in block.commands:
             (parse if block.not_run else run)(line)
     elif block.language == "python":
-        code = compile(block.text, "example", "exec")
+        code = compile(block.text, "example", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if block.not_run else 0)
         if not block.not_run:
             exec(code, names)
     elif block.language == "yaml":

@@ -31,7 +31,7 @@ def test_it_holds_the_package_and_the_bundle_and_nothing_else(wheel):
         paths = [ROOT / name, *(ROOT / name).rglob("*")]
         return {path.relative_to(ROOT).as_posix() for path in paths if path.is_file() and path.suffix != ".pyc"}
 
-    bundle = set().union(*map(files, ("scenarios", "data", "schemas", "app.py", ".streamlit")))
+    bundle = set().union(*map(files, ("scenarios", "data", "schemas", "examples", "notebooks", "app.py", ".streamlit")))
     with zipfile.ZipFile(wheel) as archive:
         names = set(archive.namelist())
     metadata = {name for name in names if ".dist-info/" in name}
@@ -72,3 +72,11 @@ def test_the_dashboard_draws_a_chart(program, tmp_path):
         finally:
             server.send_signal(signal.SIGTERM)
     assert server.returncode == 0
+
+
+def test_the_samples_go_to_a_new_folder_and_never_over_an_old_one(installed, tmp_path):
+    installed("samples", "tour")
+    assert "wait=settle" in installed("whatif", "tour/data/runs/pixel-agent.jsonl").stdout
+    (kept := tmp_path / "tour/examples/orders_agent.py").write_text("mine")
+    assert "exists already" in installed("samples", "tour", expect=2).stderr
+    assert kept.read_text() == "mine"

@@ -30,7 +30,7 @@ def test_a_fault_names_its_step_keeps_the_spans_and_leaves_no_process(
     assert f'step 2 (click button "{button}")' in done.stderr
     assert message in done.stderr
     (variant,) = done.json["variants"]
-    assert (variant["failed"], variant["time_s"], variant["failures"][0]["step"]) == (1, None, 2)
+    assert (variant["failed"], variant["of_passed"]["time_s"], variant["failures"][0]["step"]) == (1, None, 2)
     assert variant["failed_cost_usd"] > 0
     spans = api.profile(tmp_path / "run.jsonl").spans
     assert list(spans.query("step == 1")["kind"]) == ["model", "act", "wait", "observe"]
