@@ -53,7 +53,7 @@ def test_the_first_saving_comes_before_any_table():
 
 
 def test_help_groups_the_commands_by_question(cli):
-    assert re.search(r"Did the change work\?\n +compare ", cli("--help").stdout)
+    assert re.search(r"Did it work, and was the prediction right\?\n +compare ", cli("--help").stdout)
 
 
 def test_runs_of_different_tasks_are_not_ranked():
