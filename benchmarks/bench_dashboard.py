@@ -78,6 +78,20 @@ def _redraw_ms(tab: Page, url: str, watched: str, changes: int = _CHANGES) -> tu
     return figures, whole
 
 
+def _what_if_ms(tab: Page, url: str) -> float:
+    """From Enter in the box of one change to the figures of three together."""
+    tab.goto(f"{url}/?try=wait=settle&try=keep_screenshots=all&try=prefix=10%25")
+    times = []
+    for number in range(1 + _CHANGES):
+        _settle(tab)
+        box = tab.get_by_role("textbox", name="Value of prefix")
+        box.fill(f"{20 + 10 * number}%")
+        tab.evaluate(_WATCH, ".st-key-outcome tbody, .st-key-outcome .finding")
+        box.press("Enter")
+        times.append(tab.evaluate("window.redrawn")[1])
+    return float(statistics.median(times[1:]))
+
+
 def _long_log(path: Path) -> Path:
     def line(kind: str, at_s: float, message: dict[str, object]) -> str:
         stamp = (datetime(2026, 5, 1, tzinfo=UTC) + timedelta(seconds=at_s)).isoformat()
@@ -124,17 +138,24 @@ def run() -> Iterator[Figure]:
             bare_ms, _ = _redraw_ms(tab, url, "tbody")
         yield Figure("redraw of a bare Streamlit page, one slider and one number", f"{bare_ms:.0f} ms")
         with _served(ROOT / "app.py") as url:
+            what_if_ms = _what_if_ms(tab, url)
+            yield Figure("redraw of What if, three changes", f"{what_if_ms:.0f} ms", "under 150 ms", what_if_ms < 150)
             for what, scenario, target_ms in (
                 ("closed form", "arc-vs-cua", 150),
                 ("simulation of 10,000 episodes", "slow-app", 1000),
             ):
                 figures_ms, whole_ms = _redraw_ms(tab, f"{url}/?scenario={scenario}", f"tbody, {_CHARTS}")
                 measured = f"{whole_ms:.0f} ms with its charts, {figures_ms:.0f} ms for the figures"
-                yield Figure(f"redraw, {what} ({scenario})", measured, f"under {target_ms} ms", whole_ms < target_ms)
-            # The curve comes last. Its note gives the best point, and so changes even when its axes do not.
-            watched = ".st-key-race tbody, .st-key-race [data-testid=stColumn]:nth-child(2) .note"
+                yield Figure(
+                    f"redraw of Scenarios, {what} ({scenario})", measured, f"under {target_ms} ms", whole_ms < target_ms
+                )
+            # The chart of reactions is the same for any number of actions, so the command after it is watched.
+            watched = ".st-key-race tbody, [data-testid=stCode]"
             figures_ms, whole_ms = _redraw_ms(tab, f"{url}/?page=waits&task.actions=12", watched)
             measured = f"{whole_ms:.0f} ms with its charts, {figures_ms:.0f} ms for the figures"
-            what = "redraw of the Waits page, which simulates five waits and a curve of others"
+            what = "redraw of Waits, which simulates the usual waits"
             yield Figure(what, measured, "under 500 ms", whole_ms < 500)
+            start = time.perf_counter()
+            tab.get_by_text("for the least time").wait_for(timeout=120_000)
+            yield Figure("from then to the answer of tune, with its charts", f"{time.perf_counter() - start:.1f} s")
             yield from _long_run(tab, url, _long_log(Path(folder, "long.jsonl")))

@@ -23,6 +23,8 @@ from costmodel._models.rates import Buckets
 from costmodel._models.vendors import CacheRule, cache_rule
 from costmodel._trace.episodes import figure
 
+DAYS_A_MONTH = 30
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -95,3 +97,10 @@ def price(
     given = Buckets(input, cache_write, cache_write_1h, cache_read, output)._asdict()
     tokens = Buckets(*(checked(bucket, count, TOKENS) for bucket, count in given.items()))
     return figure(listing_of(model).rates.usd(tokens)) or 0.0
+
+
+def in_a_month(tasks_a_day: float, time_s: float | None, cost_usd: float | None) -> tuple[float | None, float | None]:
+    """The hours and the dollars that one task's seconds and dollars come to. What is unknown stays so."""
+    tasks = tasks_a_day * DAYS_A_MONTH
+    hours = None if time_s is None else figure(time_s * tasks / 3600)
+    return hours, None if cost_usd is None else figure(cost_usd * tasks)

@@ -83,6 +83,14 @@ def _driver(side: Described) -> str:
     return f"{side.driver or side.name}{version}"
 
 
+def _drivers(data: Judgement) -> tuple[str, str]:
+    """The baseline's and the candidate's. Two runs of one driver are told apart by their variants."""
+    before, after = _driver(data.baseline), _driver(data.candidate)
+    if before == after and data.baseline.name != data.candidate.name:
+        return f"“{data.baseline.name}” on {before}", f"“{data.candidate.name}” on {after}"
+    return before, after
+
+
 def _margin(data: Judgement) -> str:
     return f"{100 * data.margin:g}%"
 
@@ -146,7 +154,7 @@ def _check_sentence(data: Judgement, check: Check) -> str:
 def _timing_sentence(data: Judgement, check: Check) -> str:
     if data.ratio is None:
         return "Too few launches finished the task to time it: each driver needs two."
-    before, after, margin, ends = _driver(data.baseline), _driver(data.candidate), _margin(data), _ends(data.interval)
+    (before, after), margin, ends = _drivers(data), _margin(data), _ends(data.interval)
     if check.verdict == "inconclusive":
         return (
             f"It is not known whether the candidate, {after}, is over {margin} slower than the baseline, {before}. The "
@@ -156,10 +164,11 @@ def _timing_sentence(data: Judgement, check: Check) -> str:
         size = f"{share_of_change(data.ratio)} {'less' if data.ratio < 1 else 'more'} device time than"
         taken = f"takes {size} the baseline, {before}: a ratio of {data.ratio:.3f}"
     else:
-        taken = f"takes {data.ratio:.3f} times the device time of the baseline, {before}"
+        taken = f"shows no clear change in device time from the baseline, {before}"
     passed = "shows a speed-up" if data.change == "better" else f"rules out a slowdown of more than {margin}"
     meaning = f"shows a slowdown of more than the margin of {margin}" if check.verdict == "slower" else passed
-    return f"The candidate, {after}, {taken}. The 95% interval, {ends}, {meaning}."
+    whose = "The ratio's" if data.change == "unclear" else "The"
+    return f"The candidate, {after}, {taken}. {whose} 95% interval, {ends}, {meaning}."
 
 
 def _doubt(data: Judgement) -> str | None:
@@ -280,10 +289,8 @@ def _method(data: Judgement) -> str:
             size = f"{data.pairs} pairs of launches in a balanced random order, after a warm-up"
         if data.sequential:
             size += ". Pairs were added until the answer was clear or time ran out, and the intervals allow for that"
-        return (
-            f"Baseline: {_driver(before)}. Candidate: {_driver(after)}.\nMeasured on {tasks}, with the wait "
-            f"{waits}: {size}."
-        )
+        drivers = _drivers(data)
+        return f"Baseline: {drivers[0]}. Candidate: {drivers[1]}.\nMeasured on {tasks}, with the wait {waits}: {size}."
     sides = [f"{side.name}, {counted(side.launches, 'run')}" for side in (before, after)]
     if data.paired_by == "launch":
         pairing = f"They were timed in {counted(data.pairs or 0, 'pair')} of launches."

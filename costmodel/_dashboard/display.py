@@ -1,31 +1,36 @@
-"""Putting text, tables and charts on the page.
+"""Putting text, tables and charts on the page, and the few things that only a script in the browser can do.
 
 Streamlit reads Markdown, LaTeX and emoji codes in nearly every string. So whatever may hold a name from a file goes
 through here, and is sent as escaped HTML or as a code span. Tables are HTML too, and so have no download of their own.
 """
 
 import html
+import json
 import logging
 import re
+import secrets
 import shlex
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from costmodel._inputs.errors import CostmodelError
-from costmodel._show.document import Block
-from costmodel._show.page import as_fragment
 from costmodel._show.words import printable
 from costmodel.api import Result
 
+if TYPE_CHECKING:
+    from costmodel._dashboard.sources import Source
+
 FOLDER_PREFIX = "costmodel-dashboard-"
 _FOLDER = re.compile(re.escape(str(Path(tempfile.gettempdir(), FOLDER_PREFIX))) + r"\w+[/\\]")
-_MESSAGES = "messages"
+_MESSAGES, _SCRIPTS = "messages", "scripts"
+_SENTENCE_END = re.compile(r"(?<=[a-z0-9)%]\.) (?=[A-Z])")
 _LONGEST_MESSAGE = 1500
 _MOST_WARNINGS = 8
 
@@ -80,9 +85,16 @@ def _paragraphs(text: str, style: str) -> str:
     return "".join(f'<p class="{style}">{html.escape(line)}</p>' for line in _plain(text).splitlines())
 
 
+def _first_sentence_apart(lines: Sequence[str]) -> tuple[str, str]:
+    first, *rest = _SENTENCE_END.split("".join(lines[:1]), maxsplit=1)
+    return first, "\n".join([*rest, *lines[1:]])
+
+
 def answer(subject: str, lines: Sequence[str], basis: str = "") -> None:
-    """The first line is the answer, and any others support it."""
-    parts = {"subject": subject, "answer": "".join(lines[:1]), "support": "\n".join(lines[1:]), "note": basis}
+    """The first sentence is the answer, and any others support it."""
+    parts = dict(
+        zip(("subject", "answer", "support", "note"), (subject, *_first_sentence_apart(lines), basis), strict=True)
+    )
     st.html(f'<div class="lead">{"".join(_paragraphs(part, style) for style, part in parts.items())}</div>')
 
 
@@ -95,7 +107,8 @@ def ask(*lines: str) -> None:
 def finding(lines: Sequence[str]) -> None:
     """The answer of one part of a page."""
     if lines:
-        st.html(_paragraphs(lines[0], "finding") + _paragraphs("\n".join(lines[1:]), "plain"))
+        first, rest = _first_sentence_apart(lines)
+        st.html(_paragraphs(first, "finding") + _paragraphs(rest, "plain"))
 
 
 def note(text: str) -> None:
@@ -103,27 +116,32 @@ def note(text: str) -> None:
         st.html(_paragraphs(text, "note"))
 
 
-def sharing(shareable: bool) -> None:
-    if not shareable:
-        note("A link cannot carry your file, so whoever opens this page's address must upload it too.")
+def sharing(*shown: "Source") -> None:
+    if not all(source.shareable for source in shown):
+        sets = [
+            f"{each.word} stands for a folder of its {len(each.files):,} files. " for each in shown if each.files[1:]
+        ]
+        note(f"{''.join(dict.fromkeys(sets))}A link cannot carry your files, so whoever opens it must upload them too.")
 
 
 def cautions(warnings: Sequence[str]) -> None:
     """The library's warnings about a result."""
     if warnings:
-        more = [f"And {len(warnings) - _MOST_WARNINGS:,} more."] if len(warnings) > _MOST_WARNINGS else []
-        lines = "\n".join([*(f"Warning: {each}" for each in warnings[:_MOST_WARNINGS]), *more])
-        st.html(f'<div class="cautions" role="note">{_paragraphs(lines, "")}</div>')
+        lines = [_paragraphs(f"Warning: {each}", "") for each in dict.fromkeys(warnings)]
+        more = lines[_MOST_WARNINGS:]
+        folded = f"<details><summary>And {len(more):,} more</summary>{''.join(more)}</details>" if more else ""
+        st.html(f'<div class="cautions" role="note">{"".join(lines[:_MOST_WARNINGS])}{folded}</div>')
 
 
-def blocks(parts: Sequence[Block]) -> None:
-    if parts:
-        st.html(f'<div class="blocks">{_plain(as_fragment(parts))}</div>')
+@lru_cache(64)
+def html_of(result: Result[object], name: str | None, **options: Any) -> str:
+    return _plain(result.to_html(name, **options))
 
 
-def document(result: Result[object]) -> None:
-    """What the command prints, with inputs under plain names."""
-    st.html(f'<div class="blocks">{_plain(result.to_html())}</div>')
+def section(result: Result[object], name: str | None = None, **options: Any) -> None:
+    """A part of what the command prints, or with no name the whole of it."""
+    if markup := html_of(result, name, **options):
+        st.html(f'<div class="blocks{" basis" * (name == "basis")}">{markup}</div>')
 
 
 def charts(result: Result[object], *names: str, otherwise: str = "", **options: Any) -> None:
@@ -146,3 +164,37 @@ def command(*words: str) -> None:
 def commands(lines: Sequence[str]) -> None:
     st.html(_paragraphs("The same figures in a terminal", "note caption"))
     st.code("\n".join(map(printable, lines)), language=None, wrap_lines=True)
+
+
+def reserve_scripts() -> None:
+    """A hidden place, so that a script moves nothing on the page."""
+    st.session_state[f"{_SCRIPTS} place"] = st.container(key=_SCRIPTS)
+
+
+def _run(function: str, *arguments: str) -> None:
+    """The browser runs a script when its text is new. Whatever goes into one is written as JSON."""
+    given = json.dumps(arguments).replace("<", r"\u003c")
+    st.session_state[f"{_SCRIPTS} place"].html(
+        f"<script>({function})(...{given})</script>", unsafe_allow_javascript=True
+    )
+
+
+def set_cookie(name: str, value: str) -> None:
+    _run("(name, value) => { document.cookie = `${name}=${value}; path=/; SameSite=Strict` }", name, value)
+
+
+def scroll_to_top() -> None:
+    _run("() => document.querySelector('[data-testid=stMain]').scrollTo(0, 0)", secrets.token_hex(4))
+
+
+def download_button(label: str, file: str, content: Callable[[], str]) -> None:
+    """Streamlit's own gives the file of the last redraw, which lacks a value that was typed just before the click.
+
+    This one redraws first, with that value, and then saves.
+    """
+    if st.button(label):
+        save = (
+            "(download, text) => Object.assign(document.createElement('a'), "
+            "{download, href: URL.createObjectURL(new Blob([text], {type: 'application/octet-stream'}))}).click()"
+        )
+        _run(save, file, content(), secrets.token_hex(4))

@@ -8,32 +8,29 @@ import streamlit as st
 from streamlit import net_util
 
 from costmodel._dashboard import (
-    browser,
-    claims,
+    boards,
     compare,
     display,
     files,
-    leaderboard,
     limits,
     replaying,
     runs,
-    scoreboard,
-    searching,
+    scenarios,
     sources,
     url,
-    visitor,
     waits,
     what_if,
 )
 
 _PAGES = {
     "what-if": ("What if", what_if.show),
-    "waits": ("Waits", waits.show),
-    "leaderboard": ("Leaderboard", leaderboard.show),
-    "runs": ("Runs", runs.show),
     "compare": ("Compare", compare.show),
-    "scoreboard": ("Scoreboard", scoreboard.show),
-    "claims": ("Published claims", claims.show),
+    "runs": ("Runs", runs.show),
+    "scenarios": ("Scenarios", scenarios.show),
+    "waits": ("Waits", waits.show),
+    "leaderboard": ("Leaderboard", boards.leaderboard),
+    "scoreboard": ("Scoreboard", boards.scoreboard),
+    "claims": ("Published claims", boards.claims),
 }
 _STYLE = f"<style>{Path(__file__).with_name('style.css').read_text(encoding='utf-8')}</style>"
 
@@ -51,21 +48,21 @@ async def lifespan(app: object) -> AsyncIterator[None]:
 def show() -> None:
     st.set_page_config("costmodel", "⏱️", layout="wide", initial_sidebar_state=310)
     st.html(_STYLE)
-    browser.reserve()
-    visitor.recognise()
+    display.reserve_scripts()
+    sources.recognise_visitor()
+    url.begin()
     menu = st.container()
     display.reserve_messages()
-    files.receive()
     replaying.report()
     with menu:
-        page = url.tabs("Page", "page", {name: title for name, (title, _) in _PAGES.items()})
-    if st.session_state.pop(url.NEW_PAGE, False):
-        browser.scroll_to_top()
+        page = url.tabs("Page", "page", {name: title for name, (title, _) in _PAGES.items()}, url.usual_page())
+    if url.page_is_new():
+        display.scroll_to_top()
     if page != "waits":
-        searching.cancel()
-    with st.sidebar:
+        waits.cancel_search()
+    with st.sidebar, display.guarded():
         files.panel()
-    if unknown := [key for key in st.query_params if key not in url.KEYS and not url.is_input(key)]:
+    if unknown := [key for key in url.state() if key not in url.KEYS and not url.is_input(key)]:
         display.warning(f"The link has {', '.join(unknown)[:200]}, which no page reads, so that is left out.")
     with display.guarded(), limits.time_limit():
         _PAGES[page][1]()

@@ -11,6 +11,8 @@ from costmodel._scenario.loading import Scenario
 MOST_VARIANTS = 30
 MOST_ACTIONS = 1000
 LONGEST_S = 30.0
+LONGEST_SEARCH_S = 120.0
+"""For the search for a wait, which holds up no redraw."""
 _REMEDY = "use the command line for it"
 
 
@@ -19,7 +21,7 @@ class _TooLong(BaseException):
 
 
 @contextmanager
-def time_limit() -> Iterator[Callable[[], None]]:
+def time_limit(longest_s: float | None = None) -> Iterator[Callable[[], None]]:
     """How long a simulation takes cannot be told from its inputs, so one that runs on is stopped.
 
     Streamlit runs a page off the main thread, where no signal can reach it. What this gives stops the work early.
@@ -30,7 +32,8 @@ def time_limit() -> Iterator[Callable[[], None]]:
         if running.acquire(blocking=False):
             ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(_TooLong))
 
-    timer = threading.Timer(LONGEST_S, stop)
+    longest_s = longest_s or LONGEST_S
+    timer = threading.Timer(longest_s, stop)
     timer.daemon = True
     try:
         try:
@@ -40,7 +43,7 @@ def time_limit() -> Iterator[Callable[[], None]]:
             running.acquire(blocking=False)
             timer.cancel()
     except _TooLong:
-        raise InputError(f"this was stopped after {LONGEST_S:g} s, which is the page's limit; {_REMEDY}") from None
+        raise InputError(f"this was stopped after {longest_s:g} s, which is the page's limit; {_REMEDY}") from None
 
 
 def check_scenario(scenario: Scenario) -> None:

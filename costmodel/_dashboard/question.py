@@ -1,4 +1,4 @@
-"""What the What if and Waits pages ask the library: a scenario, the changes to it, and the waits to compare."""
+"""What the Scenarios and Waits pages ask the library: a scenario, the changes to it, and the waits to compare."""
 
 import re
 import shlex
@@ -49,7 +49,7 @@ def content_of(source: Source) -> dict[str, Any]:
     if source.name.startswith(FITTED):
         content, name = results.calibration(source).scenario, _CALIBRATED.removesuffix(".yaml")
     else:
-        content, name = read_mapping(source.paths[0]), source.paths[0].stem
+        content, name = read_mapping(source.path), source.path.stem
     # As a file, the scenario would be named after it.
     given = {plain_key(key) for key, value in content.items() if value}
     missing = {key: value for key, value in {"title": name, "variants": {name: None}}.items() if key not in given}
@@ -109,13 +109,13 @@ class Question:
         limits.check_scenario(self.edited)
         return load_scenario(*self.arguments.values()) if self.waits else self.edited
 
-    @property
-    def report(self) -> api.Report:
-        return _report(self)
+    def report(self, tasks_a_day: int | None = None) -> api.Report:
+        return _report(self, tasks_a_day)
 
     @property
-    def warnings(self) -> list[str]:
-        return list(dict.fromkeys([*self._unit_hints(), *self._fitting_warnings(), *self.report.warnings]))
+    def cautions(self) -> list[str]:
+        """What its report's warnings cannot know of."""
+        return [*self._unit_hints(), *self._fitting_warnings()]
 
     def _unit_hints(self) -> list[str]:
         times = [edit.text for edit in self.edits if edit.key.endswith("_s") and not edit.key.endswith(_LONG_TIMES)]
@@ -138,20 +138,20 @@ class Question:
         if not self._fits_flags:
             first = f"# Download the scenario first, as {DOWNLOAD}"
             return [first, shlex.join(["costmodel", command, DOWNLOAD, *flags])]
-        lines, scenario = [], self.source.words[0]
+        lines, scenario = [], self.source.word
         if self.source.name.startswith(FITTED):
             scenario = _CALIBRATED
-            lines.append(shlex.join(["costmodel", "calibrate", *self.source.words, "--out", scenario, "--overwrite"]))
+            lines.append(shlex.join(["costmodel", "calibrate", self.source.word, "--out", scenario, "--overwrite"]))
         changes = [word for edit in self.edits for word in ("--set", f"{edit.key}={edit.text}")]
         waits = [word for wait in self.waits for word in ("--wait", wait)]
         return [*lines, shlex.join(["costmodel", command, scenario, *changes, *waits, *flags])]
 
 
 @lru_cache(24)
-def _report(question: Question) -> api.Report:
+def _report(question: Question, tasks_a_day: int | None) -> api.Report:
     """Not a cached property: in Python 3.11 those share a lock, so one long simulation would hold up every page."""
     limits.check_scenario(question.scenario)
-    return api.report(**question.arguments, episodes=question.episodes)
+    return api.report(**question.arguments, episodes=question.episodes, tasks_a_day=tasks_a_day)
 
 
 asked = lru_cache(128)(Question)

@@ -12,7 +12,7 @@ from pathlib import Path
 import streamlit as st
 
 from costmodel import api
-from costmodel._dashboard import display, links, sources, url, visitor
+from costmodel._dashboard import display, links, sources, url
 from costmodel._dashboard.choices import WAITS
 from costmodel._dashboard.sources import Source
 from costmodel.api._replayable import usable_waits
@@ -30,7 +30,7 @@ class ReplayJob(threading.Thread):
         super().__init__(name="costmodel-dashboard-replay")
         self._task, self._driver = sources.titled("task")[task], sources.titled("driver")[driver]
         self._waits, self._think_s, self._repeat = waits, think_s, repeat
-        self._files = visitor.current().files
+        self._visitor = sources.visitor()
         self.source: Source | None = None
         self.line, self.share, self.stopping = "Starting", 0.0, False
         self.problem: str | None = None
@@ -41,7 +41,7 @@ class ReplayJob(threading.Thread):
                 out = Path(folder, f"{self._task.name}-{self._driver.name}.jsonl")
                 if self._measure(out):
                     source = replace(sources.new_source([(out.name, out.read_bytes())]), replayed=True)
-                    self.source = sources.keep(source, self._files)
+                    self.source = self._visitor.keep(source)
         finally:
             _one_at_a_time.release()
 
@@ -100,11 +100,11 @@ def _choices() -> None:
     flags = [*(word for wait in waits for word in ("--wait", wait)), "--think", f"{think_s:g}", "--repeat", str(repeat)]
     command = shlex.join(["costmodel", "replay", task, "--driver", driver, *flags])
     display.note(f"{sources.titled('task')[task].label}. This starts the driver on this machine, as does:\n{command}")
-    if st.button("Replay", type="primary", disabled=not waits or bool(visitor.current().replay)):
+    if st.button("Replay", type="primary", disabled=not waits or bool(sources.visitor().replay)):
         if _one_at_a_time.acquire(blocking=False):
             job = ReplayJob(task, driver, waits, think_s, repeat)
             job.start()
-            visitor.current().replay = job
+            sources.visitor().replay = job
             url.put({"page": "runs"})
             st.rerun()
         display.error("Another replay is running, and two would slow each other. Try again when it has ended.")
@@ -112,17 +112,17 @@ def _choices() -> None:
 
 def report() -> None:
     """On every page: a replay's progress, and then how it ended. Runs opens its run."""
-    if (job := visitor.current().replay) is None:
+    if (job := sources.visitor().replay) is None:
         return
     if job.is_alive():
         with display.messages():
             _watch(job)
         return
-    visitor.current().replay = None
+    sources.visitor().replay = None
     if job.problem:
         tell = display.warning if job.stopping else display.error
         tell(f"The replay did not finish. {job.problem}")
-    if job.source and links.page() == "runs":
+    if job.source and url.page() == "runs":
         url.put(links.to_run(job.source.name))
     elif job.source:
         display.messages().info(display.literal(f"The replay has ended. {job.source.label} is among your files."))

@@ -1,6 +1,6 @@
 """What the library makes of a source. Each is worked out once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,66 +11,39 @@ from costmodel._waits.policies import parse_policy
 
 
 class Profiled(NamedTuple):
+    """With what takes too long to ask of a long run at each redraw."""
+
     result: api.Profile
-    data: Row
+    title: str
     answer: list[str]
     episodes: Sequence[Row]
+    slowest_step: tuple[int, int] | None
 
 
 @lru_cache(8)
 def profile(source: Source) -> Profiled:
-    result = api.profile(*source.paths, steps=True)
-    frame = result.episodes
-    episodes = frame.astype(object).where(frame.notna(), None).to_dict("records")
-    return Profiled(result, result.to_dict(), result.answer, [{str(k): v for k, v in row.items()} for row in episodes])
-
-
-@lru_cache(64)
-def variant_names(source: Source) -> list[str]:
-    return [variant["name"] for variant in profile(source).data["variants"]]
+    result = api.profile(source.path, steps=True)
+    episodes = [{str(key): value for key, value in row.items()} for row in result.episodes.to_dict("records")]
+    return Profiled(result, result.title, result.answer, episodes, result.slowest_step)
 
 
 @lru_cache(8)
 def calibration(source: Source) -> api.Calibration:
-    return api.calibrate(*source.paths)
+    return api.calibrate(source.path)
 
 
 @lru_cache(16)
 def score(source: Source) -> api.Scoreboard:
-    return api.score(*source.paths)
-
-
-@lru_cache(16)
-def comparison(runs: tuple[Source, ...], baseline: str, candidate: str, on: str | None) -> api.Comparison:
-    return api.compare(*(run.path for run in runs), baseline=baseline, candidate=candidate, on=on)
+    return api.score(source.path)
 
 
 @lru_cache(16)
 def validation(source: Source) -> api.Validation:
-    return api.validate(source.paths[0])
-
-
-def _works(attempt: Callable[[], object]) -> bool:
-    try:
-        attempt()
-    except api.CostmodelError:
-        return False
-    return True
-
-
-@lru_cache(256)
-def can_score(source: Source) -> bool:
-    return _works(lambda: score(source))
-
-
-@lru_cache(256)
-def can_compare(source: Source) -> bool:
-    name = variant_names(source)[0]
-    return _works(lambda: comparison((source, source), name, name, None))
+    return api.validate(source.path)
 
 
 def can_validate(source: Source) -> bool:
     """It takes a replay under `until` and another wait. A file of any other name would be run as a task."""
-    replays = [each for each in profile(source).data["variants"] if each["origin"] == "replay" and each["policy"]]
-    kinds = {parse_policy(each["policy"]).needs_expect for each in replays}
-    return len(kinds) == 2 and [path.suffix for path in source.paths] == [".jsonl"]
+    variants = profile(source).result.data.variants
+    kinds = {parse_policy(each.policy).needs_expect for each in variants if each.origin == "replay" and each.policy}
+    return len(kinds) == 2 and source.path.suffix == ".jsonl" and source.path.is_file()

@@ -5,27 +5,35 @@ A link only ever picks from these by name. Nothing in it, or in an upload, is us
 
 import hashlib
 import re
+import secrets
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import count
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 from weakref import WeakSet
 
 import streamlit as st
 
-from costmodel._dashboard import display, url, visitor
+from costmodel._dashboard import display, url
 from costmodel._inputs.bundled import DATA, bundled
 from costmodel._inputs.yaml_file import read_mapping
 
+if TYPE_CHECKING:
+    from costmodel._dashboard.replaying import ReplayJob
+
 OWN = "upload:"
+EXAMPLE_RUN = "pixel-agent"
 SourceKind = Literal["scenario", "run", "trials"]
 """A run may be logs. Trials are what only the scoreboard takes."""
+File = tuple[str, bytes]
+"""A name, and the content."""
 _LONGEST_NAME = 80
 """In characters, of which a file system takes 255 bytes."""
 _RUNS = DATA / "runs"
+_COOKIE = "costmodel_visitor"
 _folders: WeakSet[tempfile.TemporaryDirectory[str]] = WeakSet()
 
 
@@ -36,9 +44,10 @@ class Source:
     name: str
     """In a link. That of an upload ends in a digest, so that no other content can pass for it."""
     label: str
-    paths: tuple[Path, ...]
-    words: tuple[str, ...]
-    """How a command names each path."""
+    path: Path
+    """Its one file, or a folder that holds just its files. A set is thus read as the command line reads a folder."""
+    word: str
+    """How a command names that."""
     kind: SourceKind = "run"
     folder: tempfile.TemporaryDirectory[str] | None = None
     """Holds an upload, and goes when the source does."""
@@ -49,20 +58,54 @@ class Source:
         return self.folder is None
 
     @property
-    def path(self) -> Path:
-        """Its one file, or the folder that holds just its files."""
-        return self.paths[0].parent if self.paths[1:] else self.paths[0]
+    def files(self) -> list[Path]:
+        return sorted(self.path.iterdir()) if self.path.is_dir() else [self.path]
 
-    @property
-    def word(self) -> str:
-        return self.path.name if self.paths[1:] else self.words[0]
+
+@dataclass
+class Visitor:
+    """What the server keeps for one browser, so that a reload or a second tab finds it again."""
+
+    files: dict[str, Source] = field(default_factory=dict)
+    """Uploaded or replayed, by name."""
+    changes: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    """For each scenario, its part of the URL when it was last open."""
+    replay: "ReplayJob | None" = None
+
+    def keep(self, source: Source) -> Source:
+        """Adds it to the files, unless it is there already. A new version of a file leaves the old one be."""
+        if source.name not in self.files:
+            source.label = unused(source.label, "{} ({})", {each.label for each in list(self.files.values())})
+        return self.files.setdefault(source.name, source)
+
+
+_visitors: dict[str, Visitor] = {}
+
+
+def recognise_visitor() -> None:
+    """Other accounts on the machine can open the page too. They lack the cookie, and so see none of the files."""
+    if "visitor" not in st.session_state:
+        token = st.context.cookies.get(_COOKIE, "")
+        # Servers on other ports share the cookie, so a token from one of those is kept.
+        token = token if isinstance(token, str) and len(token) == 32 else secrets.token_hex(16)
+        st.session_state.update(visitor=_visitors.setdefault(token, Visitor()), token=token)
+    display.set_cookie(_COOKIE, st.session_state["token"])
+
+
+def visitor() -> Visitor:
+    current: Visitor = st.session_state["visitor"]
+    return current
+
+
+def unused(name: str, numbered: str, taken: Collection[str]) -> str:
+    """The name itself, or else the first that the pattern makes of it and a number."""
+    names = (numbered.format(name, number) if number > 1 else name for number in count(1))
+    return next(each for each in names if each not in taken)
 
 
 @cache
 def titled(kind: str) -> dict[str, Source]:
-    return {
-        name: Source(name, str(read_mapping(path)["title"]), (path,), (name,)) for name, path in bundled(kind).items()
-    }
+    return {name: Source(name, str(read_mapping(path)["title"]), path, name) for name, path in bundled(kind).items()}
 
 
 @cache
@@ -73,44 +116,36 @@ def _bundled_runs() -> dict[str, Source]:
 def _of_run(path: Path) -> Source:
     name = path.relative_to(_RUNS).with_suffix("").as_posix()
     short = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-    return Source(name, name, (path,), (str(short),))
+    return Source(name, name, path, str(short))
 
 
 def own(kind: SourceKind) -> dict[str, Source]:
-    return {name: source for name, source in list(visitor.current().files.items()) if source.kind == kind}
+    return {name: source for name, source in list(visitor().files.items()) if source.kind == kind}
 
 
-def runs(usable: Callable[[Source], bool] = bool) -> dict[str, Source]:
-    """Any page can show any bundled run."""
-    return {name: source for name, source in own("run").items() if usable(source)} | _bundled_runs()
+def runs() -> dict[str, Source]:
+    """Every page lists every run. One that it cannot show gets the library's own reason."""
+    return own("run") | _bundled_runs()
 
 
-def new_source(files: Sequence[tuple[str, bytes]]) -> Source:
-    """Files of those names and contents, in a private folder that holds nothing else."""
+def _safe(name: str) -> str:
+    return re.sub(r"[^\w.+ ()-]", "_", name)[-_LONGEST_NAME:].strip(". -") or "file"
+
+
+def new_source(files: Sequence[File], title: str = "set") -> Source:
+    """In a private folder that holds nothing else. Several files go in a folder of that title, inside it."""
     folder = tempfile.TemporaryDirectory(prefix=display.FOLDER_PREFIX)
     _folders.add(folder)
-    names: list[str] = []
-    for name, _ in files:
-        safe = re.sub(r"[^\w.+ ()-]", "_", name)[-_LONGEST_NAME:].strip(". -") or "file"
-        names.append(f"{len(names) + 1}-{safe}" if safe.lower() in map(str.lower, names) else safe)
-    title = names[0] if len(names) == 1 else f"{min(names)} and {len(names) - 1} more"
-    # The library names a folder of logs after it.
-    inside = Path(folder.name, f"{Path(min(names)).stem}+{len(names) - 1}" if names[1:] else "")
+    inside, taken = Path(folder.name, _safe(title) if files[1:] else ""), set[str]()
     inside.mkdir(exist_ok=True)
-    for name, (_, content) in zip(names, files, strict=True):
-        (inside / name).write_bytes(content)
+    for number, (name, content) in enumerate(files, 1):
+        path = inside / (f"{number}-{_safe(name)}" if _safe(name).lower() in taken else _safe(name))
+        taken.add(path.name.lower())
+        path.write_bytes(content)
+    path = inside if files[1:] else path
+    label = f"{path.name} ({len(files):,} files)" if files[1:] else path.name
     digest = hashlib.sha256(b"".join(sorted(hashlib.sha256(content).digest() for _, content in files))).hexdigest()
-    paths = tuple(inside / name for name in names)
-    return Source(f"{OWN}{title}@{digest[:8]}", title, paths, tuple(names), folder=folder)
-
-
-def keep(source: Source, files: dict[str, Source]) -> Source:
-    """Adds it to a visitor's files, unless it is there already. A new version of a file leaves the old one be."""
-    if source.name not in files:
-        taken = {each.label for each in list(files.values())}
-        labels = (f"{source.label} ({number})" if number > 1 else source.label for number in count(1))
-        source.label = next(label for label in labels if label not in taken)
-    return files.setdefault(source.name, source)
+    return Source(f"{OWN}{path.name}@{digest[:8]}", label, path, path.name, folder=folder)
 
 
 def discard_own() -> None:
@@ -120,18 +155,17 @@ def discard_own() -> None:
 
 
 def pick(
-    label: str, key: str, among: Mapping[str, Source], default: str | None, link: Callable[[str], url.Changes]
+    label: str, key: str, among: Mapping[str, Source], default: str, link: Callable[[str], url.Changes]
 ) -> Source | None:
     """None if the link names none of them. Another's figures are never shown in its place."""
-    asked = st.query_params.get(key, default)
-    labels = {name: source.label for name, source in among.items()}
-    url.menu(label, key, labels, asked if asked in among else None, lambda new: url.put(link(new)))
-    if asked and OWN in asked and asked not in among:
+    asked = url.get(key, default)
+    url.menu(label, key, {name: source.label for name, source in among.items()}, asked, link)
+    if OWN in asked and asked not in among:
         file = asked.partition(OWN)[2].partition("@")[0][:_LONGEST_NAME]
         display.ask(
             f"This page needs the file {file}.",
-            f"A link cannot carry a file. Upload it in the sidebar, or choose another under “{label}”.",
+            f"A link cannot carry a file. Upload it again, or choose another under “{label}”.",
         )
     elif asked and asked not in among:
         display.ask(f"The link has {key}={asked[:80]}, which is not one of the choices.", f"Choose under “{label}”.")
-    return among.get(asked or "")
+    return among.get(asked)

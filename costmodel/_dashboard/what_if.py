@@ -1,94 +1,135 @@
-"""What if: should we switch?"""
+"""What if: where a run's bill went, and what some changes to its agent would save together."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 import streamlit as st
 
-from costmodel._dashboard import break_even, controls, display, headline, url
+from costmodel import api
+from costmodel._dashboard import display, files, links, results, sources, url
 from costmodel._dashboard.choices import each_of
-from costmodel._dashboard.question import Question
-from costmodel._predict.charts import MOST_ACTIONS_SEARCHED
-from costmodel._predict.report import interval_table
-from costmodel._predict.switching import DAYS_A_MONTH
-from costmodel._profile.summary_wording import failure_table, spread_table, token_table
-from costmodel._show.document import Row
-from costmodel._show.inputs import input_tables
+from costmodel._dashboard.sources import Source
+from costmodel.api._whatif import Option
 
-_EXAMPLE = "arc-vs-cua"
-NOT_SEARCHED = f"This is worked out only for tasks of up to {MOST_ACTIONS_SEARCHED} actions, where an input matters."
-_TASKS_A_DAY, _MOST_TASKS_A_DAY = 1000, 1_000_000_000
-_VIEWS = {
-    "split": "Where it goes",
-    "spread": "Spread",
-    "growth": "Cost by call",
-    "break-even": "Break-even",
-    "sensitivity": "What matters most",
-    "inputs": "Inputs and sources",
-}
+_VIEWS = {"bill": "Where the bill went", "prompts": "What each prompt held", "ranking": "Each change on its own"}
+
+
+@lru_cache(8)
+def _advice(source: Source, variant: str | None) -> tuple[api.WhatIf, list[Option], list[str]]:
+    """The ranking, the changes on offer, and the sentences that say what was measured."""
+    ranked = api.whatif(source.path, variant=variant)
+    measured = api.profile(ranked).answer if variant else results.profile(source).answer
+    return ranked, ranked.options, measured[:2]
+
+
+@lru_cache(64)
+def _tried(ranked: api.WhatIf, changes: tuple[str, ...], tasks_a_day: int) -> api.WhatIf:
+    return ranked.with_changes(changes, tasks_a_day=tasks_a_day)
 
 
 def show() -> None:
-    if (question := controls.sidebar(_EXAMPLE, "Task and model")) is None:
-        return
-    data = question.report.to_dict()
-    lead = st.container()
-    pair, tasks_a_day = _choices(data["variants"])
-    with lead:
-        text = headline.of_switch(pair[0], pair[1], tasks_a_day) if pair[1:] else headline.of_one(pair[0], tasks_a_day)
-        opening(question, data, text + headline.of_the_rest(data, pair), pair)
-    display.blocks([headline.table(data["variants"], tasks_a_day), *interval_table(question.report.data.variants)])
-    view = url.tabs("View", "view", _VIEWS)
-    body = st.container()
-    display.note(data["about"] and " ".join(data["about"].split()))
-    display.commands(question.commands("report"))
-    display.sharing(question.source.shareable)
-    # Last, so that a dear chart holds nothing else up.
-    with body, display.guarded():
-        _view(view, question, data, pair)
+    with st.sidebar:
+        source = sources.pick("Run", "run", sources.runs(), sources.EXAMPLE_RUN, links.to_run)
+        if source is None:
+            return
+        names = [each.name for each in results.profile(source).result.data.variants]
+        variant = url.select("Variant", "variant", each_of(names), clears=["try", "off"]) if names[1:] else None
+        tasks_a_day = url.tasks_a_day()
+        url.button("Model an agent that has not been run", {"page": "scenarios"})
+    ranked, options, measured = _advice(source, variant)
+    # Nothing above the switches depends on them, so that none moves from under the mouse.
+    example = "This is a bundled run. Upload your own run or logs in the sidebar." * source.shareable
+    display.answer(source.label, measured, example)
+    display.cautions([*ranked.warnings, *files.unread(source)])
+    _view(url.tabs("View", "shows", _VIEWS), ranked)
+    best = [_spelt(made.change, made.value) for made in ranked.data.changes]
+    changes = url.every("try") if url.every("try") or url.every("off") else tuple(best)
+    left, right = st.columns([5, 6], gap="medium")
+    with left:
+        _switches(options, changes)
+    words = [source.word, *([f"--variant={variant}"] if variant else [])]
+    with right, st.container(key="outcome"), display.guarded():
+        if changes:
+            display.note("The best combination" if sorted(changes) == sorted(best) else "Your changes together")
+            _outcome(_tried(ranked, changes, tasks_a_day), source, variant, changes)
+        else:
+            display.finding(["Switch on a change to see what it would save."] if best else ranked.answer)
+    flags = [word for change in changes for word in ("--change", change)]
+    display.command("whatif", *words, *flags, "--tasks-a-day", str(tasks_a_day))
+    display.sharing(source)
 
 
-def opening(question: Question, data: Row, lines: Sequence[str], variants: Sequence[Row]) -> None:
-    """The answer for those variants, what it rests on, and a box for each input that a warning names."""
-    basis = f"{headline.basis(data, variants)} {headline.your_changes(question)}"
-    display.answer(headline.subject(question, data), [*lines, *headline.why_failing(question, variants)], basis)
-    if warnings := question.warnings:
-        display.cautions(warnings)
-        controls.mending_boxes(question, warnings)
+def _view(view: str, ranked: api.WhatIf) -> None:
+    with st.container():
+        match view:
+            case "bill":
+                display.charts(ranked, "cost_parts", otherwise="This run's cost is unknown.")
+            case "prompts":
+                display.charts(ranked, "prompts", otherwise="This run does not show the size of its prompts.")
+            case "ranking":
+                display.charts(ranked, "time", "cost", otherwise="No change would save anything on this run.")
 
 
-def _choices(variants: Sequence[Row]) -> tuple[list[Row], int]:
-    named = {variant["name"]: variant for variant in variants}
-    pair = list(named)
-    with st.container(horizontal=True, key="choices"):
-        if len(named) > 1:
-            before = url.select("Switch from", "from", each_of(named), pair[1], clears=["to", "vary_in"])
-            pair = [
-                before,
-                url.select("To", "to", each_of(each for each in named if each != before), clears=["vary_in"]),
-            ]
-        tasks_a_day = url.whole(
-            f"Tasks a day, {DAYS_A_MONTH} days a month", "tasks_a_day", _TASKS_A_DAY, _MOST_TASKS_A_DAY, step=100
-        )
-    return [named[name] for name in pair], tasks_a_day
+def _outcome(result: api.WhatIf, source: Source, variant: str | None, changes: Sequence[str]) -> None:
+    display.finding(result.answer)
+    display.section(result, "figures")
+    display.section(result, "how")
+    display.section(result, "basis")
+    link = {**links.to_comparison(source.name), "baseline": variant, "expect": changes}
+    url.button("Check it against a new run", link, help="Make the changes, run the agent again, and compare the two.")
 
 
-def _view(view: str, question: Question, data: Row, pair: Sequence[Row]) -> None:
-    report, variants = question.report, question.report.data.variants
-    failed = "" if any(variant.success_rate for variant in variants) else "No task succeeds with these inputs."
-    match view:
-        case "split":
-            display.charts(report, "time", "cost", otherwise=failed)
-        case "spread":
-            same = failed or "Every task that succeeds takes the same time and costs the same."
-            display.charts(report, "time_spread", "cost_spread", otherwise=same)
-            display.blocks([*spread_table(variants), *failure_table(variants)])
-        case "growth":
-            display.charts(report, "cost_growth", otherwise="This needs a model's prices, and at least two calls.")
-            display.blocks([token_table(variants)])
-        case "break-even":
-            break_even.show(question, tuple(variant["name"] for variant in pair))
-        case "sensitivity":
-            with st.spinner("Moving each input in turn"):
-                display.charts(report, "time_sensitivity", "cost_sensitivity", otherwise=failed or NOT_SEARCHED)
-        case "inputs":
-            display.blocks(input_tables(data["inputs"], plain=True))
+def _spelt(name: str, value: str | None) -> str:
+    return f"{name}={value}" if value else name
+
+
+def _by_name(changes: Sequence[str]) -> dict[str, str]:
+    return {change.partition("=")[0]: change for change in changes}
+
+
+def _switches(options: Sequence[Option], changes: Sequence[str]) -> None:
+    on, others = _by_name(changes), [each for each in options if not each.advised]
+    display.note("Changes, best first")
+    for option in options:
+        if option.advised:
+            _switch(option, on)
+    st.session_state.setdefault("other changes", len(others) == len(options) or any(o.change in on for o in others))
+    if (group := st.expander("Other changes", key="other changes", on_change="rerun")).open:
+        with group:
+            for option in others:
+                _switch(option, on)
+    if unknown := [change for name, change in on.items() if name not in {each.change for each in options}]:
+        url.button("Leave out what has no switch", {"try": [each for each in changes if each not in unknown]})
+
+
+def _switch(option: Option, shown: Mapping[str, str]) -> None:
+    """A value that is typed switches its change on. One that is switched off keeps its value."""
+    name = option.change
+
+    def now() -> tuple[dict[str, str], dict[str, str]]:
+        on, off = _by_name(url.every("try")), _by_name(url.every("off"))
+        return on if on or off else dict(shown), off
+
+    def spelling() -> str:
+        on, off = now()
+        return on.get(name) or off.get(name) or _spelt(name, option.value)
+
+    def changed(is_on: bool, spelt: str) -> url.Changes:
+        on, off = now()
+        (off if is_on else on).pop(name, None)
+        (on if is_on else off)[name] = spelt
+        return {"try": [*on.values()], "off": [*off.values()]}
+
+    with st.container(horizontal=True, vertical_alignment="center", key=f"change-{name}"):
+        key = url.key_for(f"switch {name}", name in shown, lambda is_on: changed(is_on, spelling()))
+        st.toggle(f"`{name}`", name in shown, key=key, width="stretch")
+        if option.value:
+            url.box(
+                f"Value of {name}",
+                f"value {name}",
+                spelling().partition("=")[2],
+                lambda text: changed(True, _spelt(name, text or option.value)),
+                label_visibility="collapsed",
+                width=170,
+            )
+        display.note(option.about)

@@ -1,9 +1,21 @@
 """Published figures beside ours."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import groupby
 
-from costmodel._show.document import Block, Column, Heading, Note, Row, Table, answer, in_role, with_page_forms
+from costmodel._show.document import (
+    Block,
+    Column,
+    Heading,
+    Note,
+    Row,
+    Sections,
+    Table,
+    answer,
+    in_role,
+    with_page_forms,
+)
 from costmodel._show.inputs import input_label
 from costmodel._show.words import written
 
@@ -42,17 +54,26 @@ def written_figure(figure: Row) -> Row:
 
 def _by_scenario(data: Row, named: Callable[[str], str]) -> list[Block]:
     """`named` writes the key of an input."""
-    blocks: list[Block] = []
-    for name, group in groupby(data["figures"], lambda figure: figure["scenario"]):
-        figures = list(group)
-        fitted = dict.fromkeys(named(key) for figure in figures for key in figure["fitted_inputs"])
-        sources = dict.fromkeys(figure["source"] for figure in figures)
-        blocks += [
-            Heading(f"{figures[0]['title']} ({name})"),
-            Table(FIGURE_COLUMNS, [written_figure(figure) for figure in figures]),
-            Note(f"Fitted inputs: {', '.join(fitted) or 'none'}.\nSource: {'; '.join(sources)}."),
-        ]
-    return blocks
+    return [block for figures in _claims(data).values() for block in _claim(figures, named)]
+
+
+def _claims(data: Row) -> dict[str, list[Row]]:
+    return {name: list(group) for name, group in groupby(data["figures"], lambda figure: figure["scenario"])}
+
+
+def _claim(figures: Sequence[Row], named: Callable[[str], str]) -> list[Block]:
+    fitted = dict.fromkeys(named(key) for figure in figures for key in figure["fitted_inputs"])
+    sources = dict.fromkeys(figure["source"] for figure in figures)
+    return [
+        Heading(f"{figures[0]['title']} ({figures[0]['scenario']})"),
+        Table(FIGURE_COLUMNS, [written_figure(figure) for figure in figures]),
+        Note(f"Fitted inputs: {', '.join(fitted) or 'none'}.\nSource: {'; '.join(sources)}."),
+    ]
+
+
+def published_sections(data: Row) -> Sections:
+    """One for each claim, under the name of its scenario."""
+    return {name: partial(_claim, figures, input_label) for name, figures in _claims(data).items()}
 
 
 def published_document(data: Row) -> list[Block]:

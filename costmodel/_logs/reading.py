@@ -33,7 +33,7 @@ def read_paths(paths: Sequence[Path], model: str | None = None) -> Trace:
     try:
         runs, logs = _sort(paths, omissions)
         traces = labelled_runs(runs)
-        logged = _read_logs(_name(paths), logs, omissions, model)
+        logged = _read_logs(paths, logs, omissions, model)
         if logged.episodes:
             traces["logs" if "logs" not in traces else "agent logs"] = logged
     except OSError as error:
@@ -56,8 +56,8 @@ def read_by_folder(paths: Sequence[Path], model: str | None = None) -> tuple[Tra
             if loose := sum(bool(READ_NAMES.fullmatch(path.name)) for path in inside):
                 warnings.append(f"{paths[0]}: {inflected(loose, 'file{s} in none of its folders {is|are} left out')}")
             paths = folders
-    names = Counter(_name([path]) for path in paths)
-    labelled = {_name([path]) if names[_name([path])] == 1 else str(path): path for path in paths}
+    names = Counter(_name(path) for path in paths)
+    labelled = {_name(path) if names[_name(path)] == 1 else str(path): path for path in paths}
     traces = {label: read_paths([path], model) for label, path in labelled.items()}
     trace = merge(traces) if traces else read_paths(paths)
     trace.warnings += warnings
@@ -113,10 +113,15 @@ def _sort(paths: Sequence[Path], omissions: Omissions) -> tuple[list[Path], dict
     return runs, logs
 
 
-def _name(paths: Sequence[Path]) -> str:
-    if len(paths) > 1:
-        return "logs"
-    return (paths[0].resolve().name if paths[0].is_dir() else paths[0].stem) or "logs"
+def _name(path: Path) -> str:
+    return (path.resolve().name if path.is_dir() else path.stem) or "logs"
+
+
+def _name_of_set(given: Sequence[Path], sessions: Sequence[Path]) -> str:
+    """After the first of the paths that holds a session's own log, as the file of a subagent says little."""
+    own = {each for path in sessions for each in (path, *path.parents)}
+    first, *rest = [path for path in dict.fromkeys(given) if path in own] or given[:1]
+    return f"{_name(first)} and {len(rest):,} more" if rest else _name(first)
 
 
 def _episodes(logs: dict[LogFormat, list[LogFile]], omissions: Omissions) -> Iterator[tuple[LogFormat, Logged]]:
@@ -147,11 +152,14 @@ def _price(logged: Logged, prices: PriceBook, model: str | None) -> None:
     logged.spans = spans
 
 
-def _read_logs(name: str, logs: dict[LogFormat, list[LogFile]], omissions: Omissions, model: str | None) -> Trace:
+def _read_logs(
+    paths: Sequence[Path], logs: dict[LogFormat, list[LogFile]], omissions: Omissions, model: str | None
+) -> Trace:
     trace, prices = Trace(), PriceBook()
     formats: dict[LogFormat, None] = {}
     models: Counter[str] = Counter()
     read = list(_episodes(logs, omissions))
+    name = _name_of_set(paths, [each.path for _, each in read])
     trace.lost_episodes = len(
         omissions.incomplete - {path for _, each in read for path in (each.path, *each.other_paths)}
     )

@@ -116,7 +116,8 @@ def sensitivity_chart(measure: str, ranking: Sequence[Row]) -> Chart | None:
     )
 
 
-def wait_curve_chart(curves: Sequence[WaitCurve]) -> Chart | None:
+def wait_curve_chart(curves: Sequence[WaitCurve], tuned: Sequence[Row] = ()) -> Chart | None:
+    """`tuned` has `tune`'s variants. Their best waits are then marked in place of each curve's lowest point."""
     if not curves:
         return None
     key, longest_s = _KEYS["time"], max(max(curve.sleeps) for curve in curves)
@@ -137,14 +138,22 @@ def wait_curve_chart(curves: Sequence[WaitCurve]) -> Chart | None:
             for each, scores in curve.now.items()
         ]
         every += [*curve.sleeps.values(), *curve.now.values()]
+    marked = f"A ring marks the best of the fixed waits tried: {'; '.join(told)}."
+    if tuned:
+        best, marked = [], "The best wait leaves a margin for a slower app, so the curve may dip a little below it."
+    for variant in tuned:
+        if (scores := variant["best"])[key]:
+            name = f"Best for {variant['name']}" if tuned[1:] else "The best wait"
+            tip = {"Wait": scores["policy"], **_tip(variant["name"], scores)}
+            levels.append(Datum(0, scores[key], longest_s, series=f"{name}: {scores['policy']}", tip=tip))
     return Chart(
         "Total time as the wait grows",
         Axis("Fixed wait after each action (s)"),
         Axis(axis_title("time", _per(every)), include=()),
         [Layer("rule", levels), Layer("line", points), Layer("ring", best)],
         by_variant(row.series or "" for row in [*levels, *points]),
-        f"A ring marks the best of the fixed waits tried: {'; '.join(told)}. A short wait pays for stale looks, and "
-        "a long one for idling. The time axis need not start at 0. Modelled, as by a sweep.",
+        f"{marked} A short wait pays for stale looks, and a long one for idling. "
+        "The time axis need not start at 0. Modelled, as by a sweep.",
     )
 
 
@@ -154,7 +163,7 @@ def policies_chart(variants: Sequence[Row]) -> Chart | None:
     for variant in variants:
         for scores in [*variant["policies"], variant["current"]] if variant["policies"] else ():
             now = scores is variant["current"]
-            policy = f"{scores['policy']} (now)" if now else scores["policy"]
+            policy = scores["policy"] + (" (now)" if now else ", in place of its own" * scores["replaces_own_wait"])
             row, time_s = len(names), scores[_KEYS["time"]]
             names.append(f"{variant['name']}: {policy}" if len(variants) > 1 else policy)
             series = "As it is now" if now else "Best" if scores == variant["best"] else "Best of its kind"
@@ -183,8 +192,8 @@ def _searchable(variants: Sequence[ScenarioVariant]) -> Sequence[ScenarioVariant
     return variants if longest <= MOST_ACTIONS_SEARCHED else []
 
 
-def _wait_curve(variants: Sequence[ScenarioVariant], seed: int) -> Chart | None:
-    return wait_curve_chart(wait_curves(_searchable(variants), seed, scorer(EPISODES_AT_A_POINT, seed)))
+def _wait_curve(variants: Sequence[ScenarioVariant], seed: int, tuned: Sequence[Row] = ()) -> Chart | None:
+    return wait_curve_chart(wait_curves(_searchable(variants), seed, scorer(EPISODES_AT_A_POINT, seed)), tuned)
 
 
 def report_charts(data: ReportData, variants: Sequence[ScenarioVariant], totals: Mapping[str, Totals]) -> Charts:
@@ -249,7 +258,7 @@ def sweep_charts(data: Row, axes: Sequence[GridAxis], surfaces: Mapping[str, Sur
 def tune_charts(data: Row, variants: Sequence[ScenarioVariant]) -> Charts:
     return {
         "policies": partial(policies_chart, data["variants"]),
-        "wait_curve": partial(_wait_curve, variants, data["seed"]),
+        "wait_curve": partial(_wait_curve, variants, data["seed"], data["variants"]),
     }
 
 

@@ -1,9 +1,12 @@
 """A prediction for each variant of a scenario: its figures, and its document."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from msgspec import UNSET, Struct, UnsetType, structs
 
+from costmodel._compare.ranking import by_speed
 from costmodel._predict.validation import intervals
 from costmodel._profile.summary_wording import (
     VARIANT,
@@ -15,6 +18,8 @@ from costmodel._profile.summary_wording import (
     step_table,
     token_table,
 )
+from costmodel._scenario.distributions import typical
+from costmodel._scenario.inputs import Inputs
 from costmodel._scenario.loading import ScenarioVariant
 from costmodel._show.document import (
     COUNT,
@@ -23,18 +28,21 @@ from costmodel._show.document import (
     Heading,
     Note,
     Row,
+    Sections,
     Table,
     answer,
+    as_shown,
     in_role,
     where_any,
     with_page_forms,
 )
 from costmodel._show.inputs import input_tables
-from costmodel._show.words import SECONDS, USD
+from costmodel._show.words import SECONDS, USD, joined
 from costmodel._simulate.ledger import EXTRAS
 from costmodel._simulate.predict import Prediction
 from costmodel._trace.episodes import EpisodeTable
 from costmodel._trace.summary import Bases, Summary, mean, summarize
+from costmodel.formula import DAYS_A_MONTH, in_a_month
 
 _RACE = (
     Column("Forced looks", "forced_looks", COUNT),
@@ -44,6 +52,14 @@ _RACE = (
     Column("Asked-for sleep s", "slept_s", SECONDS),
 )
 _MOST_COMPARED = 4
+
+
+class Month(Struct):
+    """What 30 days of tasks that succeed come to, with the failed tries paid for."""
+
+    tasks_a_day: float
+    time_h: float | None
+    cost_usd: float | None
 
 
 class PredictedVariant(Summary, kw_only=True):
@@ -64,6 +80,8 @@ class PredictedVariant(Summary, kw_only=True):
     """Its context outgrows the model's window, so it is in no ranking and has no ratio."""
     interval: dict[str, list[float | None]] | None
     """For a calibrated scenario, where each mean is expected to lie."""
+    month: Month | UnsetType = UNSET
+    never_succeeds_because: str | UnsetType = UNSET
 
 
 class ReportData(Struct):
@@ -80,9 +98,12 @@ class ReportData(Struct):
     steps: list[Row] | UnsetType = UNSET
 
 
-def predicted(variant: ScenarioVariant, prediction: Prediction) -> PredictedVariant:
+def predicted(variant: ScenarioVariant, prediction: Prediction, tasks_a_day: float | None = None) -> PredictedVariant:
     table = EpisodeTable(prediction.totals)
     summary = summarize(variant.name, table, of_passed=True, exact=prediction.exact)
+    month: Month | UnsetType = UNSET
+    if tasks_a_day is not None:
+        month = Month(tasks_a_day, *in_a_month(tasks_a_day, summary.time_per_success_s, summary.cost_per_success_usd))
     return PredictedVariant(
         **structs.asdict(summary),
         **{key: mean(table[key][~table.failed]) for key in EXTRAS},  # type: ignore[arg-type]
@@ -94,7 +115,40 @@ def predicted(variant: ScenarioVariant, prediction: Prediction) -> PredictedVari
         never_looks=variant.inputs.never_looks(),
         impossible=variant.overflows_at() is not None,
         interval=intervals(summary, variant.inputs.task.measured_episodes),
+        month=month,
+        never_succeeds_because=(not summary.success_rate and _why_none_succeeds(variant.inputs)) or UNSET,
     )
+
+
+def _why_none_succeeds(inputs: Inputs) -> str:
+    task, causes = inputs.task, []
+    if not typical(task.success_rate):
+        return "the task's success rate is 0"
+    if ready_s := max(typical(step.ready_s) for step in inputs.steps()):
+        looks = inputs.agent.second_looks
+        causes.append(f"the app takes {ready_s:,g} s to be ready, and the agent gives up after {looks} second looks")
+    if task.budget_s is not None or task.budget_turns is not None:
+        causes.append("the task runs over its budget")
+    return ", or where ".join(causes)
+
+
+def _time_error_s(variant: PredictedVariant) -> float:
+    """One standard error of the time of a success: that of the mean, with that of the number of successes."""
+    if variant.exact:
+        return 0
+    from_failures = math.sqrt(variant.failed / variant.episodes / (variant.episodes - variant.failed))
+    return math.hypot(variant.spread["time_s"].mean_se or 0, (variant.time_per_success_s or 0) * from_failures)
+
+
+def _close_to_the_fastest(variants: Sequence[PredictedVariant]) -> list[str]:
+    ranked = by_speed([each for each in variants if not each.impossible])
+    close = [
+        each.name
+        for each in ranked[1:]
+        if (each.time_per_success_s or 0) - (ranked[0].time_per_success_s or 0)
+        < 2 * math.hypot(_time_error_s(ranked[0]), _time_error_s(each))
+    ]
+    return [f"Its lead in time over {joined(close)} may be chance."] if close else []
 
 
 def _answer(data: ReportData) -> list[str]:
@@ -111,7 +165,41 @@ def _answer(data: ReportData) -> list[str]:
         first = f"As modelled, {fastest} is the fastest, and as cheap as any."
     else:
         first = f"As modelled, {fastest} is the fastest{f', and {cheapest} the cheapest' if cheapest else ''}."
-    return [first, *others, *failure_lines(variants, in_means=False)]
+    causes = [each.never_succeeds_because for each in variants]
+    failures = [f"No episode succeeds where {cause}." for cause in dict.fromkeys(causes) if cause is not UNSET]
+    return [
+        " ".join([first, *_close_to_the_fastest(variants)]),
+        *others,
+        *failure_lines(variants, in_means=False),
+        *failures,
+    ]
+
+
+def _figures(variants: Sequence[PredictedVariant]) -> list[Block]:
+    table, month = main_table(variants), variants[0].month
+    if month is UNSET:
+        return [table, *interval_table(variants)]
+    columns = [Column("Hours a month", "month.time_h", "{:,.1f}"), Column("USD a month", "month.cost_usd", "{:,.2f}")]
+    paid = ", with the failed tries paid for" if any(each.failed for each in variants) else ""
+    note = Note(f"A month is {DAYS_A_MONTH} days of {month.tasks_a_day:,.0f} tasks{paid}.")
+    return [Table([*table.columns, *columns], variants), note, *interval_table(variants)]
+
+
+def report_sections(data: ReportData) -> Sections:
+    variants = as_shown(data.variants)
+    return {
+        "figures": lambda: _figures(variants),
+        "basis": lambda: [Note(_basis(data))],
+        "spread": lambda: [*spread_table(variants), *failure_table(variants)],
+        "tokens": lambda: [token_table(variants)],
+        "inputs": lambda: input_tables(as_shown(data.inputs), plain=True),
+    }
+
+
+def _basis(data: ReportData) -> str:
+    inputs = {(row["key"], str(row["value"]), row["basis"] or "of no stated basis") for row in data.inputs}
+    counts = Counter(sorted(basis for _, _, basis in inputs)).most_common()
+    return f"{_method(data)}. Inputs: {joined([f'{count} {basis}' for basis, count in counts])}."
 
 
 def report_document(data: ReportData) -> Iterator[Block]:
@@ -120,8 +208,8 @@ def report_document(data: ReportData) -> Iterator[Block]:
     yield Note("To ask what if, change an input with --set KEY=VALUE, or try a wait with --wait.", role="hint")
     yield Heading(data.title or data.scenario)
     yield from [Note(data.about)] if data.about else []
-    yield from (main_table(variants), *interval_table(variants), *failure_table(variants))
-    detail: list[Block] = [Note(_method(data)), *spread_table(variants)]
+    yield from (*_figures(variants), *failure_table(variants))
+    detail: list[Block] = [Note(f"{_method(data)}, from the inputs below."), *spread_table(variants)]
     if len(variants) > _MOST_COMPARED and (
         lines := [line for line in comparisons(variants) if line not in unseeing(variants)]
     ):
@@ -157,11 +245,14 @@ def comparisons(variants: Sequence[PredictedVariant]) -> list[str]:
 
 
 def unseeing(variants: Sequence[PredictedVariant]) -> list[str]:
-    return [
-        f"{variant.name} never looks at what its actions did, and the harm of that is not priced."
-        for variant in variants
-        if variant.never_looks
-    ]
+    faults = {
+        each.name: "never looks at what its actions did"
+        if each.never_looks
+        else f"acts on a stale screen {each.blind_actions:.2f} times a task"
+        for each in variants
+        if each.never_looks or each.blind_actions
+    }
+    return [f"{name} {fault}, and the harm of that is not priced." for name, fault in faults.items()]
 
 
 def _comparison(first: PredictedVariant, other: PredictedVariant) -> str:
@@ -185,4 +276,4 @@ def _method(data: ReportData) -> str:
         return "the closed form" if variant.method == "closed form" else "a simulation with nothing left to chance"
 
     methods = " or ".join(dict.fromkeys(map(method, data.variants)))
-    return f"Every figure is modelled, by {methods}, from the inputs below."
+    return f"Every figure is modelled, by {methods}"

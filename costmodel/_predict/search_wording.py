@@ -19,6 +19,7 @@ from costmodel._show.document import (
     with_page_forms,
 )
 from costmodel._show.inputs import input_label
+from costmodel._show.words import seconds
 from costmodel._waits.policies import parse_policy
 
 MOST_POINTS_SHOWN = 100
@@ -61,7 +62,11 @@ def _advice(best: Row, goal: str) -> str:
 
 def tune_answer(data: Row) -> list[str]:
     goal = _GOALS[data["objective"]].format(data["usd_per_hour"])
-    return [f"{variant['name']}: {_advice(variant['best'], goal)}" for variant in data["variants"]]
+    lines = [f"{variant['name']}: {_advice(variant['best'], goal)}" for variant in data["variants"]]
+    best_s, now_s = (data["variants"][0][key]["time_per_success_s"] for key in ("best", "current"))
+    if len(lines) == 1 and best_s and now_s:
+        lines.append(f"As modelled, a task then takes {seconds(best_s)}, against {seconds(now_s)} as it is now.")
+    return lines
 
 
 def _tune_tables(variant: Row, titled: str) -> list[Block]:

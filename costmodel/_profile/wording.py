@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from costmodel._profile.breakdown_wording import (
     advice_notes,
     advice_table,
     breakdown_blocks,
+    cache_blocks,
     cost_sentence,
     first_change,
     loss_cause,
@@ -19,7 +21,7 @@ from costmodel._profile.breakdown_wording import (
 )
 from costmodel._profile.budgets import budget_blocks
 from costmodel._profile.disturbance_wording import disturbance_blocks
-from costmodel._profile.profiling import ProfileData, ProfiledVariant
+from costmodel._profile.profiling import ProfileData, ProfiledVariant, episode_rows
 from costmodel._profile.steps import step_rows
 from costmodel._profile.summary_wording import (
     VARIANT,
@@ -31,7 +33,20 @@ from costmodel._profile.summary_wording import (
     spread_table,
     step_table,
 )
-from costmodel._show.document import COUNT, Block, Column, Heading, Note, Row, Table, answer, in_role, where_any
+from costmodel._show.document import (
+    COUNT,
+    Block,
+    Column,
+    Heading,
+    Note,
+    Row,
+    Sections,
+    Table,
+    answer,
+    as_shown,
+    in_role,
+    where_any,
+)
 from costmodel._show.inputs import input_row, input_tables, set_up_rows, setting_rows
 from costmodel._show.words import SECONDS, dollars, joined, mean_count, seconds, single_line
 from costmodel._trace.records import Trace
@@ -43,6 +58,8 @@ _AUDIT = (
     Column("Forced looks", "forced_looks", COUNT),
 )
 _MOST_TOLD_OF = 2
+_MOST_EPISODES_LISTED = 2000
+_MOST_FIRST_TOKENS = 10
 _WHERE_IN_A_STEP = WHERE | {"act_s": "acting", "wait_s": "waiting", "observe_s": "looking"}
 
 
@@ -73,7 +90,7 @@ def run_document(data: ProfileData, trace: Trace) -> Iterator[Block]:
         "detail", _detail(data, [] if ranked else [*checks, Note("\n".join(basis_lines(variants)))], tools_first)
     )
     worst = worst_steps(data.steps or step_rows(trace), variants)
-    if lines := _worst(worst, episode_names([structs.asdict(each.start) for each in trace.episodes.values()])):
+    if lines := _worst(worst, episode_names(trace)):
         yield answer(*map(single_line, lines), *(_model_calls(only) if only else ()))
     yield from in_role("page", run_inputs(variants))
 
@@ -109,6 +126,58 @@ def _detail(data: ProfileData, held_back: Sequence[Block], tools_shown: bool) ->
         yield from advice_notes(variant)
 
 
+def run_sections(data: ProfileData, trace: Trace) -> Sections:
+    variants = as_shown(data.variants)
+
+    def steps(episode: int | None = None, steps: tuple[int, int] | None = None) -> list[Block]:
+        rows = [row for row in data.steps or step_rows(trace) if episode in (None, row["episode"])]
+        tables = step_table(as_shown([row for row in rows if not steps or steps[0] <= row["step"] <= steps[1]]))
+        name = episode_names(trace).get(episode or 0)
+        return [replace(each, title=name) if name and isinstance(each, Table) else each for each in tables]
+
+    def calls() -> list[Block]:
+        blocks: list[Block] = []
+        for variant in variants:
+            own = [] if variant.origin == "replay" else cache_blocks(variant)
+            blocks += [Heading(variant.name), *own] if own and variants[1:] else own
+        return blocks + _first_tokens(data.steps or step_rows(trace), episode_names(trace))
+
+    return {
+        "figures": lambda: [main_table(variants)],
+        "episodes": lambda: [_episode_table(trace)] if len(trace.episodes) > len(variants) else [],
+        "calls": calls,
+        "steps": steps,
+    }
+
+
+def _episode_table(trace: Trace) -> Table:
+    names, floors = episode_names(trace), {"time_s": "time_is_floor", "cost_usd": "cost_is_floor"}
+    slowest = sorted(episode_rows(trace), key=lambda row: -(row["time_s"] or 0))[:_MOST_EPISODES_LISTED]
+    rows = [
+        {
+            **row,
+            "name": names[row["episode"]],
+            "origin": trace.variants[row["variant"]].origin,
+            "lower_bounds": [key for key, mark in floors.items() if row[mark]],
+        }
+        for row in slowest
+    ]
+    cut = f" (the first {len(rows):,} of {len(names):,})" if len(rows) < len(names) else ""
+    return replace(main_table(rows, Column("Episode", "name")), title=f"Each episode, slowest first{cut}")
+
+
+def _first_tokens(steps: Sequence[Row], names: Mapping[int, str]) -> list[Block]:
+    timed = sorted((row for row in steps if row["first_token_s"]), key=lambda row: -row["first_token_s"])
+    columns = [
+        Column("Episode", "name"),
+        Column("Step", "step", "{}"),
+        Column("First token s", "first_token_s", SECONDS),
+        Column("Agent s", "agent_s", SECONDS),
+    ]
+    rows = [{**row, "name": names[row["episode"]]} for row in timed[:_MOST_FIRST_TOKENS]]
+    return [Table(columns, rows, "The longest waits for a first token")] if rows else []
+
+
 def name_column(variants: Sequence[ProfiledVariant]) -> Column:
     by_policy = all(v.policy and v.origin == "replay" for v in variants) and len(_each(variants, "driver")) == 1
     return Column("Wait", "name") if by_policy else VARIANT
@@ -125,9 +194,10 @@ def _each(variants: Sequence[ProfiledVariant], key: str) -> list[str]:
     return list(dict.fromkeys(value for variant in variants if (value := getattr(variant, key))))
 
 
-def episode_names(episodes: Sequence[Row]) -> dict[int, str]:
+def episode_names(trace: Trace) -> dict[int, str]:
     """By number: the name of its log or else of its variant, and the number too where that would not tell it apart."""
-    names = {row["episode"]: PurePath(row["source"]).name if row["source"] else row["variant"] for row in episodes}
+    starts = (episode.start for episode in trace.episodes.values())
+    names = {each.episode: single_line(PurePath(each.source).name if each.source else each.variant) for each in starts}
     uses = Counter(names.values())
     return {number: name if uses[name] == 1 else f"{name}, episode {number}" for number, name in names.items()}
 
@@ -167,7 +237,8 @@ def _finding(data: ProfileData) -> list[str]:
         return [text]
     return [
         text,
-        f"“{lightest.name}” spent the least time on the device, but it looked too soon: it took "
+        f"{'The wait' if lightest.policy else 'The variant'} “{lightest.name}” spent the least time on the device, "
+        "but it looked too soon: it took "
         f"{lightest.model_calls:.3g} model calls to {fastest.model_calls:.3g}, and {lightest.time_s:.1f} s to "
         f"{fastest.time_s:.1f} s.",
     ]

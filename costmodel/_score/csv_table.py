@@ -14,12 +14,13 @@ from costmodel._inputs.errors import InputError
 from costmodel._inputs.files import read_file
 from costmodel._inputs.limits import COLUMNS, CSV_BYTES, TRIALS
 from costmodel._inputs.quantities import Quantity
-from costmodel._show.words import counted
+from costmodel._show.words import counted, single_line
 
 # Finding the table in a CSV file as spreadsheets and people save it.
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
+_LONGEST_QUOTED = 80
 _UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\x00\u200b\ufeff]")
 """Colour codes and padding, which would make two names of one."""
 
@@ -111,7 +112,10 @@ def _find_header(path: Path, text: str, known: dict[str, str], required: Sequenc
     needs = f"a trials CSV has the columns {', '.join(required)}"
     if nearest:
         raise InputError(f"{path}, line {nearest}: the header has no {' or '.join(missing)}; {needs}")
-    raise InputError(f"{path}: {'has no header' if text.strip() else 'is empty'}; {needs}")
+    if not text.strip():
+        raise InputError(f"{path}: is empty; {needs}")
+    first = single_line(text.lstrip()[:_LONGEST_QUOTED].splitlines()[0])
+    raise InputError(f"{path}: has none of the columns that are needed, as its first line starts “{first}”; {needs}")
 
 
 def _rows(path: Path, text: str, delimiter: str, start: int) -> Iterator[tuple[int, list[str]]]:

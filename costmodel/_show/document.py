@@ -1,6 +1,6 @@
 """A result as headings, notes and tables, before it is given a format. Each block says where it is shown."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, TypeVar, cast
 
@@ -89,6 +89,8 @@ class Table(_Block):
 
 
 Block = Heading | Note | Table
+Sections = Mapping[str, Callable[..., Sequence[Block]]]
+"""Parts of a result that a page can show on their own, by name. One with nothing to show has no blocks."""
 
 
 def answer(*lines: str) -> Note:

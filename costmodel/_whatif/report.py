@@ -3,18 +3,31 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from msgspec import Struct, structs
 
 from costmodel._show.chart import FIRST, NEUTRAL, SECOND, Axis, Chart, Charts, Datum, Layer, bar
-from costmodel._show.document import COUNT, Block, Column, Heading, Note, Table, answer, as_shown, in_role, where_any
+from costmodel._show.document import (
+    COUNT,
+    Block,
+    Column,
+    Heading,
+    Note,
+    Sections,
+    Table,
+    answer,
+    as_shown,
+    in_role,
+    where_any,
+)
 from costmodel._show.words import MEASURES, SECONDS, USD, amount, axis_title, counted, dollars, joined, seconds, some
 from costmodel._trace.episodes import figure
 from costmodel._whatif.base import Change
+from costmodel._whatif.changes import CHANGES
 from costmodel._whatif.savings import WORTH_SAYING, Advice, ChangeMade, MeanEpisode, Saving, Savings
+from costmodel.formula import in_a_month
 
-DAYS_A_MONTH = 30
 _NOTABLE_ERROR = 0.01
 _UNTRUSTED_ERROR = 0.1
 
@@ -82,9 +95,7 @@ def what_if(savings: Savings, asked: Sequence[Change], tasks_a_day: float | None
         ]
     month = None
     if tasks_a_day is not None:
-        tasks = tasks_a_day * DAYS_A_MONTH
-        saves_h = None if saving.saves_s is None else figure(saving.saves_s * tasks / 3600)
-        month = Month(tasks_a_day, saves_h, None if saving.saves_usd is None else figure(saving.saves_usd * tasks))
+        month = Month(tasks_a_day, *in_a_month(tasks_a_day, saving.saves_s, saving.saves_usd))
     return WhatIfData(
         **structs.asdict(saving),
         variant=savings.variant.name,
@@ -115,6 +126,30 @@ def saving_words(saving: _Saves) -> str:
         if value and write(abs(value)) != write(0):
             amounts["saves" if value > 0 else "adds"].append(write(abs(value)))
     return " but ".join(f"{verb} {joined(own)}" for verb, own in amounts.items() if own) or "saves nothing"
+
+
+class Option(NamedTuple):
+    """A change that can be asked for."""
+
+    change: str
+    value: str | None
+    """One to start from. None for a change that takes none."""
+    about: str
+    """What it is and, if it was ranked, what it saves on its own."""
+    advised: bool
+    """It is in the ranking, or among the changes of the answer."""
+
+
+def options(data: WhatIfData) -> list[Option]:
+    found: dict[str, Option] = {}
+    for each in data.ranking:
+        about = f"{each.what}. On its own it {saving_words(each)}{', and it needs a trial' * each.needs_trial}."
+        found[each.change] = Option(each.change, each.value, about, True)
+    for made in data.changes:
+        found.setdefault(made.change, Option(made.change, made.value, f"{made.what}.", True))
+    for name, kind in CHANGES.items():
+        found.setdefault(name, Option(name, kind.example, f"{kind(kind.example).what}.", False))
+    return list(found.values())
 
 
 def bound_sentence(saving: Saving | Advice) -> list[str]:
@@ -238,13 +273,29 @@ def whatif_document(data: WhatIfData) -> Iterator[Block]:
         if not each.applies:
             yield Note(f"{_spelling(each)}: {each.assumption}")
         else:
-            how = each.how or "No setting of this agent is known to make this change."
-            yield Note(f"{_spelling(each)}: {how} It assumes: {each.assumption}")
+            yield Note(f"{_spelling(each)}: {_how(each)} It assumes: {each.assumption}")
     if data.ranking:
         yield replace(ranking_table(data.ranking, "Each change on its own"), whole=True)
     yield Note(_basis(data))
     if data.ranking:
         yield from in_role("detail", ranking_notes(data.ranking))
+
+
+def whatif_sections(data: WhatIfData) -> Sections:
+    def how() -> Iterator[Block]:
+        for each in as_shown(data.changes):
+            yield Heading(_spelling(each))
+            yield Note(f"{_how(each)}\nIt assumes: {each.assumption}" if each.applies else each.assumption)
+
+    return {
+        "figures": lambda: [_figures(data)],
+        "how": lambda: [*how()],
+        "basis": lambda: [Note(_basis(as_shown(data)))],
+    }
+
+
+def _how(made: ChangeMade) -> str:
+    return made.how or "No setting of this agent is known to make this change."
 
 
 def whatif_charts(data: WhatIfData) -> Charts:

@@ -12,7 +12,7 @@ from costmodel._profile.budgets import ProfileBudget, parse_budget
 from costmodel._profile.export import costed_span_rows, encoder_for
 from costmodel._profile.profiling import ProfileData, episode_rows, profile_trace
 from costmodel._profile.steps import step_rows
-from costmodel._profile.wording import run_document
+from costmodel._profile.wording import episode_names, run_document, run_sections, worst_steps
 from costmodel._progress import reporting_to
 from costmodel._trace.records import Trace
 from costmodel.api._result import frame, plain, several
@@ -51,7 +51,8 @@ class Profile(RunResult[ProfileData]):
         if steps:
             data.steps = step_rows(trace)
         document, charts = partial(run_document, trace=trace), partial(_charts, trace=trace)
-        super().__init__(data, document, "steps" if steps else "variants", charts, in_detail=detail or steps)
+        rows, sections = "steps" if steps else "variants", partial(run_sections, trace=trace)
+        super().__init__(data, document, rows, charts, in_detail=detail or steps, sections=sections)
         self._trace = trace
 
     @property
@@ -66,6 +67,17 @@ class Profile(RunResult[ProfileData]):
     @property
     def steps(self) -> "pd.DataFrame":
         return frame(step_rows(self._trace))
+
+    @property
+    def episode_names(self) -> dict[int, str]:
+        """By number: the name of each episode's log, or else of its variant."""
+        return episode_names(self._trace)
+
+    @property
+    def slowest_step(self) -> tuple[int, int] | None:
+        """Its episode and its number. The wait for a person is not counted."""
+        step = worst_steps(self.data.steps or step_rows(self._trace), self.data.variants).slowest
+        return (step["episode"], step["step"]) if step else None
 
     @property
     def spans(self) -> "pd.DataFrame":

@@ -1,6 +1,6 @@
 from typing import TYPE_CHECKING
 
-from costmodel._evidence.published_wording import published_document
+from costmodel._evidence.published_wording import published_document, published_sections
 from costmodel._show.document import Row
 from costmodel.api._result import Result
 
@@ -18,4 +18,4 @@ def published() -> Result[Row]:
     """Each published figure beside ours, with the gap, and whether an input was fitted to it."""
     from costmodel._evidence.published import compare_published
 
-    return Result(compare_published(), published_document, "figures", _charts)
+    return Result(compare_published(), published_document, "figures", _charts, sections=published_sections)

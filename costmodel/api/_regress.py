@@ -187,6 +187,12 @@ def _read(given: Source | Sequence[Source], role: str) -> StoredRuns:
     return StoredRuns(label, [read(sources)])
 
 
+def variants_of_side(given: Source) -> tuple[list[str], bool]:
+    """The names that `baseline` or `candidate` can have for it, and whether they are pooled if it has none."""
+    runs = _read(given, "the side")
+    return runs.names, not runs.of_drivers
+
+
 def compare(
     run: Source | Sequence[Source],
     other: Source | Sequence[Source] | None = None,

@@ -7,9 +7,9 @@ from msgspec import UNSET
 from costmodel._compare.ranking import add_ratios, leaders
 from costmodel._inputs.bundled import StrPath
 from costmodel._inputs.model import checked
-from costmodel._inputs.quantities import WHOLE
+from costmodel._inputs.quantities import TOKENS, WHOLE
 from costmodel._predict.calibration_wording import CalibrationData
-from costmodel._predict.report import ReportData, predicted, report_document
+from costmodel._predict.report import ReportData, predicted, report_document, report_sections
 from costmodel._profile.export import span_rows
 from costmodel._profile.steps import step_rows
 from costmodel._scenario.loading import Scenario, load_scenario
@@ -34,7 +34,8 @@ class Report(Result[ReportData]):
 
     def __init__(self, data: ReportData, scenario: Scenario, episodes: int | None, kept: dict[str, Totals]) -> None:
         charts, has_steps = partial(_charts, scenario=scenario, kept=kept), data.steps is not UNSET
-        super().__init__(data, report_document, "steps" if has_steps else "variants", charts, in_detail=has_steps)
+        rows = "steps" if has_steps else "variants"
+        super().__init__(data, report_document, rows, charts, in_detail=has_steps, sections=report_sections)
         self._scenario, self._episodes = scenario, episodes
 
     @property
@@ -76,6 +77,7 @@ def report(
     episodes: int | str | None = None,
     seed: int | str = 0,
     steps_of: int | str | None = None,
+    tasks_a_day: float | str | None = None,
 ) -> Report:
     """Predicts the time and cost of each variant of a scenario.
 
@@ -86,16 +88,18 @@ def report(
         episodes: How many to simulate. By default one if nothing varies, and 10,000 otherwise.
         seed: The same seed gives the same result.
         steps_of: Also show this episode, counted from 1, step by step.
+        tasks_a_day: Also give each variant's hours and dollars in a month of 30 days.
     """
     count = None if episodes is None else int(checked("episodes", episodes, EPISODES))
     seed = int(checked("seed", seed, WHOLE))
     shown = None if steps_of is None else int(checked("steps_of", steps_of, EPISODES))
+    tasks = None if tasks_a_day is None else checked("tasks_a_day", tasks_a_day, TOKENS)
     loaded = load_scenario(scenario_of(scenario), set, several(wait))
     warnings = loaded.warnings()
     variants, kept = [], {}
     for variant, prediction in zip(loaded.variants, predict_all(loaded.variants, count, seed), strict=True):
         kept[variant.name] = {key: prediction.totals[key] for key in ("failed", "time_s", "cost_usd")}
-        variants.append(predicted(variant, prediction))
+        variants.append(predicted(variant, prediction, tasks))
     possible = [each for each in variants if not each.impossible]
     add_ratios([] if variants[0].impossible else possible)
     inputs: list[Row] = [row for variant in loaded.variants for row in input_rows(variant)]

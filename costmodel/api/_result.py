@@ -7,7 +7,7 @@ import msgspec
 
 from costmodel._inputs.errors import InputError, suggest
 from costmodel._show import formats
-from costmodel._show.document import Block, Note, Record, answer_lines, as_shown, for_page, value_of
+from costmodel._show.document import Block, Heading, Note, Record, Sections, answer_lines, as_shown, for_page, value_of
 from costmodel._show.formats import Format
 from costmodel._show.words import single_line
 
@@ -56,11 +56,13 @@ class Result(Generic[_Data]):
         charts: Callable[[_Data], "Charts"] | None = None,
         *,
         in_detail: bool = False,
+        sections: Callable[[_Data], Sections] | None = None,
     ) -> None:
         """`rows` gives what a CSV holds, or names that field. `in_detail` prints every block unasked."""
         self.data = data
         """Its figures, as typed fields with the names that the JSON has."""
         self._layout, self._listed, self._chart_makers, self._in_detail = document, rows, charts, in_detail
+        self._section_makers = sections
         self._drawn: dict[str, Chart | None] = {}
 
     @property
@@ -73,11 +75,44 @@ class Result(Generic[_Data]):
         """The sentences that open its page. The first is the answer, and the others support it."""
         return answer_lines(for_page(self._document()))
 
-    def to_html(self) -> str:
-        """Its tables and notes as a fragment for a page of your own, with inputs under plain names."""
+    @property
+    def title(self) -> str:
+        """The heading of its page. Empty if it has none."""
+        return next((block.text for block in self._document() if isinstance(block, Heading)), "")
+
+    def to_html(
+        self, section: str | None = None, *, episode: int | None = None, steps: tuple[int, int] | None = None
+    ) -> str:
+        """Its tables and notes as a fragment for a page of your own, with inputs under plain names.
+
+        Args:
+            section: Only this part, which is empty if it has nothing to show. Every result has `main`, which is what
+                the command prints under the answer, and `detail`, which is the rest.
+            episode: Which one the section `steps` shows.
+            steps: The first and last step that it shows.
+        """
         from costmodel._show.page import as_fragment
 
-        return as_fragment(for_page(self._document()))
+        if section is None:
+            return as_fragment(for_page(self._document()))
+        sections: Sections = {
+            "main": lambda: self._in_roles("main"),
+            "detail": lambda: self._in_roles("detail", "page"),
+            **(self._section_makers(self.data) if self._section_makers else {}),
+        }
+        if section not in sections:
+            raise InputError(f"section is {section}; {suggest(section, sections)}")
+        options = {key: value for key, value in (("episode", episode), ("steps", steps)) if value is not None}
+        if options and section != "steps":
+            raise InputError(f"the section {section} is not of one episode; leave out {' and '.join(options)}")
+        blocks = sections[section](**options)
+        return as_fragment(blocks) if blocks else ""
+
+    def _in_roles(self, *roles: str) -> list[Block]:
+        """Without the title."""
+        blocks = list(self._document())
+        title = next((block for block in blocks if isinstance(block, Heading)), None)
+        return for_page(block for block in blocks if block.role in roles and block is not title)
 
     def to_dict(self) -> dict[str, Any]:
         """What `--format json` prints."""

@@ -59,6 +59,13 @@ def read(sources: Sequence[Source], model: str | None = None) -> Trace:
     return merge(named)
 
 
+def is_read_in_a_folder(name: str) -> bool:
+    """Whether a file of that name is read as a run or a log when it is its folder that is given."""
+    from costmodel._logs.files import READ_NAMES
+
+    return bool(READ_NAMES.fullmatch(name))
+
+
 def words_for(sources: Sequence[Source], model: str | None) -> list[str]:
     """How a command would be given the same runs. Empty if any is in no file."""
     paths, traces = split(sources)

@@ -8,10 +8,11 @@ from costmodel._inputs.quantities import TOKENS
 from costmodel._show.document import Record
 from costmodel._trace.merging import pooled
 from costmodel._whatif.changes import parse_changes
-from costmodel._whatif.report import WhatIfData, what_if, whatif_charts, whatif_document
+from costmodel._whatif.report import Option as Option
+from costmodel._whatif.report import WhatIfData, options, what_if, whatif_charts, whatif_document, whatif_sections
 from costmodel._whatif.savings import MeanEpisode, Savings
-from costmodel.api._result import Result, frame, plain, several
-from costmodel.api._sources import Source, collector_paused, read
+from costmodel.api._result import frame, plain, several
+from costmodel.api._sources import RunResult, Source, collector_paused, read
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from costmodel._show.chart import Charts
 
 
-class WhatIf(Result[WhatIfData]):
+class WhatIf(RunResult[WhatIfData]):
     """What some changes would do to a run. `before` is measured, and every other figure is modelled."""
 
     def __init__(
@@ -27,8 +28,8 @@ class WhatIf(Result[WhatIfData]):
     ) -> None:
         tasks = None if tasks_a_day is None else checked("tasks_a_day", tasks_a_day, TOKENS)
         data = what_if(savings, parse_changes(changes, savings.measured), tasks, warnings)
-        super().__init__(data, whatif_document, _rows, partial(_charts, savings=savings))
-        self._savings = savings
+        super().__init__(data, whatif_document, _rows, partial(_charts, savings=savings), sections=whatif_sections)
+        self._savings, self._trace = savings, savings.trace
 
     @property
     def before(self) -> MeanEpisode:
@@ -49,6 +50,11 @@ class WhatIf(Result[WhatIfData]):
     def ranking(self) -> "pd.DataFrame":
         """A row for each change on its own, the best first, indexed by its name. Empty if changes were asked for."""
         return frame(self.data.ranking, "change")
+
+    @property
+    def options(self) -> list[Option]:
+        """Every change that there is, those of the ranking first, each with a `value` to start from and an `about`."""
+        return options(self.data)
 
     def with_changes(self, change: str | Sequence[str] = (), *, tasks_a_day: float | str | None = None) -> "WhatIf":
         """Other changes on the same run, without reading it again."""

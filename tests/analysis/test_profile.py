@@ -135,7 +135,7 @@ def test_a_recording_shows_its_late_checks_and_no_stale_looks(tmp_path):
 def test_a_run_and_logs_together_stay_apart(tmp_path, log, cli):
     save(log, prompt(0), reply(1, "a", input=100))
     variants = cli("profile", _recording(tmp_path / "run.jsonl"), log, "--format", "json").json["variants"]
-    assert [(each["name"], each["time_s"]) for each in variants] == [("live", 4), ("logs", 1)]
+    assert [(each["name"], each["time_s"]) for each in variants] == [("live", 4), ("talk", 1)]
     assert variants[1]["cost_usd"] == usd(input=100)
 
 
@@ -143,3 +143,8 @@ def test_no_text_of_a_log_reaches_the_profile(log):
     save(log, prompt(0, "hunter2"), reply(1, "a", "take_snapshot", input=9), result(2, "a", "hunter2"))
     profile = api.profile(log, steps=True)
     assert "hunter2" not in json.dumps(profile.to_dict()) + profile.spans.to_csv()
+
+
+def test_logs_that_are_named_one_by_one_are_called_after_the_first_session(tmp_path):
+    paths = [save(tmp_path / f"{name}.jsonl", prompt(0), reply(1, name, input=9)) for name in ("login", "pay", "quit")]
+    assert [each.name for each in api.profile(*paths).data.variants] == ["login and 2 more"]

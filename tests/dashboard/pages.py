@@ -1,12 +1,26 @@
 """The dashboard under Streamlit's AppTest, read as a visitor would read it."""
 
 import html
+import json
 import re
+import shlex
 from urllib.parse import parse_qs
 
 from streamlit.testing.v1 import AppTest
 
 from costmodel._inputs.bundled import ROOT
+from tests.logs.builders import prompt, reply, result
+
+
+def log(steps, ids="m", think_s=2, looks=False):
+    """A step is a model call and 1 s of a tool. A last call answers. With `looks`, every other step only looks."""
+    lines, step_s = [prompt(0)], think_s + 1
+    for step in range(steps):
+        call, tool = f"{ids}{step}", f"mcp__web__browser_{'snapshot' if looks and step % 2 else 'click'}"
+        asked = reply(step_s * step + think_s, call, tool, input=2000 + 500 * step, output=10)
+        lines += [asked, result(step_s * (step + 1), call)]
+    lines.append(reply(step_s * steps + think_s, f"{ids}end", input=2000 + 500 * steps, output=10))
+    return "\n".join(map(json.dumps, lines))
 
 
 def _words(markup):
@@ -32,6 +46,10 @@ class Page:
         return [_words(each) for each in re.findall(r'<p class="answer">(.*?)</p>', self.markup)]
 
     @property
+    def findings(self):
+        return [_words(each) for each in re.findall(r'<p class="finding">(.*?)</p>', self.markup)]
+
+    @property
     def charts(self):
         return [_words(each) for each in re.findall(r'<p class="chart-title">(.*?)</p>', self.markup)]
 
@@ -42,7 +60,7 @@ class Page:
 
     @property
     def url(self):
-        return {key: value[0] if isinstance(value, list) else value for key, value in self.app.query_params.items()}
+        return {key: value[0] if len(value) == 1 else value for key, value in self.app.query_params.items()}
 
     def table(self, number=0):
         """By the first cell of each row, and then by the column's title."""
@@ -53,8 +71,17 @@ class Page:
         )
         return {row[0]: dict(zip(head, row, strict=True)) for row in rows}
 
-    def set(self, key, value):
-        self.app.get_by_key(key).set_value(value).run()
+    def widget(self, name):
+        made = self.app.session_state["tab"].widgets.get(name)
+        return self.app.get_by_key(made.key if made else name)
+
+    @property
+    def command(self):
+        """The words of the first, after `costmodel`."""
+        return shlex.split(self.app.code[0].value, comments=True)[1:]
+
+    def set(self, name, value):
+        self.widget(name).set_value(value).run()
         return self
 
     def click(self, label):
@@ -62,11 +89,11 @@ class Page:
         button.click().run()
         return self
 
-    def upload(self, *files):
+    def upload(self, *files, box=0):
         """Each file's name, and then its content."""
         contents = (each if isinstance(each, bytes) else each.encode() for each in files[1::2])
         given = [(name, each, "application/octet-stream") for name, each in zip(files[::2], contents, strict=True)]
-        self.app.file_uploader[0].set_value(given).run()
+        self.app.file_uploader[box].set_value(given).run()
         return self
 
     def open(self, panel):

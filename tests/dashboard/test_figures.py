@@ -7,43 +7,47 @@ from hypothesis import strategies as st
 from costmodel import api
 from costmodel._inputs.bundled import DATA, bundled
 from costmodel._inputs.yaml_file import parse_yaml
-from costmodel._predict.switching import monthly, switch
 from costmodel._scenario.loading import load_scenario
 from costmodel._scenario.writing import as_content, as_yaml
 
 
-def variants(**own):
+def report(**variants):
     """One call of 1,000 output tokens, at $10 a million."""
     model = {"latency_s": 10, "output_tokens": 1000, "prices": {"input": 0, "output": 10}}
-    return api.report({"task": {"actions": 0}, "model": model, "variants": own}).to_dict()["variants"]
+    return api.report({"task": {"actions": 0}, "model": model, "variants": variants}, tasks_a_day=120)
+
+
+def month(**variant):
+    figures = report(a=variant).data.variants[0].month
+    return figures.time_h, figures.cost_usd
 
 
 def test_a_month_is_thirty_days_of_tasks():
-    assert monthly(*variants(a={}), 120) == {"time_h": 10, "cost_usd": 36}
+    assert month() == (10, 36)
 
 
 def test_a_month_pays_for_the_tries_that_fail():
-    month = monthly(*variants(a={"task": {"success_rate": 0.5}}), 120)
-    assert month == pytest.approx({"time_h": 20, "cost_usd": 72}, rel=0.03)
+    assert month(task={"success_rate": 0.5}) == pytest.approx((20, 72), rel=0.03)
 
 
-def test_a_switch_gives_the_way_and_size_of_each_change():
-    change = switch(*variants(a={}, b={"model": {"latency_s": 4, "output_tokens": 1500}}), 120)
-    sizes = {"times": 2.5, "share": 0.6, "a_month": 6}
-    assert change["time"] == {"before": 10, "after": 4, "way": "down", "unsure": False, **sizes}
-    assert (change["cost"]["way"], change["cost"]["share"], change["cost"]["a_month"]) == ("up", 0.5, 18)
+def test_a_lead_within_the_sampling_error_is_said_to_be_so():
+    close = report(a={"task": {"success_rate": 0.05}}, b={"task": {"success_rate": 0.052}})
+    assert close.answer[0].endswith("Its lead in time over a may be chance.")
+    assert "chance" not in report(a={"task": {"success_rate": 0.05}}, b={"task": {"success_rate": 0.1}}).answer[0]
 
 
-def test_a_difference_within_the_sampling_error_is_not_called_a_change():
-    a, b = variants(a={"task": {"success_rate": 0.05}}, b={"task": {"success_rate": 0.052}})
-    assert abs(a["time_per_success_s"] / b["time_per_success_s"] - 1) > 0.01
-    assert [switch(a, b, 1)["time"][key] for key in ("way", "unsure")] == ["same", True]
+def test_a_variant_that_never_succeeds_has_no_month_and_is_given_a_reason():
+    assert month(task={"success_rate": 0}) == (None, None)
+    assert "No episode succeeds where the task's success rate is 0." in report(a={"task": {"success_rate": 0}}).answer
 
 
-def test_nothing_is_said_of_a_variant_that_never_succeeds():
-    a, b = variants(a={}, b={"task": {"success_rate": 0}})
-    assert switch(a, b, 1) == {"time": None, "cost": None}
-    assert monthly(b, 1) == {"time_h": None, "cost_usd": None}
+def test_a_section_is_a_part_of_the_whole_and_a_wrong_name_is_refused():
+    result = api.report("arc-vs-cua")
+    assert result.title == "arc-driver against cua-driver"
+    assert [">75.59<" in result.to_html(name) for name in (None, "main", "figures", "detail")] == [True] * 3 + [False]
+    assert result.to_html("spread") == ""
+    with pytest.raises(api.InputError, match="did you mean figures"):
+        result.to_html("figure")
 
 
 CHANGES = {

@@ -14,6 +14,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+from costmodel._dashboard.sources import EXAMPLE_RUN
 from costmodel._inputs.bundled import ROOT
 from tests.dashboard.visiting import PATIENCE_MS, dashboard, download, shows, started, upload
 from tests.logs.builders import prompt, reply, result, save
@@ -30,7 +31,9 @@ def addresses(process):
 def test_a_visit_from_the_first_page_to_ctrl_c(tab, cli, tmp_path, write):
     with dashboard(tmp_path, STREAMLIT_BROWSER_GATHER_USAGE_STATS="true", TMPDIR=str(tmp_path)) as server:
         tab.goto(server.stdout.readline())
-        shows(tab, ".answer", "Switching from cua to arc makes a task 2.15× faster")
+        shows(tab, ".finding", "As modelled")
+        tab.get_by_text("Scenarios", exact=True).click()
+        shows(tab, ".answer", "arc is the fastest")
         assert addresses(server) == {"127.0.0.1"}
 
         tab.get_by_role("slider", name="Model latency").press("ArrowRight")
@@ -46,14 +49,14 @@ def test_a_visit_from_the_first_page_to_ctrl_c(tab, cli, tmp_path, write):
         # Names from a file stay text, on the page and in a spreadsheet.
         content = {"title": ODD, "task": {"actions": 1}, "model": {"latency_s": 1}, "variants": {ODD: {}, "b": {}}}
         upload(tab, write("odd.yaml", json.dumps(content)))
-        shows(tab, ".answer", ODD)
+        shows(tab, ".subject", ODD)
         shows(tab, "tbody td", ODD)
         upload(tab, write("bad.yaml", json.dumps(content | {"wait": ODD})))
         shows(tab, "[data-testid=stAlert]", "no wait policy is named")
         assert f"wait is {ODD};" in tab.get_by_test_id("stAlert").inner_text().replace("\N{WORD JOINER}", "")
 
         tab.get_by_text("Runs", exact=True).click()
-        shows(tab, ".subject", "demo on browser")
+        shows(tab, ".subject", EXAMPLE_RUN)
         log = save(tmp_path / "talk.jsonl", prompt(0), reply(2, "a", "=1+1", input=9), result(5, "a"), reply(9, "b"))
         upload(tab, log)
         shows(tab, "tbody tr", "talk9.006.003.00")
@@ -100,7 +103,7 @@ def test_plain_streamlit_run_is_on_loopback_and_sends_nothing_from_any_folder(ta
             time.sleep(0.1)
         assert answer_to_a_foreign_page(port) == 403
         assert not select.select([proxy], [], [], 0)[0]
-        tab.goto(f"http://127.0.0.1:{port}")
+        tab.goto(f"http://127.0.0.1:{port}?page=scenarios")
         shows(tab, "[data-testid=stVegaLiteChart]", "35.15 s")
         assert addresses(server) == tab.hosts == {"127.0.0.1"}
         assert not tab.get_by_role("button", name="Deploy").count()

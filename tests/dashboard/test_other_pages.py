@@ -1,35 +1,24 @@
-import json
 import re
-import shlex
 
 import pytest
 
 from costmodel import api
 from costmodel._inputs.bundled import DATA, bundled
-from tests.dashboard.pages import Page
-from tests.logs.builders import prompt, reply, result
+from tests.dashboard.pages import Page, log
 
 RUNS = DATA / "runs"
 DEMO = RUNS / "demo-browser.jsonl"
 
 
-def log(steps, ids="m"):
-    """Each step is 2 s of the model, and 1 s of a tool."""
-    lines = [prompt(0)]
-    for step in range(steps):
-        call = f"{ids}{step}"
-        lines += [reply(3 * step + 2, call, "Bash", input=100, output=10), result(3 * step + 3, call)]
-    return "\n".join(map(json.dumps, lines))
-
-
-def test_waits_names_the_fastest_and_draws_the_race_and_the_curve():
+def test_waits_shows_the_chosen_waits_and_names_no_best_until_the_search_has_ended():
     page = Page(
         "page=waits&app.ready_s=0.9&app.first_change_s=0.9&model.latency_s=3&model.output_tokens=9&waits=none&waits=fixed:1&waits=fixed:2"
     )
     # 13 calls of 3 s, and 12 steps of 0.08 + 1 + 0.03 s.
     assert page.table()["fixed:1"]["Total s"] == "52.32"
-    assert "because 12.0 looks a task come before the app is ready" in page.text
-    assert len(page.charts) == 2
+    assert page.table()["none"]["Stale looks"] == "12"
+    assert page.answers[0].startswith("Searching")
+    assert len(page.charts) == 1
     assert "No measurement checks these predictions" in page.text
     assert not page.messages
 
@@ -38,12 +27,17 @@ def test_waits_says_so_when_the_app_leaves_nothing_to_wait_for():
     assert "no wait can help" in Page("page=waits&scenario=arc-vs-cua").text
 
 
-def test_waits_leads_with_the_best_wait_that_a_search_finds():
-    page = Page("page=waits&scenario=phoneshell-fuse")
+def test_waits_gives_the_answer_of_tune_with_its_flags_and_the_charts_name_no_other():
+    page = Page("page=waits&scenario=arc-vs-cua&app.ready_s=800ms&waiting=cua")
     page.app.session_state["search"].join()
     page.app.run()
-    best = next(iter(api.tune("phoneshell-fuse", episodes=2000).best.values()))
-    assert page.answers[0].startswith(f"The best wait is {best},")
+    assert page.answers == [
+        "cua: for the least time, use --wait none in place of the driver's own wait (--set driver.own_wait=none)"
+    ]
+    # Its own wait is 1 s after each of 10 actions, and the model call before the look outlasts the app anyway.
+    assert "takes 65.59 s, against 75.59 s as it is now" in page.text
+    assert "A ring marks" not in page.text
+    assert page.command[:2] == ["tune", "arc-vs-cua"]
     assert not page.messages
 
 
@@ -52,7 +46,7 @@ def test_a_time_that_was_meant_as_milliseconds_gets_a_hint():
 
 
 def test_a_calibrated_scenario_is_checked_against_its_own_run():
-    assert "This check is of demo-browser" in Page("page=waits&scenario=run:demo-browser").text
+    assert "This check is of demo-browser" in Page("page=runs&run=demo-browser").click("Find its best wait").text
 
 
 def test_the_leaderboard_is_that_of_the_stored_suite():
@@ -77,39 +71,31 @@ def test_every_bundled_run_opens_with_the_figures_of_profile():
     [
         ("timeline", "Wait ended"),
         ("split", "Where the seconds go"),
-        ("advice", "What to change"),
+        ("figures", "What to change"),
         ("predicted", "Predicted"),
         ("figures", "By tool"),
     ],
 )
 def test_each_part_of_a_run_is_drawn(part, shows):
-    page = Page(f"page=runs&part={part}")
+    page = Page(f"page=runs&run=demo-browser&part={part}")
     assert shows in page.text
     assert not page.messages
 
 
 def test_a_long_log_is_shown_a_hundred_steps_at_a_time():
     page = Page("page=runs").upload("talk.jsonl", log(250))
-    assert page.table()["talk"]["Agent s"] == "500.00"
+    assert page.table()["talk"]["Agent s"] == "502.00"
     assert list(page.table(1)) == [str(step) for step in range(1, 101)]
-    assert list(page.set("step", 201).table(1)) == [str(step) for step in range(201, 251)]
+    assert list(page.set("step", 201).table(1)) == [str(step) for step in range(201, 252)]
     assert not page.messages
-
-
-def test_one_click_makes_a_log_a_what_if():
-    page = Page("page=runs").upload("talk.jsonl", log(6)).click("Make it a what-if")
-    (row,) = page.table().values()
-    assert page.url["page"] == "what-if"
-    assert float(row["Total s"]) == pytest.approx(18, rel=0.15)
-    assert page.app.code[0].value.startswith("costmodel calibrate talk.jsonl")
 
 
 @pytest.mark.parametrize("name", ["../../notes.jsonl", "..", "-rf"])
 def test_an_uploads_name_cannot_lead_out_of_its_folder_or_become_a_flag(name):
     page = Page("page=runs").upload(name, log(1))
     (source,) = page.visitor.files.values()
-    assert str(source.paths[0].resolve().parent) == source.folder.name
-    assert re.fullmatch(r"\w[\w.]*", shlex.split(page.app.code[0].value)[2])
+    assert str(source.path.resolve().parent) == source.folder.name
+    assert re.fullmatch(r"\w[\w.]*", page.command[1])
 
 
 @pytest.mark.parametrize(
@@ -128,50 +114,28 @@ def test_a_bad_run_is_refused_and_the_open_one_stays(content):
     (message,) = page.upload("bad.jsonl", content).messages
     assert message.startswith("` Not loaded. ")
     assert page.table() == before
-    assert page.upload("talk.jsonl", log(2)).table()["talk"]["Total s"] == "6.00"
+    assert page.upload("talk.jsonl", log(2)).table()["talk"]["Total s"] == "8.00"
     assert not page.messages
 
 
 def test_logs_are_counted_together_only_by_choice():
-    page = Page().upload("talk.jsonl", log(2)).upload("other.jsonl", log(4, "n"))
-    assert page.table()["other"]["Total s"] == "12.00"
+    page = Page("page=runs").upload("talk.jsonl", log(2)).upload("other.jsonl", log(4, "n"))
+    assert page.table()["other"]["Total s"] == "14.00"
     page.open("your files").set("files in a set", ["talk.jsonl", "other.jsonl"]).open("your files").click("Combine")
     (row,) = page.table().values()
-    assert row["Total s"] == "9.00"
+    assert row["Total s"] == "11.00"
     assert list(page.set("part", "episodes").table(1)) == ["other.jsonl", "talk.jsonl"]
 
 
-def test_a_second_what_if_from_one_run_keeps_the_changes_to_the_first():
-    page = Page("page=runs").click("Make it a what-if").set("type model.latency_s", "7").set("page", "runs")
-    assert page.click("Make it a what-if").url["model.latency_s"] == "7"
+def test_a_session_is_titled_after_its_own_log_and_not_a_subagents():
+    child = log(1, "c").replace('"type":', '"isSidechain": true, "agentId": "a1", "type":')
+    page = Page("page=runs").upload("agent-a1.jsonl", child, "session.jsonl", log(2))
+    assert list(page.table()) == ["session+1"]
 
 
 def test_runs_names_the_slowest_step():
     said = "The slowest is step 3 (800 ms) of arc: 2.63 s, with 2.00 s in the model. It looked before the app was ready"
-    assert said in Page("page=runs").text
-
-
-def test_compare_gives_the_verdict_of_the_command_that_it_shows_and_swaps_the_sides(cli, tmp_path):
-    (tmp_path / "data").symlink_to(DATA)
-    page = Page("page=compare")
-    compare = shlex.split(page.app.code[0].value)[1:]
-    flags = dict(flag[2:].split("=") for flag in compare[2:])
-    verdict = api.compare(compare[1], **flags)
-    assert f"The verdict that CI would get: {verdict.verdict}." in page.text
-    assert verdict.ratio is None or "{:.3f} to {:.3f}".format(*verdict.interval) in page.text
-    assert page.click("Swap them").url["baseline"] == flags["candidate"]
-    assert not page.messages
-
-
-def test_a_run_can_be_compared_with_itself():
-    page = Page("page=compare&baseline_run=demo-browser&baseline=until&candidate_run=demo-browser&candidate=until")
-    assert "The verdict that CI would get" in page.text
-    assert not page.messages
-
-
-def test_the_first_log_of_a_comparison_is_asked_for_its_partner():
-    page = Page("page=compare").upload("talk.jsonl", log(2))
-    assert (page.answers, page.messages) == (["talk.jsonl is the baseline."], [])
+    assert said in Page("page=runs&run=demo-browser").text
 
 
 def test_every_published_board_is_scored():
@@ -182,27 +146,27 @@ def test_every_published_board_is_scored():
     assert "23 of 40" in page.set("board", "driver-bench").answers[0]
 
 
-def test_two_uploaded_runs_become_the_baseline_and_the_candidate():
-    page = Page("page=compare").upload("old.jsonl", DEMO.read_bytes()).upload("new.jsonl", DEMO.read_bytes())
-    assert page.app.code[0].value.startswith("costmodel compare old.jsonl new.jsonl")
-
-
 def test_uploaded_trials_open_on_the_scoreboard_from_any_page():
     rows = [f"{name},t{task},1,{task < passes}" for name, passes in (("a", 3), ("b", 9)) for task in range(10)]
     page = Page("page=runs").upload("trials.csv", "\n".join(["driver,task,trial,completed", *rows]))
     assert page.answers[0].startswith("b leads, with 90.0% (9 of 10; 95% interval 60–98%)")
 
 
-def test_each_published_claim_is_beside_ours_and_opens_as_a_what_if():
+def test_a_csv_with_other_columns_is_told_which_it_has_and_which_it_needs():
+    (message,) = Page("page=scoreboard").upload("prices.csv", "item,price\ntea,2").messages
+    assert "its first line starts “item,price”; a trials CSV has the columns" in message
+
+
+def test_each_published_claim_is_beside_ours_and_opens_as_a_scenario():
     page = Page("page=claims")
     assert page.table()["arc is faster, look rate 1"]["Published"] == "2.15×"
     # The announcement says 30% cheaper, and the article's own calculator 16%.
-    assert page.answers == ["At worst, ours is 16% against a published 30%."]
+    assert ("30%", "16%") in [(row["Published"], row["Ours"]) for row in page.table().values()]
     for name in api.published().to_frame()["scenario"].unique():
         assert "Source:" in page.set("claim", name).text
         assert not page.messages
     assert page.set("claim", "fastcua").charts
-    assert page.click("Open as a what-if").url == {"page": "what-if", "claim": "fastcua", "scenario": "fastcua"}
+    assert page.click("Open its scenario").url == {"page": "scenarios", "claim": "fastcua", "scenario": "fastcua"}
 
 
 def replay(page):
@@ -222,12 +186,12 @@ def ended(page):
 
 @pytest.mark.live
 def test_a_replay_that_cannot_start_says_why_and_the_open_run_stays(monkeypatch, tmp_path):
-    page = Page("page=runs").open("replay panel")
+    page = Page("page=runs&run=orders-browser").open("replay panel")
     monkeypatch.setenv("COSTMODEL_BROWSER", str(tmp_path / "no-browser"))
     (message,) = ended(replay(page)).messages
     assert "The replay did not finish" in message
-    assert "no Chrome or Chromium was found" in message
-    assert page.app.selectbox(key="run").value == "demo-browser"
+    assert "COSTMODEL_BROWSER" in message
+    assert page.widget("run").value == "orders-browser"
 
 
 @pytest.mark.live
@@ -243,12 +207,6 @@ def test_a_replay_shows_its_progress_and_then_its_run():
 def test_a_replay_can_be_stopped():
     page = ended(replay(Page("page=runs")).click("Stop the replay"))
     assert "stopped on request" in page.messages[0]
-
-
-def test_two_runs_of_one_file_name_stay_two():
-    page = Page("page=compare").upload("run.jsonl", DEMO.read_bytes())
-    page.upload("run.jsonl", (RUNS / "orders-browser.jsonl").read_bytes())
-    assert "different tasks (demo and orders)" in page.text + " ".join(page.messages)
 
 
 def test_a_change_to_a_waits_parameter_gives_the_figure_of_the_command():

@@ -1,210 +1,138 @@
-import re
-import shlex
-from urllib.parse import urlencode
+"""What if and Compare: from a run to a saving, and from two sets of runs to a verdict."""
 
 import pytest
 
-from costmodel._dashboard import limits
+from costmodel import api
 from costmodel._inputs.bundled import DATA
-from tests.dashboard.pages import Page
+from tests.dashboard.pages import Page, log
 
-SMALL = """
-task: {actions: 2}
-model: {latency_s: 1, output_tokens: 0, prefix_tokens: 0}
-variants: {slow: {driver: {act_s: 3}}, quick: {driver: {act_s: 0.5}}}
-"""
+RUNS = DATA / "runs"
+DEMO = RUNS / "demo-browser.jsonl"
 
 
-def test_it_opens_on_the_worked_example_with_the_answer_and_a_months_totals():
-    page = Page()
-    # The article's calculator gives 2.15× and 47%.
-    assert page.answers == ["Switching from cua to arc makes a task 2.15× faster and 47% cheaper."]
-    assert "the cheapest is cua-blind" in page.text
-    assert "never looks" in page.text
-    # 35.146 s and $0.10465, 30,000 times.
-    assert (page.table()["arc"]["Hours a month"], page.table()["arc"]["USD a month"]) == ("292.9", "3,139.50")
-    assert page.set("tasks_a_day", 10).table()["arc"]["Hours a month"] == "2.9"
-    assert not page.messages
+def mine(query=""):
+    """9 calls of 2 s, of which 4 only ask for a look, and 8 tools of 1 s. Nothing is cached."""
+    return Page(query).upload("talk.jsonl", log(8, looks=True))
 
 
-def test_a_switch_that_trades_time_for_money_says_both():
-    assert Page("from=arc&to=cua-blind").answers[0].endswith("makes a task 1.25× slower but 39% cheaper.")
+def after(page):
+    return page.table()["Time s"]["After, modelled"]
 
 
-@pytest.mark.parametrize(
-    ("query", "shows"),
-    [
-        ("view=split", "Where the dollars go"),
-        ("view=spread", "takes the same time"),
-        ("view=spread&scenario=fastcua", "p95"),
-        ("view=growth", "Cache read"),
-        ("view=break-even", "cua is cheaper"),
-        ("view=sensitivity", "20%"),
-        ("view=inputs", "to the article's time ratios"),
-    ],
-)
-def test_each_view_is_drawn_without_a_raw_key(query, shows):
-    page = Page(query)
-    assert shows in page.text
-    assert not page.messages
-    assert not re.findall(r"\b[a-z]+[._][a-z]+_[a-z]+|\w+_(?:s|usd|tokens)\b", re.sub(r"\w+=", "", page.text))
-
-
-@pytest.mark.parametrize(
-    "query",
-    [
-        "model.latency_s=1500ms&task.actions=7&model.name=claude-haiku-4-5&driver.screenshot=1280x800",
-        "scenario=slow-app&task.actions=3&waits=none&waits=fixed:0.4&model.latency_s={median: 2, p95: 5}",
-        "scenario=run:demo-browser&wait=arc&model.cache.enabled=false",
-        "page=waits&scenario=late-sheet&waiting=cua",
-    ],
-)
-def test_the_command_on_the_page_gives_the_figures_on_the_page(query, cli, tmp_path):
+def test_it_opens_on_a_bundled_run_with_the_best_combination_of_the_command(cli, tmp_path):
     (tmp_path / "data").symlink_to(DATA)
-    page = Page(query)
-    *before, last = (shlex.split(line)[1:] for line in page.app.code[0].value.splitlines() if " tune " not in line)
-    for words in before:
-        cli(*words)
-    printed = {each["name"].removeprefix("cua/"): each for each in cli(*last, "--format", "json").json["variants"]}
+    page = Page()
+    best = cli(*page.command[:2], "--format", "json").json
+    assert best["saves_usd"] > 0
+    assert after(page) == f"{best['after']['time_s']:.2f}"
+    assert page.table()["Cost USD"]["After, modelled"] == f"{best['after']['cost_usd']:.4f}"
+    ranked = [f"`{each['change']}`" for each in best["ranking"]]
+    assert [each.label for each in page.app.toggle][: len(ranked)] == ranked
+    assert page.charts == ["Which part of the prompt the dollars go on"]
+
+
+def test_a_run_is_a_what_if_with_its_own_figures():
+    page = mine("page=runs")
+    figures = page.table()["talk"]
+    table = page.click("Make it a what-if").table()
+    assert [row["Before, measured"] for row in table.values()] == ["26.00", figures["Cost USD"], "9"]
+
+
+def test_changes_combine_and_one_that_is_switched_off_keeps_its_value():
+    page = mine().set("switch wait", False).open("other changes").set("value latency", "25%")
+    assert after(page) == "10.50"  # 5 calls of 0.5 s
+    assert after(page.open("other changes").set("switch latency", False)) == "18.00"
+    assert page.open("other changes").widget("value latency").value == "25%"
+    assert "At 10 tasks a day, that is 0.7 hours saved" in page.set("tasks_a_day", 10).text  # 8 s, 300 times
+    for name in ("returns_state", "prompt_caching", "shared_prefix"):
+        page.set(f"switch {name}", False)
+    assert page.findings == ["Switch on a change to see what it would save."]
+
+
+def test_a_bad_value_is_named_and_can_be_mended_in_its_box():
+    page = mine().set("value prefix", "half")
+    (message,) = page.messages
+    assert "prefix is half" in message
+    assert not page.set("value prefix", "40%").messages
+    assert "prefix=40%" in page.command
+
+
+def test_a_link_with_no_such_change_says_so_and_can_leave_it_out():
+    page = Page("try=magic&try=latency=50%25")
+    assert "there is no such change" in page.messages[0]
+    assert page.click("Leave out what has no switch").url["try"] == "latency=50%"
+
+
+def test_a_run_of_several_variants_is_tried_one_at_a_time():
+    page = Page("run=demo-browser&variant=until&try=latency=50%25")
+    time_s = api.profile(DEMO).variants.loc["until", "time_s"]
+    assert page.answers[0].startswith(f"“until” took {time_s:.2f} s")
+    assert page.table()["Time s"]["Before, measured"] == f"{time_s:.2f}"
+
+
+@pytest.mark.parametrize("view", ["prompts", "ranking"])
+def test_each_view_of_the_run_is_drawn(view):
+    page = Page(f"shows={view}")
+    assert page.charts
     assert not page.messages
-    for name, row in page.table().items():
-        assert (row["Total s"], row["Cost USD"]) == (
-            f"{printed[name]['time_s']:.2f}",
-            f"{printed[name]['cost_usd']:.4f}",
-        )
 
 
-def test_a_changed_input_goes_into_the_url_and_is_marked_until_it_is_undone():
-    page = Page().set("slide model.latency_s", 1.0)
-    assert page.table()["arc"]["Total s"] == "13.15"  # 11 calls of 1 s, and 10 actions of 0.2146 s
-    assert page.url == {"scenario": "arc-vs-cua", "model.latency_s": "1"}
-    assert page.app.text_input(key="type model.latency_s").label == "Model latency (s), changed by you"
-    assert page.click("Undo every change").table()["arc"]["Total s"] == "35.15"
+def runs(ids, steps):
+    """Three logs, of the same names on either side."""
+    return [each for n in range(3) for each in (f"run{n}.jsonl", log(steps, f"{ids}{n}-", 2 + n / 10))]
 
 
-def test_an_input_of_one_variant_leaves_the_others_alone():
-    page = Page().open("group Driver and screenshots").set("change", "cua")
-    assert re.search(r"\(s\).*reported", page.app.text_input(key="type driver.act_s").label)
-    table = page.set("type driver.act_s", "9ms").table()
-    assert (table["cua"]["Total s"], table["cua-half"]["Total s"]) == ("74.59", "59.84")
-    assert page.url["cua:driver.act_s"] == "9ms"
-    # The same input, then changed for every variant, must reach this one too.
-    assert page.set("change", "").set("type driver.act_s", "0").table()["cua"]["Total s"] == "74.50"
+def test_compare_opens_with_the_verdict_of_the_command_that_it_shows_and_swaps_the_sides(cli, tmp_path):
+    (tmp_path / "data").symlink_to(DATA)
+    page = Page("page=compare")
+    flags = dict(flag[2:].split("=") for flag in page.command[2:])
+    verdict = api.compare(page.command[1], **flags)
+    assert f"Verdict: {verdict.verdict}." in page.text
+    assert "{:.3f} to {:.3f}".format(*verdict.interval) in page.text
+    assert page.click("Swap the sides").url["baseline"] == flags["candidate"]
+    assert not page.messages
 
 
-def test_an_input_that_each_step_sets_is_not_shown_as_its_default():
-    page = Page("scenario=run:demo-browser").open("group Driver and screenshots")
-    assert page.app.text_input(key="type driver.act_s").placeholder == "set step by step"
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
+def test_two_sets_of_the_same_file_names_go_where_they_are_dropped_and_can_be_told_apart(order):
+    sets, page = (runs("b", 8), runs("a", 4)), Page("page=compare")
+    page.upload(*sets[order[0]], box=order[0])
+    assert f"from {('before', 'after')[order[1]]} the change" in page.answers[0]
+    page.upload(*sets[order[1]], box=order[1])
+    assert page.command == ["compare", "before", "after"]
+    assert sorted(page.widget("baseline_run").options[:2]) == ["after (3 files)", "before (3 files)"]
+    assert (page.table()["Time"]["Before"], page.table()["Time"]["After"]) == ("26.90 s", "14.50 s")
 
 
-def test_another_scenario_starts_without_the_changes_to_the_last():
-    assert Page("model.latency_s=1&from=arc").set("scenario", "late-sheet").url == {"scenario": "late-sheet"}
+def test_no_file_of_a_set_is_left_out_silently_and_none_refuses_the_rest():
+    page = Page("page=compare").upload(*runs("b", 8), "empty.jsonl", "", "notes.txt", "hello")
+    page.upload(*runs("a", 4), box=1)
+    assert page.table()["Time"]["Before"] == "26.90 s"
+    assert "before/empty.jsonl" in page.text
+    assert "leaves out notes.txt" in page.text
 
 
-@pytest.mark.parametrize(
-    ("bad", "said"),
-    [
-        ("task.actions=-3", "0 or more"),
-        ("task.actions=10000", "the page's limit is 1,000"),
-        ("task.action=3", "did you mean actions?"),
-        ("model.name=gpt-none", "no rates"),
-        ("nobody:task.actions=3", "no variant is named nobody"),
-        ("waits=soon", "no wait policy is named soon"),
-        ("driver.act_s=[[[", "not valid YAML"),
-        ("driver.act_s=" + "1" * 500, "400 characters"),
-    ],
-)
-def test_an_input_that_is_refused_is_named_and_no_figure_is_shown_until_it_is_left_out(bad, said):
-    page = Page(f"{bad}&model.latency_s=1")
-    assert page.answers == ["These inputs cannot be predicted yet."]
-    assert said in page.text
-    assert "<table>" not in page.markup
-    assert page.click("Leave out what is refused").table()["arc"]["Total s"] == "13.15"
+def test_a_side_is_replaced_only_by_what_can_be_read_and_the_page_says_so():
+    page = Page("page=compare").upload(*runs("b", 8)).upload(*runs("a", 4), box=1)
+    (message,) = page.upload("notes.jsonl", "not a log", box=1).messages
+    assert message.startswith("` Not loaded. notes.jsonl")
+    assert page.command == ["compare", "before", "after"]
+    assert page.upload(*runs("c", 2), box=1).command == ["compare", "before", "after-2"]
+    assert "after (3 files)" in page.widget("candidate_run").options
 
 
-def test_the_prices_that_a_message_asks_for_have_boxes():
-    page = Page("model.name=gpt-none&model.cache.enabled=false")
-    page.set("mend model.prices.input", "1").set("mend model.prices.output", "0")
-    assert page.answers[0].startswith("Switching from cua to arc")
+def test_two_runs_of_one_file_name_are_two_files_in_the_command():
+    page = Page("page=compare").upload("run.jsonl", DEMO.read_bytes())
+    page.upload("run.jsonl", (RUNS / "orders-browser.jsonl").read_bytes(), box=1)
+    assert page.command[:3] == ["compare", "before/run.jsonl", "after/run.jsonl"]
+    assert "different tasks (demo and orders)" in page.text
 
 
-@pytest.mark.parametrize(
-    ("bad", "said"),
-    [("tasks_a_day=1e99", "the limit is"), ("page=admin", "not one of the choices"), ("colour=red", "no page reads")],
-)
-def test_a_bad_part_of_a_link_that_is_no_input_is_named_and_the_rest_is_kept(bad, said):
-    page = Page(f"{bad}&model.latency_s=1")
-    (message,) = page.messages
-    assert said in message
-    assert page.table()["arc"]["Total s"] == "13.15"
+def test_the_librarys_own_reason_is_shown_for_what_cannot_be_compared():
+    page = Page("page=compare").upload(*runs("b", 8)).upload(*runs("a", 4), box=1).set("expect", "magic")
+    assert "there is no such change" in page.messages[0]
 
 
-@pytest.mark.parametrize(
-    ("scenario", "said"),
-    [
-        ("scenarios/slow-app.yaml", "not one of the choices"),
-        ("run:../runs/demo-browser", "not one of the choices"),
-        ("upload:mine.yaml", "This page needs the file mine.yaml."),
-    ],
-)
-def test_no_other_scenario_stands_in_for_one_that_is_not_there(scenario, said):
-    page = Page(f"scenario={scenario}&model.latency_s=1")
-    assert said in page.answers[0]
-    assert "<table>" not in page.markup
-    assert not page.app.slider
-
-
-def test_a_simulation_that_runs_on_is_stopped_and_the_inputs_stay_usable(monkeypatch):
-    monkeypatch.setattr(limits, "LONGEST_S", 0.2)
-    page = Page("scenario=slow-app&task.actions=1000&app.ready_s=1000000&agent.second_looks=1000&agent.retry_rate=0.95")
-    assert "stopped after 0.2 s" in page.messages[0]
-    monkeypatch.undo()
-    assert page.set("scenario", "arc-vs-cua").table()["arc"]["Total s"] == "35.15"
-
-
-def test_an_uploaded_scenario_is_predicted_and_the_page_says_that_a_link_cannot_carry_it():
-    page = Page().upload("mine.yaml", SMALL).set("from", "slow")
-    assert page.answers == ["Switching from slow to quick makes a task 2.25× faster."]  # 9 s and 4 s
-    assert "Its cost is unknown" in page.text
-    assert "A link cannot carry your file" in page.text
-
-
-def test_a_link_to_an_upload_keeps_its_changes_when_the_file_is_uploaded_again():
-    link = urlencode(Page().upload("mine.yaml", SMALL).set("type model.latency_s", "2").url)
-    page = Page(link).upload("mine.yaml", SMALL)
-    assert (page.table()["slow"]["Total s"], page.messages) == ("12.00", [])
-
-
-def test_a_file_that_was_changed_and_uploaded_again_is_shown_as_it_now_is():
-    page = Page().upload("mine.yaml", SMALL).set("type task.actions", "40")
-    page.upload("mine.yaml", SMALL.replace("actions: 2", "actions: 25"))
-    assert page.table()["slow"]["Total s"] == "101.00"  # 26 calls of 1 s, and 25 actions of 3 s
-    assert [each.label for each in page.visitor.files.values()] == ["mine.yaml", "mine.yaml (2)"]
-
-
-def test_the_break_even_is_of_the_chosen_pair_and_can_move_one_of_them():
-    page = Page().upload("mine.yaml", SMALL).set("view", "break-even").set("vary", "driver.act_s")
-    page.set("vary_in", "only slow").set("vary_to", "2")
-    assert re.search(r"slow is faster below 0\.5\b|quick is faster above 0\.5\b", page.text)
-
-
-@pytest.mark.parametrize(
-    ("content", "said"),
-    [
-        ("", "mine.yaml: is empty"),
-        (b"\xff\x00\x89PNG", "mine.yaml"),
-        (SMALL.replace("latency_s: 1", "latency_s: -1"), "mine.yaml (variant slow): model.latency_s is -1"),
-        (SMALL + "app: {command: [touch, started]}", "app.command is not a known key"),
-        (SMALL + "extends: slow-app.yaml", "extends is not a known key"),
-        ("title: !!python/object/apply:os.getcwd []", "not valid YAML"),
-        ("a0: &a0 [1]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(12)), "the limit is"),
-        ("task: {actions: 1}\nvariants:\n" + "".join(f"  v{n}:\n" for n in range(31)), "the page's limit is 30"),
-    ],
-    ids=["empty", "binary", "value", "command", "another file", "python", "aliases", "variants"],
-)
-def test_a_bad_upload_is_named_and_changes_nothing(content, said):
-    page = Page("model.latency_s=1").upload("mine.yaml", content)
-    (message,) = page.messages
-    assert said in message
-    assert "costmodel-dashboard-" not in message
-    assert page.table()["arc"]["Total s"] == "13.15"
+def test_a_run_is_not_compared_with_itself():
+    page = Page("page=compare&baseline_run=demo-browser&baseline=until&candidate_run=demo-browser&candidate=until")
+    assert page.answers == ["Both sides are the same run."]

@@ -33,14 +33,18 @@ def shows(tab, selector, text):
     expect(tab.locator(selector).first).to_contain_text(text, timeout=PATIENCE_MS)
 
 
-def download(tab, label, path):
+def download(tab, label, path, press_ms=0):
     with tab.expect_download() as started:
-        tab.get_by_role("button", name=label, exact=True).click()
+        tab.get_by_role("button", name=label, exact=True).click(delay=press_ms)
     started.value.save_as(path)
     return path
 
 
-def upload(tab, path):
-    """Each upload leaves a new box, and one that is on its way out would drop the file."""
+def idle(tab):
     expect(tab.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning", timeout=PATIENCE_MS)
-    tab.locator("input[type=file]").set_input_files(path)
+
+
+def upload(tab, paths, box=0):
+    """Each upload leaves a new box, and one that is on its way out would drop the file."""
+    idle(tab)
+    tab.locator("input[type=file]").nth(box).set_input_files(paths)

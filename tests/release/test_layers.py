@@ -45,3 +45,8 @@ def test_the_waits_that_install_on_their_own_use_nothing_from_the_rest():
 def test_no_parts_import_each_other_in_a_circle():
     needs = {part: {imported for own, imported, *_ in IMPORTS if own == part} for part in LEVEL}
     assert len(list(TopologicalSorter(needs).static_order())) == len(LEVEL)
+
+
+def test_the_dashboard_gets_every_figure_from_the_api():
+    imported = {part for own, part, *_ in IMPORTS if own == "_dashboard"}
+    assert imported - set(LAYERS["foundations"].split()) == {"api"}

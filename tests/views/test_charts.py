@@ -121,11 +121,18 @@ def test_a_measured_race_shows_where_arc_gave_up(results):
     assert early == ["arc: 3. 800 ms", "arc: 4. change, then dialog"]
 
 
-def test_the_best_fixed_wait_ends_as_the_app_is_ready(results):
-    chart = results["tune"]._chart("wait_curve")
+def test_the_best_fixed_wait_ends_as_the_app_is_ready():
+    chart = api.report(LATE)._chart("wait_curve")
     ((best,), none) = rows(chart, "ring"), rows(chart, "line")[0]
     assert (best.x, best.y) == (0.5, 5 * 3 + 4 * 0.5)
     assert (none.x, none.y) == (0, 9 * 3)
+
+
+def test_the_curve_of_tune_marks_its_answer_and_no_other_wait(results):
+    chart, (best,) = results["tune"]._chart("wait_curve"), results["tune"].best.values()
+    assert not rows(chart, "ring")
+    level = next(rule for rule in rows(chart, "rule") if rule.series == f"The best wait: {best}")
+    assert level.y == pytest.approx(5 * 3 + 4 * float(best.removeprefix("fixed:")))
 
 
 def test_a_sweep_marks_its_break_even_and_holds_the_other_axis(results):
