@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterator
 from statistics import fmean, median, stdev
 
+from msgspec import structs
 from playwright.async_api import Browser, async_playwright
 
 from benchmarks.bench_suite import judged
@@ -29,11 +30,13 @@ _PAIRS, _LOADED_S = 10, 2
 def _stored() -> Iterator[Figure]:
     rows = [row for row in judged()["variants"] if row["group"] == "held-out"]
     for where, latencies_s in (("without latency", [0]), ("with 300 ms", [0.3]), ("in both", [0, 0.3])):
-        board = {row["name"]: row for row in leaderboard([row for row in rows if row["latency_s"] in latencies_s])}
+        ranked = leaderboard([row for row in rows if row["latency_s"] in latencies_s], 3)
+        board = {entry.name: structs.asdict(entry) for entry in ranked.entries}
         ours, rival = board["settle"], min((board[name] for name in _RIVALS), key=lambda row: row["lost_s"])
         lost = f"{1000 * ours['lost_s']:.0f} ms, against {1000 * rival['lost_s']:.0f} ms for {rival['name']}"
         yield Figure(f"lost on an action, {where}", lost, "a third", ours["lost_s"] <= rival["lost_s"] / 3)
-        yield Figure(f"stale looks, {where}", f"{ours['stale_share']:.1%}", "under 2%", ours["stale_share"] < 0.02)
+        yield Figure(f"stale looks, {where}", f"{ours['stale_share']:.1%}", "under 1.5%", ours["stale_share"] < 0.015)
+    yield Figure("lost on an action", f"{1000 * ours['lost_s']:.0f} ms", "under 200 ms", ours["lost_s"] < 0.2)
 
 
 async def _load(browser: Browser, url: str, followed: bool) -> tuple[float, float]:

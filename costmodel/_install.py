@@ -39,7 +39,7 @@ def install_browser() -> None:
 def install_desktop() -> None:
     if platform.system() != "Linux":
         return
-    packages = missing_packages() + [name for name in ("galculator", "xdotool") if not shutil.which(name)]
+    packages = missing_packages() + [name for name in ("galculator", "xauth", "xdotool") if not shutil.which(name)]
     python = "/usr/bin/python3"
     if not os.access(python, os.X_OK) or subprocess.run([python, "-c", _IMPORT_GTK], capture_output=True).returncode:
         packages += ["python3-gi", "gir1.2-gtk-3.0"]

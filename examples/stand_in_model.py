@@ -2,7 +2,8 @@
 
     python examples/stand_in_model.py python examples/orders_agent.py
 
-It takes 0.3 s over each call, asks for the next action of a fixed plan, and counts four bytes as a token.
+It asks for the next action of a fixed plan, and counts four bytes as a token. It takes 0.3 s over a call, or 1 s if the
+call has screenshots.
 """
 
 import json
@@ -22,6 +23,27 @@ PLAN = [
     ("Archive", "Archive these orders?"),
 ]
 """Each button to click, and what the page must then show."""
+KEYS = ["4", "0", "9", "6", "Escape"]
+"""For the pixel agent. Each must change the screen."""
+PIXEL_THINK_S, SCREENSHOT_TOKENS = 1.0, 1200
+
+
+def screenshots_in(messages: list[dict]) -> list[str]:
+    parts = [part for message in messages if isinstance(message.get("content"), list) for part in message["content"]]
+    return [part["image_url"]["url"] for part in parts if part["type"] == "image_url"]
+
+
+def tool_call(number: int, name: str, **arguments: str) -> dict:
+    function = {"name": name, "arguments": json.dumps(arguments)}
+    return {"role": "assistant", "tool_calls": [{"id": f"call{number}", "type": "function", "function": function}]}
+
+
+def reply_to_screenshots(shots: list[str]) -> dict:
+    if len(shots) > 1 and shots[-1] == shots[-2]:
+        return {"role": "assistant", "content": "failed"}
+    if len(shots) > len(KEYS):
+        return {"role": "assistant", "content": "done"}
+    return tool_call(len(shots), "computer", action="key", text=KEYS[len(shots) - 1])
 
 
 def reply(messages: list[dict]) -> dict:
@@ -30,18 +52,19 @@ def reply(messages: list[dict]) -> dict:
         return {"role": "assistant", "content": "failed"}
     if len(seen) == len(PLAN):
         return {"role": "assistant", "content": "done"}
-    function = {"name": "click", "arguments": json.dumps({"button": PLAN[len(seen)][0]})}
-    return {"role": "assistant", "tool_calls": [{"id": f"call{len(seen)}", "type": "function", "function": function}]}
+    return tool_call(len(seen), "click", button=PLAN[len(seen)][0])
 
 
 class Model(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["Content-Length"]))
         request = json.loads(body)
-        message = reply(request["messages"])
-        usage = {"prompt_tokens": len(body) // 4, "completion_tokens": len(json.dumps(message)) // 4}
+        shots = screenshots_in(request["messages"])
+        message = reply_to_screenshots(shots) if shots else reply(request["messages"])
+        prompt_tokens = (len(body) - sum(map(len, shots))) // 4 + SCREENSHOT_TOKENS * len(shots)
+        usage = {"prompt_tokens": prompt_tokens, "completion_tokens": len(json.dumps(message)) // 4}
         choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if "tool_calls" in message else "stop"}
-        time.sleep(THINK_S)
+        time.sleep(PIXEL_THINK_S if shots else THINK_S)
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
         self.end_headers()

@@ -11,6 +11,9 @@ def suite(
     runs: Annotated[
         str | None, Argument(metavar="[RUNS]", help="Stored runs to judge. By default the bundled ones.")
     ] = None,
+    model_latency: Annotated[
+        str, Option(metavar="SECONDS", help="The time of a call to your model, which a stale look loses.")
+    ] = "3",
     out: Annotated[str | None, Option(metavar="FOLDER", help="Replay into this folder what it still lacks.")] = None,
     task: Annotated[
         list[str] | None, Option("--task", metavar="TASK", help="A task, held-out or development. Repeatable.")
@@ -32,6 +35,7 @@ def suite(
     """
     result = api.suite(
         runs,
+        model_latency=model_latency,
         out=out,
         task=task or (),
         wait=wait or (),

@@ -9,9 +9,22 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
-from msgspec import structs
+from msgspec import Struct, structs
 
-from costmodel._inputs.bundled import DATA
+from costmodel._evidence.suite_boards import (
+    BEST_FIXED,
+    STORED,
+    UNTIL,
+    Board,
+    Entry,
+    Margin,
+    Spent,
+    Winner,
+    desktop_boards,
+    lost_line,
+    ranked,
+    stale_share,
+)
 from costmodel._inputs.errors import InputError
 from costmodel._inputs.yaml_file import read_mapping
 from costmodel._predict.from_replays import fit_replayed
@@ -22,14 +35,50 @@ from costmodel._trace.episodes import episode_table, figure
 from costmodel._trace.merging import read_runs
 from costmodel._trace.summary import summarize
 
-STORED = DATA / "suite"
-UNTIL, WAITS, BEST_FIXED, TUNED, DRIVERS = PARTS = ("until", "waits", "best-fixed", "tuned", "drivers")
-STALE_LOOK_S = 3
-"""What a stale look is taken to lose: one model call."""
+WAITS, TUNED, DRIVERS, AGAIN = "waits", "tuned", "drivers", "again"
+PARTS = (UNTIL, WAITS, BEST_FIXED, TUNED, DRIVERS, AGAIN)
+"""`again` has waits that were replayed once more after they changed. On the leaderboard it takes the place of their
+earlier runs. It is not predicted, since what `until` recorded was of the wait as it was."""
 OWN = "own"
 """The group of any task that is not in the suite."""
-Row = dict[str, Any]
 _MEASURED = ("episodes", "failed", "time_s", "device_s", "stale_looks", "cost_usd")
+Row = dict[str, Any]
+
+
+class Errors(Struct):
+    median_error: float
+    worst_error: float
+    inside_interval: float | None
+
+
+class Gap(Struct):
+    median: float
+    worst: float
+
+
+class Accuracy(Struct):
+    """Of the predictions for one group of tasks."""
+
+    group: str
+    predictions: int
+    least_episodes: int
+    time_s: Errors
+    device_s: Errors
+    tuned_gap: Gap | None
+    """How much slower `tune`'s pick was than the best wait that was replayed."""
+
+
+class Judged(Struct):
+    leaderboard: list[Entry]
+    """In a browser."""
+    desktop: list[Entry]
+    winners: list[Winner]
+    margins: list[Margin]
+    accuracy: list[Accuracy]
+    variants: list[Row]
+    stale_look_s: float
+    """The model's latency, which is what a stale look loses."""
+    warnings: list[str]
 
 
 @cache
@@ -38,20 +87,24 @@ def task_groups() -> dict[str, str]:
     return {task: group.replace("_", "-") for group, tasks in groups.items() for task in tasks}
 
 
-def judge(folder: Path) -> Row:
-    cases = sorted(path.parent for path in folder.rglob(f"{UNTIL}.jsonl"))
-    if not cases:
+def judge(folder: Path, latency_s: float) -> Judged:
+    cases, desktops = sorted(path.parent for path in folder.rglob(f"{UNTIL}.jsonl")), desktop_boards(folder, latency_s)
+    if not cases and not desktops:
         raise InputError(f"{folder} holds no runs of the suite; make some with costmodel suite --out {folder}")
     warnings: list[str] = []
     rows = [row for case in counting(cases, "Judging case") for row in _rows(case, warnings)]
-    groups = {name: own for name in ("held-out", "development", OWN) if (own := _where(rows, group=name))}
-    return {
-        "leaderboard": [row | {"group": name} for name, own in groups.items() for row in leaderboard(own)],
-        "accuracy": [row | {"group": name} for name, own in groups.items() if (row := _accuracy(own))],
-        "variants": rows,
-        "stale_look_s": STALE_LOOK_S,
-        "warnings": warnings,
-    }
+    groups = [own for name in ("held-out", "development", OWN) if (own := _where(rows, group=name))]
+    browsers = [board for own in groups if (board := leaderboard(own, latency_s))]
+    return Judged(
+        leaderboard=[entry for board in browsers for entry in board.entries],
+        desktop=[entry for board in desktops for entry in board.entries],
+        winners=[winner for board in (*browsers, *desktops) for winner in board.winners],
+        margins=[board.margin for board in (*browsers, *desktops) if board.margin],
+        accuracy=[found for own in groups if (found := _accuracy(own))],
+        variants=rows,
+        stale_look_s=latency_s,
+        warnings=warnings,
+    )
 
 
 def _where(rows: Sequence[Row], **values: object) -> list[Row]:
@@ -68,78 +121,87 @@ def _rows(case: Path, warnings: list[str]) -> Iterator[Row]:
     for part, trace in traces.items():
         warnings += trace.warnings
         for variant in trace.variants.values():
-            measured = structs.asdict(
-                summarize(variant.name, episode_table(variant, trace.episodes_of(variant.name)), of_passed=True)
-            )
+            table = episode_table(variant, trace.episodes_of(variant.name))
+            measured = structs.asdict(summarize(variant.name, table, of_passed=True))
             if measured["failed"]:
                 warnings.append(f"{case.name}: {measured['failed']} of the episodes of {variant.name} failed")
-            judged = {} if part in (UNTIL, DRIVERS) else compare(trace, variant, scenario, EPISODES_AT_A_POINT)
+            judged = {} if part in (UNTIL, DRIVERS, AGAIN) else compare(trace, variant, scenario, EPISODES_AT_A_POINT)
             yield {
                 "case": case.name,
                 "group": task_groups().get(variant.task or "", OWN),
                 "name": {DRIVERS: variant.driver, BEST_FIXED: part, TUNED: part}.get(part, variant.name),
+                "part": part,
                 "driver": variant.driver,
                 "policy": variant.policy,
                 "latency_s": variant.settings.get("app.latency_s") or 0,
                 "think_s": variant.settings.get("think_s"),
                 "actions": len(variant.steps),
                 **{key: measured[key] for key in _MEASURED},
+                "each": {key: [*map(figure, table.passed()[key])] for key in ("device_s", "stale_looks")},
                 **{key: judged.get(key) for key in ("predicted", "error", "interval")},
             }
 
 
-def leaderboard(rows: Sequence[Row]) -> list[Row]:
-    """Of the web tasks, least lost first.
+def leaderboard(rows: Sequence[Row], latency_s: float) -> Board | None:
+    """Of the web tasks of one group.
 
-    An entry is set beside `until` in the cases that it finished. If it missed some, it has no time or cost of a task,
-    as those could not be compared with the others'.
+    An entry is set beside `until` in the cases that it finished. If it missed some, it has no totals and
+    cannot win, as it could not be compared with the others.
     """
-    until = {row["case"]: row for row in _where(rows, name=UNTIL, driver="browser")}
+    cases = {row["case"] for row in _where(rows, name=UNTIL, driver="browser") if row["time_s"] is not None}
+    tried: dict[str, dict[str, Row]] = {}
+    for row in rows:
+        if row["case"] in cases:
+            tried.setdefault(row["name"], {})[row["case"]] = row
+    finished = {name: [row for row in own.values() if row["time_s"] is not None] for name, own in tried.items()}
+    spent = {
+        name: {row["case"]: Spent(row["each"]["device_s"], row["each"]["stale_looks"], row["actions"]) for row in own}
+        for name, own in finished.items()
+        if own
+    }
+    lines = {name: lost_line(own, spent[UNTIL]) for name, own in spent.items()}
 
-    def spent_s(row: Row) -> float:
-        return float(row["device_s"] + STALE_LOOK_S * row["stale_looks"])
+    def entry(name: str) -> Entry:
+        def mean(key: str) -> float | None:
+            values = [row[key] for row in finished[name]]
+            return figure(fmean(values)) if len(values) == len(cases) and None not in values else None
 
-    def entry(name: str) -> Row:
-        tried = [row for row in _where(rows, name=name) if row["case"] in until]
-        own = [row for row in tried if row["time_s"] is not None]
-        actions = sum(row["actions"] for row in own)
-        return {
-            "name": name,
-            "cases": len(own),
-            **{key: sum(row[key] for row in tried) for key in ("episodes", "failed")},
-            "lost_s": figure(sum(spent_s(row) - spent_s(until[row["case"]]) for row in own) / actions),
-            "stale_share": figure(sum(row["stale_looks"] for row in own) / actions),
-            **{
-                key: figure(fmean(row[key] for row in own)) if len(own) == len(until) else None
-                for key in ("time_s", "device_s", "cost_usd")
-            },
-        }
+        return Entry(
+            name=name,
+            group=rows[0]["group"],
+            cases=len(finished[name]),
+            episodes=sum(row["episodes"] for row in tried[name].values()),
+            failed=sum(row["failed"] for row in tried[name].values()),
+            lost_s=round(lines[name][0] + latency_s * lines[name][1], 6),
+            stale_share=stale_share(spent[name]),
+            time_s=mean("time_s"),
+            device_s=mean("device_s"),
+            cost_usd=mean("cost_usd"),
+        )
 
-    names = dict.fromkeys(row["name"] for row in rows if row["case"] in until and row["time_s"] is not None)
-    return sorted(map(entry, names), key=lambda entry: entry["lost_s"] or 0)
+    rivals = [(name, *line) for name, line in lines.items() if name != UNTIL and len(spent[name]) == len(cases)]
+    return ranked("browser", [*map(entry, spent)], rivals, spent, latency_s) if spent else None
 
 
-def _accuracy(rows: Sequence[Row]) -> Row | None:
+def _accuracy(rows: Sequence[Row]) -> Accuracy | None:
     judged = [row for row in rows if row["error"] and row["error"]["time_s"]["share"] is not None]
     if not judged:
         return None
 
-    def errors(key: str) -> Row:
+    def errors(key: str) -> Errors:
         shares = [abs(row["error"][key]["share"]) for row in judged]
         inside = [ends[0] <= row[key] <= ends[1] for row in judged if (ends := (row["interval"] or {}).get(key))]
-        return {
-            "median_error": figure(median(shares)),
-            "worst_error": max(shares),
-            "inside_interval": figure(fmean(inside)) if inside else None,
-        }
+        return Errors(round(median(shares), 9), max(shares), figure(fmean(inside)) if inside else None)
 
     gaps = [
         tuned["time_s"] / min(row["time_s"] for row in _where(judged, case=tuned["case"])) - 1
         for tuned in _where(judged, name=TUNED)
     ]
-    return {
-        "predictions": len(judged),
-        "least_episodes": min(row["episodes"] - row["failed"] for row in judged),
-        **{key: errors(key) for key in ("time_s", "device_s")},
-        "tuned_gap": {"median": figure(median(gaps)), "worst": figure(max(gaps))} if gaps else None,
-    }
+    return Accuracy(
+        group=rows[0]["group"],
+        predictions=len(judged),
+        least_episodes=min(row["episodes"] - row["failed"] for row in judged),
+        time_s=errors("time_s"),
+        device_s=errors("device_s"),
+        tuned_gap=Gap(round(median(gaps), 9), round(max(gaps), 9)) if gaps else None,
+    )

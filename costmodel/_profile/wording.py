@@ -265,6 +265,7 @@ def _wait_table(variants: Sequence[ProfiledVariant], first: Column) -> Table:
         first,
         Column("Waited s", "wait_s", SECONDS),
         *(Column(title, f"wait_outcomes.{key}", COUNT) for key, title in endings.items()),
+        *where_any([Column("Left running", "wait_outcomes.left_running", COUNT)], variants),
         *where_any(_AUDIT, variants),
     ]
     return Table(columns, variants, "How the waits ended")

@@ -266,12 +266,12 @@
 
   // What could bring news that nobody asked for: requests in flight, streams and sockets.
   const inbound = new Set();
-  let polledAt = -Infinity;
+  let polledAt = -Infinity, roundTripsMs = [];
 
   function request(method, url, body) {
     method = String(method).toUpperCase();
     const path = String(url).split("?")[0].slice(0, 200);
-    const job = Object.assign(start(`request ${method} ${path}`, requestStep(method, url, body)), {method, path});
+    const job = Object.assign(start(`request ${method} ${path}`, requestStep(method, url, body)), {method, path, sentAt: now()});
     if (job.cause === BACKGROUND) polledAt = now();
     inbound.add(job);
     if (!jobs.has(job)) return job;
@@ -289,6 +289,7 @@
   // The real answer may come down a line that was open already. It is waited for only if nothing else has happened.
   function answered(job, status) {
     inbound.delete(job);
+    if (jobs.has(job)) roundTripsMs = [...roundTripsMs.slice(-4), now() - job.sentAt];
     if (!jobs.has(job) || !action.hadInput) return;
     const hasLine = now() - polledAt < FORGET_MS || [...inbound].some(line => !jobs.has(line));
     if (status !== 202 && !(hasLine && job.method !== "GET")) return;
@@ -383,7 +384,10 @@
       // On a line that talks anyway, this message may not be the reply.
       const talks = line.askedAt - line.unaskedAt[0] < LONGEST_MS;
       const leftMs = (line.job.heardAt ??= now()) + LONGEST_MS - now();
-      if (!talks) lapsing(line.job, Math.min(REPLY_GAP_MS, leftMs), leftMs < REPLY_GAP_MS);
+      // What comes sooner than the quickest recent request did is the end of an earlier reply.
+      const tripMs = source instanceof WebSocket && type === "message" && roundTripsMs.length ? Math.min(...roundTripsMs) : 0;
+      const gapMs = REPLY_GAP_MS + Math.max(line.askedAt + tripMs - now(), 0);
+      if (!talks) lapsing(line.job, Math.min(gapMs, leftMs), leftMs < gapMs);
       else lapsing(line.job, line.askedAt + LONGEST_MS - now());
     });
     on(source, "close error", () => drop(line.job));

@@ -5,6 +5,7 @@ from copy import copy
 
 import numpy as np
 
+from costmodel._evidence.suite_boards import settle_on_desktops
 from costmodel._models.cache import Part
 from costmodel._show.words import some
 from costmodel._trace.episodes import Flags, Floats
@@ -12,6 +13,7 @@ from costmodel._trace.looks import looks_of, sleeps_s
 from costmodel._trace.rounds import Rounds, after, before
 from costmodel._waits.policies import parse_policy
 from costmodel._waits.reaction import TIE_S, ProbeTimes, Reaction
+from costmodel._whatif.agents import agent_of
 from costmodel._whatif.base import Change, DoesNotApply
 from costmodel._whatif.run import Measured, Run, Thread
 
@@ -46,7 +48,9 @@ class Wait(Change):
         own_waits = rounds.tools_that("wait", None, "baseline")
         old_s = rounds.per_round(np.where(own_waits, rounds.tool_s, sleeps_s(rounds)))
         logged_s = _logged_ready_s(rounds)
-        ready_s = np.where(np.isnan(logged_s), READY_S, logged_s)
+        on_desktop = policy.watches_desktops and agent_of(rounds).driver == "pixels"
+        usual_s = settle_on_desktops()[0] - _NOTICE_S if on_desktop else READY_S
+        ready_s = np.where(np.isnan(logged_s), usual_s, logged_s)
         new_s = self._durations_s(ready_s)
         # A separate look comes a whole model call later, which gives the app that much longer.
         delay_s = np.where(rounds.per_round(rounds.shows_screen) > 0, 0, after(rounds.think_s))
@@ -79,9 +83,8 @@ class Wait(Change):
                 call.gap_s = max(0.0, call.gap_s + float(added_s[call.round : end].sum()))
             dropped += thread.drop_calls(gone, goes)
             _look_again(thread, too_soon, ready_s - new_s)
-        return self._assumption(
-            run, old_s, new_s[waits], dropped, bool(np.isnan(logged_s[waits]).any()), bool(in_time[waits].all())
-        )
+        assumed = bool(np.isnan(logged_s[waits]).any())
+        return self._assumption(run, old_s, new_s[waits], dropped, assumed, bool(in_time[waits].all()), on_desktop)
 
     def _durations_s(self, ready_s: Floats) -> Floats:
         if self._policy.needs_expect or self._policy.fallback:
@@ -89,7 +92,9 @@ class Wait(Change):
         reaction = Reaction(ready_s, (ready_s,), ((ready_s, 1.0),))
         return np.broadcast_to(self._policy.predict(reaction, ProbeTimes()).duration_s, ready_s.shape)
 
-    def _assumption(self, run: Run, old_s: Floats, new_s: Floats, dropped: int, assumed: bool, in_time: bool) -> str:
+    def _assumption(
+        self, run: Run, old_s: Floats, new_s: Floats, dropped: int, assumed: bool, in_time: bool, on_desktop: bool
+    ) -> str:
         said = []
         if old_s.any():
             said.append(f"The run waits {np.median(old_s[old_s > 0]):.3g} s after an action.")
@@ -97,6 +102,11 @@ class Wait(Change):
             said.append(f"The new wait takes {new_s.mean():.2g} s on average.")
         if not assumed:
             said.append("The app is ready when its own log says so, and a look before that costs one more call.")
+        elif on_desktop:
+            said.append(
+                f"That is what it took on other X11 apps, where {settle_on_desktops()[1]:.0%} of its looks came too "
+                "soon; the calls that those would cost are not counted. From screenshots alone it takes longer."
+            )
         elif self._policy.blind_s is None:
             said.append(f"The run does not show when the app is ready, so that is taken to be after {READY_S:g} s.")
         else:

@@ -9,7 +9,6 @@ from costmodel._inputs.model import checked
 from costmodel._inputs.quantities import SECONDS
 from costmodel._predict.scores import EPISODES_AT_A_POINT
 from costmodel._progress import reporting_to, tell
-from costmodel._show.document import Row
 from costmodel.api._calibrate import calibrate
 from costmodel.api._replay import replay
 from costmodel.api._result import Result, frame, several
@@ -18,24 +17,37 @@ from costmodel.api._tune import tune
 if TYPE_CHECKING:
     import pandas as pd
 
+    from costmodel._evidence.suite import Judged  # noqa: F401 (the base class names it)
+
 
 _WAITS = ("settle", "network-idle", "arc")
 _WEB_DRIVERS = ("playwright-mcp", "chrome-devtools-mcp")
 _LATENCIES_S = (0, 0.3)
 
 
-class Suite(Result[Row]):
+class Suite(Result["Judged"]):
     """The waits side by side on real apps, and how well each was predicted."""
 
     @property
     def leaderboard(self) -> "pd.DataFrame":
         """A row for each wait or driver in each group of tasks."""
-        return frame(self.data["leaderboard"])
+        return frame(self.data.leaderboard)
+
+    @property
+    def desktop(self) -> "pd.DataFrame":
+        """A row for each wait on each group of desktop apps."""
+        return frame(self.data.desktop)
+
+    @property
+    def winners(self) -> "pd.DataFrame":
+        """For each board, the wait that loses least between each two latencies of the model."""
+        return frame(self.data.winners)
 
 
 def suite(
     runs: StrPath | None = None,
     *,
+    model_latency: float | str = 3,
     out: StrPath | None = None,
     task: StrPath | Sequence[StrPath] = (),
     wait: str | Sequence[str] = (),
@@ -49,6 +61,7 @@ def suite(
 
     Args:
         runs: A folder of stored runs to judge. By default the bundled ones.
+        model_latency: Seconds that a call to your model takes, which is what a stale look loses.
         out: A folder to replay the suite into, and then judge. What it already holds is not replayed again.
         task: Tasks, or the groups `held-out` and `development`. By default the whole suite.
         wait: The waits to replay beside those that `tune` picks. By default settle, network-idle and arc.
@@ -59,9 +72,10 @@ def suite(
         progress: As in `replay`.
     """
     from costmodel._evidence.load import busy_warnings
-    from costmodel._evidence.suite import STORED, UNTIL, judge
+    from costmodel._evidence.suite import judge
+    from costmodel._evidence.suite_boards import STORED, UNTIL
 
-    warnings = []
+    model_latency_s, warnings = checked("model_latency", model_latency, SECONDS), []
     if out is None:
         if task or wait or driver is not None or latency != () or (str(think), str(repeat)) != ("1", "5"):
             raise InputError("stored runs take no settings; give --out FOLDER to replay with them")
@@ -79,10 +93,9 @@ def suite(
                 if not (folder / f"{UNTIL}.jsonl").exists():
                     raise
                 warnings.append(f"{folder.name} is unfinished: {error}")
-    data = judge(Path(out or runs or STORED))
-    return Suite(
-        data | {"warnings": [*dict.fromkeys(warnings), *data["warnings"]]}, suite_document, "leaderboard", suite_charts
-    )
+    data = judge(Path(out or runs or STORED), model_latency_s)
+    data.warnings[:0] = dict.fromkeys(warnings)
+    return Suite(data, suite_document, lambda data: data.leaderboard or data.desktop, suite_charts)
 
 
 def _cases(out: Path, asked: Sequence[StrPath], latencies_s: Sequence[float]) -> Iterator[tuple[Path, dict[str, Any]]]:
@@ -104,7 +117,8 @@ def _cases(out: Path, asked: Sequence[StrPath], latencies_s: Sequence[float]) ->
 
 
 def _replay_case(folder: Path, settings: dict[str, Any], waits: Sequence[str], drivers: Sequence[StrPath]) -> None:
-    from costmodel._evidence.suite import BEST_FIXED, DRIVERS, TUNED, UNTIL, WAITS
+    from costmodel._evidence.suite import DRIVERS, TUNED, WAITS
+    from costmodel._evidence.suite_boards import BEST_FIXED, UNTIL
 
     def run(part: str, **changes: Any) -> None:
         # A part gets its name only when it is whole, so that a suite that was stopped can go on.

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from costmodel import api
 from tests.release.following import follow_page
 from tests.release.markdown import TUTORIALS, blocks
 
@@ -23,3 +24,6 @@ def test_a_tutorial_works_as_it_is_written(page, program, tmp_path, monkeypatch)
     monkeypatch.chdir(tmp_path / "tour")
     assert "# prints" in list(blocks(page))[-1].text
     follow_page(page)
+    if page.stem == "desktop":
+        predicted_s = api.whatif("before.jsonl", change="wait=settle").to_dict()["after"]["time_s"]
+        assert predicted_s == pytest.approx(api.profile("after.jsonl").variants["time_s"].item(), rel=0.15)

@@ -1,8 +1,10 @@
 """What `whatif`, the formula and a scenario say, against arithmetic and published figures."""
 
+import pandas as pd
 import pytest
 
 from costmodel import api
+from costmodel._inputs.bundled import DATA
 from costmodel._models.rates import Rates
 from costmodel._trace.records import EpisodeEnd, EpisodeStart, Returned, Span, Tokens, Variant
 from costmodel._trace.run_file import RunWriter
@@ -66,7 +68,9 @@ def test_the_formula_gives_the_worked_numbers():
 def test_a_pixel_agent_is_told_about_its_sleep_and_never_to_do_without_screenshots(tmp_path):
     result = api.whatif(pixel_run(tmp_path / "run.jsonl"), tasks_a_day=1000)
     first = result.data.ranking[0]
-    assert (first.spelling, first.saves_s) == ("wait=settle", pytest.approx(11 * (2 - 0.34)))
+    measured = pd.read_csv(DATA / "suite" / "desktop.csv").query("group == 'held-out'")
+    wait_s = (measured["settle_baseline_s"] + measured["settle_s"]).mean()
+    assert (first.spelling, first.saves_s) == ("wait=settle", pytest.approx(11 * (2 - wait_s)))
     assert "display=" in first.how
     assert "no_screenshots" not in result.ranking.index
     assert not result.with_changes("no_screenshots").data.changes[0].applies
