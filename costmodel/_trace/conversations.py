@@ -21,6 +21,7 @@ from costmodel._trace.rounds import Rounds
 _BLOCK_BYTES = 30
 """What a block's type and ids add to its text."""
 _BLOCK_TOKENS = 60
+_SPARSEST_BYTES_PER_TOKEN = 10
 _DENSEST_BYTES_PER_TOKEN = 1.5
 # A prompt this much shorter than the last is a new context, and not the old one with a little dropped.
 NEW_CONTEXT_SHARE = 0.7
@@ -45,8 +46,23 @@ def conversations_of(rounds: Rounds) -> list[Conversation]:
     for start, end in pairwise([*np.flatnonzero(rounds.first).tolist(), rounds.count]):
         own = list(range(start, end))
         recorded = all(span.prompt for span in rounds.calls[start:end])
-        found.append((_Recorded if recorded else _Rebuilt)(columns, own).conversation())
+        found.append(_recorded(columns, own) if recorded else _Rebuilt(columns, own).conversation())
     return found
+
+
+def _recorded(columns: "_Columns", rounds: list[int]) -> Conversation:
+    """An output takes as many tokens in later prompts as were billed for it, unless some call has no room for that.
+
+    Then the model's reasoning is billed but not kept, and only an output's bytes tell its size.
+    """
+    try:
+        return _Recorded(columns, rounds, keeps_output=True).conversation()
+    except _OutputNotKept:
+        return _Recorded(columns, rounds, keeps_output=False).conversation()
+
+
+class _OutputNotKept(Exception):
+    """A prompt grew by too little to hold all that the call before it wrote."""
 
 
 class _Columns:
@@ -93,13 +109,17 @@ def _share(tokens: float, parts: Sequence[Part], text_bytes: Sequence[float]) ->
 class _Recorded:
     """Follows each part from one request to the next by its hash."""
 
-    def __init__(self, columns: _Columns, rounds: list[int]) -> None:
-        self._columns, self._rounds = columns, rounds
+    def __init__(self, columns: _Columns, rounds: list[int], keeps_output: bool) -> None:
+        self._columns, self._rounds, self._keeps_output = columns, rounds, keeps_output
+        self._bytes: dict[int, float] = {}
+        """Of each part, by its `id`."""
+        self._rewrites: dict[int, float] = {}
+        """By `id`, the likely tokens of each new part that is another's new version: as many a byte as that had."""
         self._parts: list[Part] = []
         self._prompt: list[Part] = []
         self._tokens = 0.0
-        self._unsized: list[tuple[Part, float]] = []
-        """The new parts and their bytes, until a call reports its tokens."""
+        self._unsized: list[Part] = []
+        """The new parts, until a call reports its tokens."""
 
     def conversation(self) -> Conversation:
         marks = []
@@ -140,6 +160,9 @@ class _Recorded:
                 part.order = (earlier + replaced.order) / 2 if stays else replaced.order
                 part.round, part.tool = replaced.round, replaced.tool
                 if not stays:
+                    if replaced.kind == sent.kind != "image" and replaced.tokens:
+                        share = (sent.text_bytes + _BLOCK_BYTES) / self._bytes[id(replaced)]
+                        self._rewrites[id(part)] = replaced.tokens * share
                     self._drop([replaced], call)
                     reached += 1
             else:
@@ -158,7 +181,8 @@ class _Recorded:
         self._prompt.append(part)
         if sent.kind == "image":
             part.tokens = self._columns.image(round, sent.size or (1000, 1000))
-        self._unsized.append((part, 0 if sent.kind == "image" else sent.text_bytes + _BLOCK_BYTES))
+        self._bytes[id(part)] = 0 if sent.kind == "image" else sent.text_bytes + _BLOCK_BYTES
+        self._unsized.append(part)
 
     def _drop(self, parts: Sequence[Part], call: int) -> None:
         for part in parts:
@@ -166,8 +190,8 @@ class _Recorded:
             self._tokens -= part.tokens
 
     def _size(self, call: int, round: int, marked: Sequence[int]) -> None:
-        columns, parts = self._columns, [part for part, _ in self._unsized]
-        sizes = [size for _, size in self._unsized]
+        columns, parts = self._columns, self._unsized
+        sizes = [self._bytes[id(part)] for part in parts]
         prompt, self._unsized = columns.prompt[round], []
         cuts: list[tuple[int, float]] = [(0, 0.0), (len(parts), prompt - self._tokens)]
         if not call and any(sizes):
@@ -180,9 +204,33 @@ class _Recorded:
                 place = min(marked, key=lambda each: abs(estimates[each] / estimates[-1] * prompt - tokens))
                 if cuts[-2][0] < place < len(parts) and cuts[-2][1] < tokens < prompt:
                     cuts.insert(-1, (place, tokens))
+        elif marked and 0 < (unmarked := len(self._prompt) - marked[-1]) < len(parts):
+            # What follows the last mark is what the call did not cache.
+            if parts[-unmarked] is self._prompt[-unmarked] and 0 < columns.uncached[round] < cuts[-1][1]:
+                cuts.insert(-1, (len(parts) - unmarked, cuts[-1][1] - columns.uncached[round]))
         for (start, before), (end, after) in pairwise(cuts):
-            _share(after - before, parts[start:end], sizes[start:end])
+            self._share_new(call, round, after - before, parts[start:end])
         self._tokens += sum(part.tokens for part in parts)
+
+    def _share_new(self, call: int, round: int, tokens: float, parts: Sequence[Part]) -> None:
+        """Sizes first the parts of which more is known than their bytes, since texts differ much in tokens a byte."""
+        known = {id(part): self._rewrites[id(part)] for part in parts if id(part) in self._rewrites}
+        outputs = [id(part) for part in parts if part.kind == "output" and not part.is_edit and part.first == call > 0]
+        billed = self._columns.output[round - 1] if outputs and self._keeps_output else 0
+        written = sum([self._bytes[each] for each in outputs])
+        if is_billed := billed * _SPARSEST_BYTES_PER_TOKEN >= written > 0:
+            known |= {each: billed * self._bytes[each] / written for each in outputs}
+        rest = [part for part in parts if id(part) not in known]
+        sizes, left = [self._bytes[id(part)] for part in rest], tokens - sum(known.values())
+        least = sum([part.tokens for part in rest]) + (sum(sizes) - _BLOCK_BYTES * len(rest)) / _SPARSEST_BYTES_PER_TOKEN
+        if is_billed and left < least - _BLOCK_TOKENS and billed > written / _DENSEST_BYTES_PER_TOKEN:
+            raise _OutputNotKept
+        if not rest or left < max(0, least - _BLOCK_TOKENS):
+            _share(tokens, parts, [self._bytes[id(part)] for part in parts])
+            return
+        _share(left, rest, sizes)
+        for part in parts:
+            part.tokens = known.get(id(part), part.tokens)
 
 
 def _newest_turn(added: Sequence[records.Part]) -> int:
