@@ -42,6 +42,17 @@ def show() -> None:
     display.answer(source.label, measured, example)
     display.cautions([*ranked.warnings, *files.unread(source)])
     _view(url.tabs("View", "shows", _VIEWS), ranked)
+    _changes(source, variant, ranked, options, tasks_a_day)
+
+
+@st.fragment
+def _changes(
+    source: Source, variant: str | None, ranked: api.WhatIf, options: Sequence[Option], tasks_a_day: int
+) -> None:
+    """A switch redraws only this part of the page."""
+    url.put({})
+    if url.page() == "compare":
+        st.rerun()
     best = [_spelt(made.change, made.value) for made in ranked.data.changes]
     changes = url.every("try") if url.every("try") or url.every("off") else tuple(best)
     left, right = st.columns([5, 6], gap="medium")

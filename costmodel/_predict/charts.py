@@ -145,7 +145,7 @@ def wait_curve_chart(curves: Sequence[WaitCurve], tuned: Sequence[Row] = ()) -> 
         if (scores := variant["best"])[key]:
             name = f"Best for {variant['name']}" if tuned[1:] else "The best wait"
             tip = {"Wait": scores["policy"], **_tip(variant["name"], scores)}
-            levels.append(Datum(0, scores[key], longest_s, series=f"{name}: {scores['policy']}", tip=tip))
+            levels.insert(0, Datum(0, scores[key], longest_s, series=f"{name}: {scores['policy']}", tip=tip))
     return Chart(
         "Total time as the wait grows",
         Axis("Fixed wait after each action (s)"),
