@@ -13,17 +13,12 @@ from typer.core import TyperGroup
 
 from costmodel import __version__
 from costmodel._cli.common import clear_passing_line, machine_failures_reported, print_progress, say
-from costmodel._cli.dashboard import dashboard
-from costmodel._cli.doctor import doctor
-from costmodel._cli.inspect import inspect
-from costmodel._cli.listing import listing, samples
-from costmodel._cli.predicting import calibrate, published, sweep, tune, validate
+from costmodel._cli.exploring import dashboard, doctor, inspect, listing, samples
+from costmodel._cli.predicting import calibrate, published, report, sweep, tune, validate
 from costmodel._cli.profile import profile, whatif
 from costmodel._cli.record import record
-from costmodel._cli.regress import compare, regress
+from costmodel._cli.regress import compare, regress, score
 from costmodel._cli.replay import replay
-from costmodel._cli.report import report
-from costmodel._cli.score import score
 from costmodel._cli.suite import settle, suite
 from costmodel._inputs.errors import CostmodelError, DriverError
 from costmodel._progress import reporting_to

@@ -1,11 +1,20 @@
-"""The regression gate, live and from stored runs."""
+"""The commands that judge runs: `regress`, `compare` and `score`."""
 
 from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option
 
 from costmodel import api
-from costmodel._cli.common import DetailOption, OverwriteOption, SetOption, TaskArgument, put, settings, show
+from costmodel._cli.common import (
+    DetailOption,
+    FormatOption,
+    OverwriteOption,
+    SetOption,
+    TaskArgument,
+    put,
+    settings,
+    show,
+)
 from costmodel._cli.replay import OutOption, OwnDesktopOption
 
 GateFormat = Literal["table", "json", "csv", "markdown", "html", "junit"]
@@ -90,3 +99,25 @@ def compare(
     """
     result = api.compare(run, other, baseline=baseline, candidate=candidate, margin=margin, on=on, expect=expect or ())
     _conclude(result, format, detail)
+
+
+def score(
+    trials: Annotated[
+        list[str],
+        Argument(metavar="TRIALS...", help="Run files, CSV files of trials, folders of either, or a published board."),
+    ],
+    by: Annotated[
+        str | None,
+        Option(metavar="full_pass|completed", help="What a success is. By default a full pass, where it was measured."),
+    ] = None,
+    detail: DetailOption = False,
+    format: FormatOption = "table",
+) -> None:
+    """Rank by success, disturbance, time and cost, with error bars.
+
+    A CSV has the columns driver, task, trial and completed. It may add mode, gui_only, undisturbed, timed_out,
+    time_s, cost_usd, turns, focus_switches and cursor_moves. `costmodel list` shows the published boards.
+
+    Example: costmodel score driver-bench
+    """
+    show(api.score(*trials, by=by), format, detail)

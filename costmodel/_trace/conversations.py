@@ -206,8 +206,9 @@ class _Recorded:
                     cuts.insert(-1, (place, tokens))
         elif marked and 0 < (unmarked := len(self._prompt) - marked[-1]) < len(parts):
             # What follows the last mark is what the call did not cache.
-            if parts[-unmarked] is self._prompt[-unmarked] and 0 < columns.uncached[round] < cuts[-1][1]:
-                cuts.insert(-1, (len(parts) - unmarked, cuts[-1][1] - columns.uncached[round]))
+            uncached = columns.uncached[round]
+            if parts[-unmarked] is self._prompt[-unmarked] and 0 < uncached < cuts[-1][1]:
+                cuts.insert(-1, (len(parts) - unmarked, cuts[-1][1] - uncached))
         for (start, before), (end, after) in pairwise(cuts):
             self._share_new(call, round, after - before, parts[start:end])
         self._tokens += sum(part.tokens for part in parts)
@@ -222,7 +223,9 @@ class _Recorded:
             known |= {each: billed * self._bytes[each] / written for each in outputs}
         rest = [part for part in parts if id(part) not in known]
         sizes, left = [self._bytes[id(part)] for part in rest], tokens - sum(known.values())
-        least = sum([part.tokens for part in rest]) + (sum(sizes) - _BLOCK_BYTES * len(rest)) / _SPARSEST_BYTES_PER_TOKEN
+        least = (
+            sum([part.tokens for part in rest]) + (sum(sizes) - _BLOCK_BYTES * len(rest)) / _SPARSEST_BYTES_PER_TOKEN
+        )
         if is_billed and left < least - _BLOCK_TOKENS and billed > written / _DENSEST_BYTES_PER_TOKEN:
             raise _OutputNotKept
         if not rest or left < max(0, least - _BLOCK_TOKENS):

@@ -1,7 +1,7 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from costmodel._doctor.wording import doctor_document
+from costmodel._doctor.check import doctor_document
 from costmodel._inputs.bundled import StrPath
 from costmodel._inputs.errors import InputError
 from costmodel._progress import reporting_to

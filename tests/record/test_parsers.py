@@ -15,9 +15,8 @@ from costmodel._drivers.driver_file import DriverFile, load_driver
 from costmodel._drivers.mcp_results import ToolResult
 from costmodel._record.mcp_proxy.late_check import repainted
 from costmodel._record.mcp_proxy.messages import ToolCall, read_messages
-from costmodel._record.mcp_proxy.reader import Reader
+from costmodel._record.mcp_proxy.reader import Reader, ToolKinds
 from costmodel._record.mcp_proxy.recorded_actions import ActionFinder
-from costmodel._record.mcp_proxy.tool_kinds import ToolKinds
 
 BEFORE = """- frame = "T"
     - label = "a "q"

@@ -7,7 +7,7 @@ import pytest
 from costmodel import api
 from costmodel._drivers.driver_file import load_driver
 from costmodel._inputs.bundled import locate
-from costmodel._record.mcp_proxy.tool_kinds import ToolKinds
+from costmodel._record.mcp_proxy.reader import ToolKinds
 from costmodel._trace.tools import role_of
 from tests.logs.builders import figures, image, prompt, reply, result, save, usd
 from tests.whatif.test_advice import advice, talk
