@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain
@@ -58,6 +58,25 @@ class Omissions:
             others = f" and {inflected(len(counts) - 1, 'other file{s}')}" if len(counts) > 1 else ""
             found.append(f"{next(iter(counts))}{others}: {inflected(counts.total(), what)}")
         return found
+
+
+def without_copies(
+    runs: Sequence[_T], describe: Callable[[_T], tuple[Path, Set[Hashable]]], omissions: Omissions
+) -> list[_T]:
+    """`describe` gives a run's file and marks. Of a run and an earlier save of it, the fuller one is kept."""
+    described = [describe(run) for run in runs]
+    seen: set[Hashable] = set()
+    copies = set()
+    for position in sorted(range(len(runs)), key=lambda position: -len(described[position][1])):
+        path, marks = described[position]
+        shared = len(seen.intersection(marks))
+        if marks and shared == len(marks):
+            copies.add(position)
+            omissions.add(path, "{copy|copies} of a run that was already read {is|are} left out")
+        else:
+            omissions.add(path, "record{s} that another run also holds {is|are} counted in both", shared)
+            seen.update(marks)
+    return [run for position, run in enumerate(runs) if position not in copies]
 
 
 class LogFile(NamedTuple):

@@ -10,8 +10,17 @@ import msgspec
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
-from costmodel._logs.base import REPEATED, UNEXPLAINED, UNKNOWN_TYPE, LogFile, LogFormat, Logged, Omissions, word_of
-from costmodel._logs.files import without_copies
+from costmodel._logs.base import (
+    REPEATED,
+    UNEXPLAINED,
+    UNKNOWN_TYPE,
+    LogFile,
+    LogFormat,
+    Logged,
+    Omissions,
+    without_copies,
+    word_of,
+)
 from costmodel._logs.parallel import with_progress
 from costmodel._logs.thread import Thread, join, seconds
 from costmodel._models.rates import modifiers_of

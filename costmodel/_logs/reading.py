@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from costmodel._inputs.errors import InputError
 from costmodel._inputs.files import is_mac_sidecar, unreadable
-from costmodel._logs.base import LogFile, LogFormat, Logged, Omissions, inflected
-from costmodel._logs.files import LOG_LIKE_NAMES, READ_NAMES, TEXT_ENDINGS, without_copies
+from costmodel._logs.base import LogFile, LogFormat, Logged, Omissions, inflected, without_copies
+from costmodel._logs.files import LOG_LIKE_NAMES, READ_NAMES, TEXT_ENDINGS
 from costmodel._logs.formats import BrokenFile, UnknownFormat, recognise
 from costmodel._logs.thread import drop_stalls, seconds
 from costmodel._trace.merging import labelled_runs, merge
