@@ -102,6 +102,14 @@ DEVELOPMENT = {
         "key ctrl+h; key Escape; key ctrl+o; key Escape; key ctrl+alt+p; key Escape; key alt+d; key Escape;"
         "mousemove 700 300 click 5; click 3; key Escape; key ctrl+plus; key ctrl+l; key Escape; key ctrl+n; key ctrl+w",
     ),
+    "Text Editor": App(
+        "gnome-text-editor",
+        "GTK 4",
+        "gnome-text-editor --standalone steps.py",
+        "key Next; key ctrl+End; type 'import os'; key ctrl+a; key ctrl+Home; key ctrl+f; type click; key Return;"
+        "key Escape; key ctrl+h; key Escape; key F10; key Escape; key ctrl+plus; key ctrl+0; mousemove 600 400 click 5;"
+        "click 3; key Escape; key ctrl+t; type hello; key ctrl+comma; key Escape; key ctrl+question; key Escape",
+    ),
 }
 HELD_OUT = {
     "Impress": App(
@@ -138,13 +146,21 @@ HELD_OUT = {
         "mousemove 500 400 click 5; click 3;"
         "key Escape; key ctrl+o; key Escape; key ctrl+s; key F5; type 2**99; key Return",
     ),
-    "Text Editor": App(
-        "gnome-text-editor",
+    "Files": App(
+        "nautilus",
         "GTK 4",
-        "gnome-text-editor --standalone steps.py",
-        "key Next; key ctrl+End; type 'import os'; key ctrl+a; key ctrl+Home; key ctrl+f; type click; key Return;"
-        "key Escape; key ctrl+h; key Escape; key F10; key Escape; key ctrl+plus; key ctrl+0; mousemove 600 400 click 5;"
-        "click 3; key Escape; key ctrl+t; type hello; key ctrl+comma; key Escape; key ctrl+question; key Escape",
+        "nautilus /usr/share",
+        "key Next; key ctrl+1; key ctrl+2; key ctrl+l; type /usr/lib; key Return; key alt+Left; key alt+Up; key ctrl+a;"
+        "key ctrl+t; key ctrl+w; key F10; key Escape; key ctrl+plus; key ctrl+minus; key ctrl+h; key ctrl+comma;"
+        "key Escape; key alt+Home; mousemove 900 600 click 3; key Escape; key ctrl+question; key Escape; key alt+Left",
+    ),
+    "Gnumeric": App(
+        "gnumeric",
+        "GTK 3",
+        "gnumeric --no-splash table.csv",
+        "at 300 300; key Next; key ctrl+Home; key ctrl+a; key ctrl+b; key ctrl+1; key Escape; at 600 300;"
+        "type '=SUM(B1:B99)'; key Return; key ctrl+h; key Escape; key alt+d; key Escape; mousemove 400 400 click 5;"
+        "click 3; key Escape; key ctrl+z; key ctrl+o; key Escape; key ctrl+g; key Escape; key ctrl+End; key ctrl+i",
     ),
 }
 

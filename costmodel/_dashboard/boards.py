@@ -1,6 +1,6 @@
 """The three pages that rank or check others' figures: Leaderboard, Scoreboard and Published claims."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import streamlit as st
 
@@ -8,21 +8,24 @@ from costmodel import api
 from costmodel._dashboard import display, links, results, sources, url
 
 _EXAMPLE_TRIALS = "drivers/calculator-delivery"
-_suite = cache(api.suite)
+_USUAL_LATENCY = "3"
+_suite = lru_cache(16)(api.suite)
 _published = cache(api.published)
 
 
 def leaderboard() -> None:
-    """Which wait loses least on real apps."""
+    """Which wait loses least on real apps, with a model as slow as the user's."""
+    with st.sidebar:
+        latency = url.typed("Model latency (s)", "latency", _USUAL_LATENCY, help="A stale look costs one more call.")
     with st.spinner("Judging the stored runs"):
-        result = _suite()
+        result = _suite(model_latency=latency)
     display.answer("The waits on the bundled suite of real apps", result.answer)
-    display.charts(result, "lost")
-    display.charts(result, "time", "cost")
+    display.charts(result, "lost", "desktop_lost")
     display.section(result, "main")
+    display.charts(result, "time", "cost")
     display.section(result, "detail")
     display.cautions(result.warnings)
-    display.command("suite")
+    display.command("suite", "--model-latency", latency)
 
 
 def scoreboard() -> None:

@@ -4,6 +4,7 @@ A *case* is a task at one latency. Its folder has a run file for each part that 
 """
 
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from functools import cache
 from pathlib import Path
 from statistics import fmean, median
@@ -35,10 +36,8 @@ from costmodel._trace.episodes import episode_table, figure
 from costmodel._trace.merging import read_runs
 from costmodel._trace.summary import summarize
 
-WAITS, TUNED, DRIVERS, AGAIN = "waits", "tuned", "drivers", "again"
-PARTS = (UNTIL, WAITS, BEST_FIXED, TUNED, DRIVERS, AGAIN)
-"""`again` has waits that were replayed once more after they changed. On the leaderboard it takes the place of their
-earlier runs. It is not predicted, since what `until` recorded was of the wait as it was."""
+WAITS, TUNED, DRIVERS = "waits", "tuned", "drivers"
+PARTS = (UNTIL, WAITS, BEST_FIXED, TUNED, DRIVERS)
 OWN = "own"
 """The group of any task that is not in the suite."""
 _MEASURED = ("episodes", "failed", "time_s", "device_s", "stale_looks", "cost_usd")
@@ -87,12 +86,21 @@ def task_groups() -> dict[str, str]:
     return {task: group.replace("_", "-") for group, tasks in groups.items() for task in tasks}
 
 
+def _read(folder: Path) -> tuple[list[Row], list[str]]:
+    """A row for each wait in each case, and the warnings."""
+    cases, warnings = sorted(path.parent for path in folder.rglob(f"{UNTIL}.jsonl")), list[str]()
+    return [row for case in counting(cases, "Judging case") for row in _rows(case, warnings)], warnings
+
+
+_read_once = cache(_read)
+"""For the bundled runs, which never change, so that another latency is ranked at once."""
+
+
 def judge(folder: Path, latency_s: float) -> Judged:
-    cases, desktops = sorted(path.parent for path in folder.rglob(f"{UNTIL}.jsonl")), desktop_boards(folder, latency_s)
-    if not cases and not desktops:
+    rows, warnings = deepcopy(_read_once(folder)) if folder == STORED else _read(folder)
+    desktops = desktop_boards(folder, latency_s)
+    if not (rows or warnings or desktops):
         raise InputError(f"{folder} holds no runs of the suite; make some with costmodel suite --out {folder}")
-    warnings: list[str] = []
-    rows = [row for case in counting(cases, "Judging case") for row in _rows(case, warnings)]
     groups = [own for name in ("held-out", "development", OWN) if (own := _where(rows, group=name))]
     browsers = [board for own in groups if (board := leaderboard(own, latency_s))]
     return Judged(
@@ -125,7 +133,7 @@ def _rows(case: Path, warnings: list[str]) -> Iterator[Row]:
             measured = structs.asdict(summarize(variant.name, table, of_passed=True))
             if measured["failed"]:
                 warnings.append(f"{case.name}: {measured['failed']} of the episodes of {variant.name} failed")
-            judged = {} if part in (UNTIL, DRIVERS, AGAIN) else compare(trace, variant, scenario, EPISODES_AT_A_POINT)
+            judged = {} if part in (UNTIL, DRIVERS) else compare(trace, variant, scenario, EPISODES_AT_A_POINT)
             yield {
                 "case": case.name,
                 "group": task_groups().get(variant.task or "", OWN),

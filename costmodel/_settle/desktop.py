@@ -120,8 +120,7 @@ class _Desktop:
                 pinged_s = now_s
                 server.ping(server.active_window())
 
-            is_blind = not server.shares_pids or (programs.started and not server.has_new_window)
-            pause_s = _BLIND_S if is_blind else min((active_s - start_s) / 3, _LONGEST_PAUSE_S)
+            pause_s = _BLIND_S if self._is_blind() else min((active_s - start_s) / 3, _LONGEST_PAUSE_S)
             due_s = max(active_s + max(quiet_s, pause_s), timer_due_s)
             if sure and pinged_s is not None and now_s >= due_s:
                 if holding := self._holding(now_s - pinged_s):
@@ -144,6 +143,16 @@ class _Desktop:
             next_s = min(now_s + poll_s, due_s if due_s > now_s else float("inf"), start_s + cap_s)
             sure = next_s >= due_s
             time.sleep(max(next_s - time.perf_counter(), 0))
+
+    def _is_blind(self) -> bool:
+        """Whether the use of the processor says nothing of the action's work, so that only the screen can.
+
+        With no graphics card, GTK 4 takes a whole core to fade a caret, and draws only a few frames a second. A program
+        that is busy with a video draws fast enough for the usual quiet.
+        """
+        server, programs = self.server, self.programs
+        draws_slowly = any(map(programs.is_busy_anyway, self._timers_s)) and share(self._mask) < _LARGE
+        return not server.shares_pids or draws_slowly or bool(programs.started and not server.has_new_window)
 
     def _let_go(self, changes: list[int], working: list[int]) -> str:
         """The screen has been drawn on without a pause for too long, so that and its cost are now left out."""

@@ -53,7 +53,14 @@ def test_the_leaderboard_is_that_of_the_stored_suite():
     page = Page("page=leaderboard")
     assert page.answers[0] == api.suite().answer[0]
     assert page.table()["until"]["Lost s an action"] == "0.000"
-    assert len(page.charts) == 3
+    assert len(page.charts) == 4
+
+
+def test_the_leaderboard_answers_for_the_latency_that_is_typed():
+    page = Page("page=leaderboard").set("latency", "0.5")
+    assert page.answers[0] == api.suite(model_latency=0.5).answer[0]
+    assert "settle loses least" not in page.answers[0]
+    assert "give seconds" in Page("page=leaderboard&latency=soon").text
 
 
 def test_every_bundled_run_opens_with_the_figures_of_profile():
