@@ -24,6 +24,7 @@ Usage = tuple[float, float, float, float]
 """A prompt's tokens: uncached, written, written for an hour, and read."""
 Marks = tuple[tuple[float, float | None], ...]
 """For each mark, the `order` of the last part before it, and its lifetime if that is not the vendor's default."""
+_ORDER = attrgetter("order")
 
 
 class Part(Struct, gc=False):
@@ -80,22 +81,21 @@ class Prompts:
         """The tokens before each part, and last those of the whole prompt."""
         self._arriving: list[list[Part]] = [[] for _ in range(calls)]
         self._edited_at = [inf] * (calls + 1)
-        for part in parts:
+        for part in sorted(parts, key=_ORDER):
             if part.first < part.until:
                 self._arriving[part.first].append(part)
                 if part.order < self._edited_at[part.until]:
                     self._edited_at[part.until] = part.order
 
     def __iter__(self) -> Iterator[int]:
-        parts, orders, ends, order_of = self.parts, self.orders, self.ends, attrgetter("order")
+        parts, orders, ends = self.parts, self.orders, self.ends
         for call, new in enumerate(self._arriving):
-            new.sort(key=order_of)
             kept, edited_at = len(parts), self._edited_at[call]
             if new and new[0].order < edited_at:
                 edited_at = new[0].order
             if orders and edited_at <= orders[-1]:
                 kept = bisect_left(orders, edited_at)
-                new = sorted([part for part in parts[kept:] if part.until > call] + new, key=order_of)
+                new = sorted([part for part in parts[kept:] if part.until > call] + new, key=_ORDER)
                 del parts[kept:], orders[kept:], ends[kept + 1 :]
             parts += new
             for part in new:
@@ -127,12 +127,10 @@ class Cache:
             if not request.marks:
                 usages.append((prompts.ends[-1], 0.0, 0.0, 0.0))
                 continue
-            least = request.rule.min_tokens or 0
-            if request.rule.lookback_blocks:
-                places = [(bisect_right(prompts.orders, order), lifetime_s) for order, lifetime_s in request.marks]
-            else:
-                places = [(len(prompts.parts), None)]
-            places = [place for place in places if prompts.ends[place[0]] >= least]
+            least, places = request.rule.min_tokens or 0, []
+            for order, lifetime_s in request.marks if request.rule.lookback_blocks else ((inf, None),):
+                if prompts.ends[place := bisect_right(prompts.orders, order)] >= least:
+                    places.append((place, lifetime_s))
             if request.rule.lookback_blocks and not self._matches_anywhere:
                 found = self._found_from_marks(request, places, prefixes, blocks)
             else:
@@ -153,7 +151,10 @@ class Cache:
         for prefix in prefixes:
             entry = self._entries.get(key := (request.model, prefix))
             if entry and now_s <= entry[1] + entry[2]:
-                self._entries[key] = min(entry[0], now_s), max(entry[1], now_s), entry[2]
+                if now_s > entry[1]:
+                    self._entries[key] = entry[0], now_s, entry[2]
+                elif now_s < entry[0]:
+                    self._entries[key] = now_s, entry[1], entry[2]
             else:
                 self._entries[key] = now_s, now_s, lifetime_s
 
@@ -206,6 +207,8 @@ def _usage(request: Request, prompts: Prompts, places: Sequence[tuple[int, float
         read = 0.0
     if rule.free_writes:
         return ends[-1] - read, 0.0, 0.0, read
-    for_an_hour = [ends[place] for place, lifetime_s in places if lifetime_s and lifetime_s > FIVE_MINUTES_S]
-    long = max(0.0, min(for_an_hour[-1], stored) - read) if for_an_hour else 0.0
+    long = 0.0
+    for place, lifetime_s in places:
+        if lifetime_s and lifetime_s > FIVE_MINUTES_S:
+            long = max(0.0, min(ends[place], stored) - read)
     return ends[-1] - stored, stored - read - long, long, read

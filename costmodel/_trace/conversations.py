@@ -94,6 +94,9 @@ def _share(tokens: float, parts: Sequence[Part], text_bytes: Sequence[float]) ->
 
     Where the two disagree with the total, text is held to what its bytes could be, and the images take the rest.
     """
+    if len(parts) == 1 and parts[0].kind != "image" and text_bytes[0] and tokens > 0:
+        parts[0].tokens = tokens
+        return
     pictured = sum([part.tokens for part in parts if part.kind == "image"], 0.0)
     weight = sum(text_bytes)
     text = max(0.0, tokens - pictured) if weight else 0.0
@@ -339,7 +342,17 @@ class _Rebuilt:
     def _grow(self, call: int, round: int, last: int, parts: list[Part], sizes: list[float]) -> None:
         columns = self._columns
         prompt, changed = columns.prompt[round], columns.rounds.calls[round].changed
-        known = sum([part.tokens for part in parts])
+        known = pictured = 0.0
+        outputs, others, other_sizes = [], [], []
+        for place, part in enumerate(parts):
+            known += part.tokens
+            if part.size:
+                pictured += part.tokens
+            if part.kind == "output":
+                outputs.append(part)
+            else:
+                others.append(part)
+                other_sizes.append(sizes[place])
         if changed and changed.part == "history":
             self._drop(call, self._tokens + known + sum(sizes) / columns.bytes_per_token - prompt)
         elif not changed and columns.read[round] < columns.prompt[last] - _BLOCK_TOKENS * 3:
@@ -348,15 +361,12 @@ class _Rebuilt:
         if self._tokens > prompt:
             self._drop(call, self._tokens - prompt, at_least=True)
         growth = max(0.0, prompt - self._tokens)
-        pictured = sum([part.tokens for part in parts if part.size])
         # Reasoning is billed as output, but may not stay in the context.
         written = known - pictured
         kept = min(written, max(0.0, growth - pictured - sum(sizes) / (4 * columns.bytes_per_token)))
-        for part in parts:
-            if part.kind == "output" and written:
-                part.tokens *= kept / written
-        others = [place for place, part in enumerate(parts) if part.kind != "output"]
-        _share(growth - kept, [parts[place] for place in others], [sizes[place] for place in others])
+        for part in outputs if written else ():
+            part.tokens *= kept / written
+        _share(growth - kept, others, other_sizes)
         self._append(call, parts)
 
     def _drop(self, call: int, tokens: float, kinds: Sequence[str] = (), at_least: bool = False) -> None:
@@ -402,7 +412,8 @@ def lifetime_costs(conversation: Conversation, prices: Sequence[tuple[float, flo
             discounts[-1] += discount
 
     for round, kept in zip(conversation.rounds, prompts, strict=True):
-        settle(kept)
+        if kept < len(held):
+            settle(kept)
         held += prompts.parts[kept:]
         discounts += [0.0] * (len(held) - kept)
         prompt, read, fresh_usd, read_usd = prices[round]

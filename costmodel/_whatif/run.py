@@ -8,7 +8,6 @@ import math
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
-from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, chain, pairwise
@@ -57,7 +56,8 @@ class Thread:
     episode: int
 
     def copy(self) -> "Thread":
-        return Thread([*map(copy, self.calls)], [*map(copy, self.parts)], self.is_main, self.is_recorded, self.episode)
+        calls, parts = [*map(replace, self.calls)], [*map(replace, self.parts)]
+        return Thread(calls, parts, self.is_main, self.is_recorded, self.episode)
 
     @property
     def opening(self) -> list[Part]:
@@ -149,18 +149,14 @@ class Measured:
 
     def __post_init__(self) -> None:
         self.threads = [*map(self._thread, self.conversations)]
-        if (
-            self.threads
-            and not self.is_recorded
-            and any(call.rule.lookback_blocks for each in self.threads for call in each.calls[:1])
-        ):
-            real = self.rounds.bills.tokens.cache_read
-            by_marks, anywhere = (
-                np.abs(self._price(self.threads, each).tokens.cache_read - real).sum() for each in (False, True)
-            )
-            self.matches_anywhere = anywhere < by_marks / 2
-        if self.threads:
-            self._note_surprises()
+        if not self.threads:
+            return
+        modelled, real = self._price(self.threads).tokens.cache_read, self.rounds.bills.tokens.cache_read
+        if not self.is_recorded and any(call.rule.lookback_blocks for each in self.threads for call in each.calls[:1]):
+            anywhere = self._price(self.threads, matches_anywhere=True).tokens.cache_read
+            if np.abs(anywhere - real).sum() < np.abs(modelled - real).sum() / 2:
+                self.matches_anywhere, modelled = True, anywhere
+        self._note_surprises(modelled, real)
 
     def copy(self, names: Collection[str] = ()) -> Run:
         return Run(self, [thread.copy() for thread in self.threads], names)
@@ -306,9 +302,8 @@ class Measured:
             found.append(tuple((order, lifetime_s) for order in (*fixed, last)))
         return found
 
-    def _note_surprises(self) -> None:
+    def _note_surprises(self, modelled: Floats, real: Floats) -> None:
         """Notes where the cache held what the run did not put there, and where it missed for no reason that shows."""
-        modelled, real = self._price(self.threads).tokens.cache_read, self.rounds.bills.tokens.cache_read
         surprising = (np.abs(modelled - real) > _FEW_TOKENS) & self.rounds.bills.counted
         for thread in self.threads:
             if not surprising[thread.calls[0].round : thread.calls[-1].round + 1].any():
