@@ -10,7 +10,8 @@ from typing import IO
 from costmodel._inputs.limits import LINE_BYTES, LOG_BYTES
 
 _CODECS = {".zst": "zstd", ".gz": "gzip", ".bz2": "bz2"}
-_BUFFER_BYTES = 1 << 18
+_BLOCK_BYTES = 1 << 16
+"""Small enough that the allocator reuses a block's memory, and does not ask the system for it each time."""
 READ_NAMES = re.compile(r"(?i).*(?<!\.meta)\.(jsonl|ndjson|json)(\.zst|\.gz|\.bz2)?")
 """The files of a folder that are read."""
 LOG_LIKE_NAMES = re.compile(r"(?i).*\.(jsonl|ndjson|json)[.~-](?![0-9a-f]{8}\.|record$).*")
@@ -26,7 +27,7 @@ def opened(path: Path) -> IO[bytes]:
         import pyarrow  # type: ignore[import-untyped]  # slow to import, and most logs are plain
 
         return io.BufferedReader(pyarrow.CompressedInputStream(path.open("rb"), codec))
-    return path.open("rb", buffering=_BUFFER_BYTES)
+    return path.open("rb")
 
 
 def lines(path: Path) -> Iterator[bytes]:
@@ -51,7 +52,7 @@ def blocks(path: Path) -> Iterator[bytes]:
         yield from lines(path)
         return
     with opened(path) as file:
-        while block := file.read(min(_BUFFER_BYTES, LINE_BYTES.most)):
+        while block := file.read(min(_BLOCK_BYTES, LINE_BYTES.most)):
             block += file.readline(LINE_BYTES.most + 1)
             if len(block) - block.rfind(b"\n", 0, -1) - 1 > LINE_BYTES.most:
                 raise LINE_BYTES.passed(path)

@@ -1,7 +1,9 @@
 """A trace's whole profile: each variant's figures, where they went, and what to change."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 from msgspec import UNSET, Struct, UnsetType, field, structs
@@ -12,6 +14,7 @@ from costmodel._profile.budgets import BudgetCheck, ProfileBudget, check_budgets
 from costmodel._profile.context_costs import CostParts, Costs
 from costmodel._profile.disturbance import disturbance_of
 from costmodel._profile.steps import audit, policy_waits
+from costmodel._progress import on_each_core
 from costmodel._show.document import Row
 from costmodel._trace.episodes import EpisodeTable, Floats, episode_table, figure
 from costmodel._trace.records import Episode, Trace, Variant
@@ -78,15 +81,22 @@ def profile_trace(
         variants.append(figures := _summarize(variant, episodes := trace.episodes_of(name), tables[name]))
         if episodes:
             savings = Savings(trace, name, tables[name])
-            costs = Costs(savings.rounds, savings.conversations)
-            figures.breakdown, figures.cost_parts = breakdown(costs), costs.parts(figures.cost_usd)
-            if advise:
-                figures.advice, figures.advice_episodes = savings.ranking(other_model), len(savings.sample.episodes)
+            jobs: list[Callable[[], Any]] = [partial(_explain, savings, figures.cost_usd)]
+            jobs.append(partial(savings.ranking, other_model) if advise else list)
+            # A long run's advice is worked out on a sample, so the two jobs then have no work in common.
+            each = on_each_core if advise and savings.sample is not savings else map
+            (figures.breakdown, figures.cost_parts), figures.advice = each(lambda job: job(), jobs)
+            figures.advice_episodes = len(savings.sample.episodes) if advise else 0
     add_ratios(variants)
     data = ProfileData(variants, *leaders(variants), lead_of(trace, variants), trace.all_warnings())
     if budgets:
         data.budgets = check_budgets(tables, budgets, bool(trace.lost_episodes))
     return data
+
+
+def _explain(savings: Savings, cost_usd: float | None) -> tuple[Breakdown, CostParts | None]:
+    costs = Costs(savings.rounds, savings.conversations)
+    return breakdown(costs), costs.parts(cost_usd)
 
 
 def _basis(episodes: Sequence[Episode], kinds: Sequence[str], of_whole: str) -> str | None:

@@ -82,6 +82,7 @@ _CALLS = {"observe": LOOK, "tree": LOOK, "screenshot": LOOK, "windows": READ, "t
 _KINDS: dict[str, Role] = {"act": ACTION, "observe": READ, "wait": SLEEP, "other": ("other", None)}
 
 
+@lru_cache(maxsize=4096)
 def _words(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[-. ]", "_", name).lower()
 
@@ -100,11 +101,13 @@ class DriverTools:
 
     kinds: Mapping[str, str]
     """Its `tools` section: `act`, `observe`, `wait` or `other`, by the tool's name."""
-    uses: dict[str, list[tuple[str, Mapping[str, object]]]] = field(default_factory=dict)
-    """For each tool, the file's calls of it: what each is for, such as `click` or `tabs`, and its arguments."""
+    uses: dict[str, list[tuple[str, dict[str, str]]]] = field(default_factory=dict)
+    """For each tool, the file's calls of it: what each is for, such as `click` or `tabs`, and its fixed words."""
 
     def add(self, key: str, tool: str, arguments: object) -> None:
-        self.uses.setdefault(tool, []).append((key, arguments if isinstance(arguments, Mapping) else {}))
+        given = arguments.items() if isinstance(arguments, Mapping) else ()
+        fixed = {name: word for name, word in given if isinstance(word, str) and "{" not in word}
+        self.uses.setdefault(tool, []).append((key, fixed))
 
     def __contains__(self, tool: str) -> bool:
         return tool in self.kinds or tool in self.uses
@@ -123,15 +126,17 @@ class DriverTools:
             return {guessed if guessed[0] == listed[0] != "act" else listed}
         return {_CALLS.get(key, ACTION) for key, _ in self.uses[tool]}
 
+    def depends_on_arguments(self, tool: str) -> bool:
+        return len(self.roles(tool)) > 1 and any(fixed for _, fixed in self.uses[tool])
+
     def role(self, tool: str, arguments: Raw | bytes) -> Role:
         """A tool with several uses is told by their fixed words, such as `action: list`."""
         if len(roles := self.roles(tool)) == 1:
             return roles.pop()
         given = {name.decode(): word.decode() for name, word in _FIXED_WORD.findall(arguments)}
 
-        def likeness(use: tuple[str, Mapping[str, object]]) -> tuple[int, bool]:
-            key, template = use
-            fixed = {name: word for name, word in template.items() if isinstance(word, str) and "{" not in word}
+        def likeness(use: tuple[str, Mapping[str, str]]) -> tuple[int, bool]:
+            key, fixed = use
             agreeing = sum(1 if given[name] == word else -len(given) for name, word in fixed.items() if name in given)
             # An action's calls may include a look or a script, which does not make those tools actions.
             return agreeing, key in _CALLS
@@ -172,7 +177,7 @@ def _by_name(name: str) -> Role | DriverTools | None:
         return None
     if (driver := _driver_of(server, words)) is None:
         return _guess(words)
-    return roles.pop() if len(roles := driver.roles(words)) == 1 else driver
+    return driver if driver.depends_on_arguments(words) else driver.role(words, b"")
 
 
 def is_shell(name: str) -> bool:
