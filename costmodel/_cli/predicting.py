@@ -1,6 +1,6 @@
 """The commands that predict from a scenario: `report`, `sweep`, `tune`, `calibrate` and `validate`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option
 
@@ -18,7 +18,6 @@ from costmodel._cli.common import (
     show,
 )
 from costmodel._cli.replay import DriverOption, ModelOption, OutOption, OwnDesktopOption, RepeatOption, ThinkOption
-from costmodel.api._tune import Objective
 
 
 def report(
@@ -82,7 +81,9 @@ def sweep(
 
 def tune(
     scenario: ScenarioArgument,
-    objective: Annotated[Objective, Option(case_sensitive=False, help="What to make least.")] = "time",
+    objective: Annotated[
+        Literal["time", "cost", "mix"], Option(case_sensitive=False, help="What to make least.")
+    ] = "time",
     usd_per_hour: Annotated[str, Option(metavar="USD", help="What an hour is worth in a mix.")] = "10",
     policy: Annotated[
         list[str] | None, Option(metavar="KIND", help="Search only this kind. Repeatable.  [default: all but until]")

@@ -22,7 +22,7 @@ GateFormatOption = Annotated[GateFormat, Option("--format", case_sensitive=False
 _EXIT_CODES = {"pass": 0, "slower": 1, "inconclusive": 3}
 
 
-def _conclude(result: api.Comparison, format: GateFormat, detail: bool) -> None:
+def _conclude(result: "api.Comparison", format: GateFormat, detail: bool) -> None:
     if format == "junit":
         put(result.render(format))
     else:

@@ -15,6 +15,8 @@ from costmodel._trace.records import Span
 _Job = TypeVar("_Job")
 _Done = TypeVar("_Done")
 _WORTH_PROCESSES_BYTES = 30_000_000
+_NEEDED_NEXT = ("genai_prices.data", "costmodel._scenario.inputs", "costmodel._trace.looks")
+"""The prices, and what the figures and the advice stand on. They are slow to load, so they load as files are read."""
 _SPANS = msgspec.msgpack.Decoder(list[Span])
 
 
@@ -41,8 +43,7 @@ def each_done(work: Callable[[_Job], _Done], jobs: Sequence[_Job], sizes: Sequen
     """The results in order. `sizes` has the bytes that each job reads."""
     if sum(sizes) < _WORTH_PROCESSES_BYTES:
         return map(work, jobs)
-    # The prices take a while to load, so that is done while the files are read.
-    return with_progress(on_each_core(work, jobs, lambda: import_module("genai_prices.data")), sizes)
+    return with_progress(on_each_core(work, jobs, lambda: [*map(import_module, _NEEDED_NEXT)]), sizes)
 
 
 def with_progress(results: Iterator[_Done], sizes: Sequence[int]) -> Iterator[_Done]:

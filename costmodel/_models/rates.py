@@ -3,7 +3,6 @@
 from functools import lru_cache
 from typing import Annotated, Any, NamedTuple
 
-import numpy as np
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
@@ -135,6 +134,8 @@ class Rates(Struct, frozen=True, omit_defaults=True):
         """Each bucket's price in a call with a prompt of this size, or in each of an array of calls."""
         rates = self.billed()
         for tier in self.tiers:
+            import numpy as np  # slow to import, and reading a log does not need it
+
             above = prompt_tokens > tier.above_tokens
             if np.any(above):
                 rates = Buckets(*(np.where(above, *pair) for pair in zip(tier.rates.billed(), rates, strict=True)))

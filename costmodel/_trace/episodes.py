@@ -57,8 +57,11 @@ def split_time(spans: Sequence[Span], wall_s: float) -> dict[str, float]:
         return dict.fromkeys(TIMES, math.nan)
     parts, before = {TIME_KEYS[kind]: 0.0 for kind in PRECEDENCE}, 0.0
     counted: list[tuple[float, float]] = []
+    by_kind: dict[Kind, list[tuple[float, float]]] = {kind: [] for kind in TIME_KEYS}
+    for span in spans:
+        by_kind[span.kind].append((span.start_s, span.start_s + span.duration_s))
     for kind in PRECEDENCE:
-        if added := [(span.start_s, span.start_s + span.duration_s) for span in spans if span.kind == kind]:
+        if added := by_kind[kind]:
             counted = sorted(counted + added)
             covered = _covered_s(counted, wall_s)
             parts[TIME_KEYS[kind]], before = max(0.0, covered - before), covered

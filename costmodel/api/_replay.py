@@ -6,7 +6,8 @@ from costmodel._inputs.limits import REPEATS
 from costmodel._inputs.model import checked
 from costmodel._inputs.quantities import NATURAL, SECONDS
 from costmodel._progress import reporting_to
-from costmodel.api._profile import Profile, sources_of
+from costmodel.api._profile import sources_of
+from costmodel.api._profile_result import Profile
 from costmodel.api._result import several
 
 

@@ -102,6 +102,12 @@ def test_the_apis_own_example_runs():
     assert doctest.testmod(api) == (0, 2)
 
 
+def test_the_reading_of_logs_can_start_before_numpy_and_the_prices_have_loaded():
+    code = "import sys, costmodel._cli.main, costmodel._logs.sessions; costmodel.api.profile; print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"numpy", "genai_prices"} & set(modules)
+
+
 def test_a_closed_form_report_imports_nothing_heavy():
     code = "import sys, costmodel._cli.main; costmodel.api.report('arc-vs-cua').render(); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()

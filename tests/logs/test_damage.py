@@ -199,3 +199,15 @@ def test_several_cores_give_the_same_profile_and_show_progress(tmp_path, monkeyp
     monkeypatch.setattr(parallel, "_WORTH_PROCESSES_BYTES", 0)
     assert figures(tmp_path, progress=lambda text, lasting: lines.append(text)) == alone
     assert len(lines) == 4
+
+
+def test_advice_that_is_ranked_on_another_core_is_the_same(tmp_path, monkeypatch):
+    for n in range(4):
+        calls = [reply(call + 1, f"{n}.{call}", input=5000 + 100 * (n + call), output=10) for call in range(5)]
+        save(tmp_path / f"{n}.jsonl", prompt(0), calls)
+    monkeypatch.setattr("costmodel._whatif.savings.MOST_CALLS_RANKED", 8)
+    monkeypatch.setattr("costmodel._progress._processes", lambda jobs: 1)
+    alone = figures(tmp_path)
+    assert (alone["advice_episodes"], alone["advice"][0]["change"]) == (2, "prompt_caching")
+    monkeypatch.setattr("costmodel._progress._processes", lambda jobs: 2)
+    assert figures(tmp_path) == alone

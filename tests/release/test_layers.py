@@ -50,3 +50,17 @@ def test_no_parts_import_each_other_in_a_circle():
 def test_the_dashboard_gets_every_figure_from_the_api():
     imported = {part for own, part, *_ in IMPORTS if own == "_dashboard"}
     assert imported - set(LAYERS["foundations"].split()) == {"api"}
+
+
+def test_no_modules_import_each_other_in_a_circle_as_they_load():
+    """The API loads each name at its first use, so any module may be the first."""
+    needs = {
+        ".".join(path.relative_to(ROOT).with_suffix("").parts): {
+            name
+            for node in ast.parse(path.read_bytes()).body
+            if isinstance(node, ast.ImportFrom)
+            for name in (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
+        }
+        for path in PACKAGE.rglob("*.py")
+    }
+    assert set(TopologicalSorter(needs).static_order()) >= needs.keys()

@@ -40,7 +40,7 @@ def shared(kind):
 
 
 def python_lines():
-    for name in public(vars(api)):
+    for name in public(dir(api)):
         value = getattr(api, name)
         if not inspect.isclass(value):
             yield from signature(f"api.{name}", value)
@@ -99,4 +99,4 @@ def test_only_the_json_keys_that_the_manual_shows_are_promised():
 
 
 def test_each_command_is_a_function_that_a_star_import_gives():
-    assert {*api.__all__, "list"} == set(public(vars(api))) >= set(get_command(build_app()).commands)
+    assert {*api.__all__, "list"} == set(public(dir(api))) >= set(get_command(build_app()).commands)
