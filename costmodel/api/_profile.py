@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from costmodel._models.listing import listing_of
-from costmodel._progress import reporting_to
+from costmodel._progress import reporting_to, tell
 from costmodel._trace.records import Trace
 from costmodel.api._result import several
 from costmodel.api._sources import Source, collector_paused, read, split, words_for
@@ -46,7 +46,7 @@ def profile(
     with collector_paused(), reporting_to(progress):
         # A budget must not be met by some other session because a variable or a pattern came out empty.
         if not (paths or budgets):
-            paths = tuple(newest_session(lambda text: progress(text, True) if progress else None))
+            paths = tuple(newest_session(lambda text: tell(text, lasting=True)))
         files, results = split(paths)
         if by_folder and not results:
             trace, folders = read_by_folder([*map(Path, files)], model)
