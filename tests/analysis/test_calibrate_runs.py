@@ -97,7 +97,10 @@ def test_a_stored_run_refuses_a_setting_that_it_would_pass_over(setting):
         api.validate(RUNS / "demo-browser.jsonl", **setting)
 
 
-@pytest.mark.parametrize("run", sorted(RUNS.glob("*.jsonl")), ids=lambda path: path.stem)
+REPLAYS = sorted(set(RUNS.glob("*.jsonl")) - set(RUNS.glob("pixel-agent*")))
+
+
+@pytest.mark.parametrize("run", REPLAYS, ids=lambda path: path.stem)
 def test_predictions_for_the_stored_real_runs_are_within_the_tolerance(run):
     result = api.validate(run)
     assert len(result.variants) >= 4

@@ -60,7 +60,7 @@ def test_the_leaderboard_answers_for_the_latency_that_is_typed():
     page = Page("page=leaderboard").set("latency", "0.5")
     assert page.answers[0] == api.suite(model_latency=0.5).answer[0]
     assert "settle loses least" not in page.answers[0]
-    assert "give seconds" in Page("page=leaderboard&latency=soon").text
+    assert "give seconds" in Page("page=leaderboard&latency=soon").messages[0]
 
 
 def test_every_bundled_run_opens_with_the_figures_of_profile():

@@ -56,3 +56,8 @@ def test_a_driver_file_with_notices_opens_whole():
     file = load_driver(ADDED / "driver-with-notices.yaml", replayable=False).file
     assert (file.uses_display, file.record.notices.dialog) == (True, "^A dialog asks .+")
     assert (file.record.notices.events, file.record.notices.updates) == (("^Downloaded .+",), ("^Tabs: .+",))
+
+
+def test_a_scenario_whose_first_prompt_has_no_screenshot_opens_whole():
+    inputs = api.report(ADDED / "no-first-screenshot.yaml").inputs.set_index("key")["value"]
+    assert inputs["driver.first_screenshot"] is False
