@@ -4,18 +4,53 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+
+from msgspec import Struct, field
 
 from costmodel._inputs.errors import InputError
 from costmodel._inputs.limits import COMPARED_VARIANTS
 from costmodel._score.boards import Board
-from costmodel._score.differences import between_counts, between_trials, overlap
-from costmodel._score.tally import Tally, count, tally
+from costmodel._score.differences import Difference, between_counts, between_trials, overlap
+from costmodel._score.tally import ScoredVariant, Tally, count, tally
 from costmodel._score.trials import RULES, Entries, VariantTrials
 from costmodel._show.words import counted
 from costmodel._trace.episodes import figure
 from costmodel._trace.records import HARMS
 from costmodel._trace.statistics import tasks_needed
+
+
+class Frontier(Struct):
+    """The variants that no other beats on score, time and cost at once."""
+
+    tasks: int
+    of: list[str]
+    """Which of the three were known."""
+    variants: list[str]
+    unplaced: list[str]
+    """Those that lack a figure to be placed by."""
+    rests_on_floors: bool
+
+
+class BoardSource(Struct):
+    """Where a published board came from."""
+
+    title: str
+    source: str
+    notes: list[str]
+
+
+class ScoreData(Struct):
+    variants: list[ScoredVariant]
+    """The best comes first."""
+    rules: list[str]
+    ranked_by: str
+    differences: list[Difference]
+    tasks_needed: int | None
+    """With fewer shared tasks, no lead in score can be significant across them."""
+    frontier: Frontier | None = None
+    board: BoardSource | None = None
+    warnings: list[str] = field(default_factory=list)
+
 
 # What to know before trusting a scoreboard.
 
@@ -89,11 +124,8 @@ def _gaps(variant: VariantTrials) -> Iterator[str]:
         yield f"{variant.name}: in {counted(odd, 'trial')}, a disturbance is marked undisturbed; the mark is scored"
 
 
-# The variants that no other beats on score, time and cost at once.
-
-
-def frontier(tallies: Sequence[Tally]) -> dict[str, Any] | None:
-    """Of variants that ran the same tasks.
+def frontier(tallies: Sequence[Tally]) -> Frontier | None:
+    """The frontier of variants that ran the same tasks.
 
     None where there is nothing to trade: one variant, no success, or neither time nor cost.
     """
@@ -101,34 +133,43 @@ def frontier(tallies: Sequence[Tally]) -> dict[str, Any] | None:
     axes = [axis for axis in ("time", "cost") if any(_spent(tally, axis) is not None for tally in scoring)]
     if len(tallies) < 2 or not axes:
         return None
-    placed = [tally for tally in scoring if all(_spent(tally, axis) is not None for axis in axes)]
-    unbeaten = [tally for tally in placed if not any(_beats(other, tally, axes) for other in placed)]
-    return {
-        "tasks": tallies[0].tasks,
-        "of": ["score", *axes],
-        "variants": [tally.name for tally in unbeaten],
-        "unplaced": [tally.name for tally in tallies if tally.score != 0 and tally not in placed],
+    placed = {tally.name: point for tally in scoring if (point := _point(tally, axes))}
+    unbeaten = [
+        tally
+        for tally in scoring
+        if tally.name in placed and not any(_beats(other, placed[tally.name]) for other in placed.values())
+    ]
+    return Frontier(
+        tasks=tallies[0].tasks,
+        of=["score", *axes],
+        variants=[tally.name for tally in unbeaten],
+        unplaced=[tally.name for tally in tallies if tally.score != 0 and tally.name not in placed],
         # A variant that is beaten at its floor is beaten at its true figure too.
-        "rests_on_floors": any(getattr(tally, axis).floor for tally in unbeaten for axis in axes),
-    }
+        rests_on_floors=any(getattr(tally, axis).floor for tally in unbeaten for axis in axes),
+    )
 
 
-def _spent(tally: Tally, axis: str) -> Any:
-    """Partial credit has no successes to divide by."""
+def _spent(tally: Tally, axis: str) -> float | None:
+    """The time or cost of a success; or of a trial under partial credit, which has no successes to divide by."""
     spent = getattr(tally, axis)
     return figure(spent.per_success if tally.full_pass else spent.mean)
 
 
-def _beats(one: Tally, other: Tally, axes: Sequence[str]) -> bool:
-    leads = [(one.score or 0) - (other.score or 0), *(_spent(other, axis) - _spent(one, axis) for axis in axes)]
-    return bool(min(leads) >= 0 and max(leads) > 0)
+def _point(tally: Tally, axes: Sequence[str]) -> list[float] | None:
+    """Its score and spending, signed so that less is better. None if it lacks a figure."""
+    known = [spent for axis in axes if (spent := _spent(tally, axis)) is not None]
+    return [-(tally.score or 0), *known] if len(known) == len(axes) else None
+
+
+def _beats(one: list[float], other: list[float]) -> bool:
+    return one != other and all(own <= theirs for own, theirs in zip(one, other, strict=True))
 
 
 _ALIKE_TRIALS = 1.05
 """Totals are compared only between variants whose numbers of trials are this close."""
 
 
-def score_entries(entries: Entries, by: str | None) -> dict[str, Any]:
+def score_entries(entries: Entries, by: str | None) -> ScoreData:
     COMPARED_VARIANTS.check(len(entries.variants), "score")
     rules = entries.rules
     # Where a variant could not have passed in full, ranking by that would rank the measuring.
@@ -139,31 +180,29 @@ def score_entries(entries: Entries, by: str | None) -> dict[str, Any]:
     ranked = [named[each.name] for each in tallies]
     tasks = [{trial.task for trial in variant.trials} for variant in ranked]
     like_leader = [each for each, own in zip(tallies, tasks, strict=True) if own == tasks[0]]
-    return _result(tallies, like_leader, measure, rules, between_trials(ranked, measure, rules)) | {
-        "frontier": _frontier_on(set.intersection(*tasks), ranked, measure, rules),
-        "board": None,
-        "warnings": list(dict.fromkeys(entries.warnings + cautions(entries))),
-    }
+    data = _result(tallies, like_leader, measure, rules, between_trials(ranked, measure, rules))
+    data.frontier = _frontier_on(set.intersection(*tasks), ranked, measure, rules)
+    data.warnings = list(dict.fromkeys(entries.warnings + cautions(entries)))
+    return data
 
 
 def _frontier_on(
     tasks: set[str], variants: Sequence[VariantTrials], measure: str, rules: tuple[str, ...]
-) -> dict[str, Any] | None:
+) -> Frontier | None:
     """Over the tasks that all ran, or a variant could reach the frontier by running only the short ones."""
     cut = [replace(each, trials=[trial for trial in each.trials if trial.task in tasks]) for each in variants]
     return frontier([tally(each, measure, rules) for each in cut]) if tasks else None
 
 
-def score_board(board: Board, by: str | None) -> dict[str, Any]:
+def score_board(board: Board, by: str | None) -> ScoreData:
     if by and (not board.rules or (by == "completed" and board.rules != ("completed",))):
         raise InputError(f"by is {by}, and this board does not publish those counts; leave it out")
     tallies = _ranked(board.tallies())
     measure = by or ("full_pass" if board.rules else "partial_credit")
-    return _result(tallies, tallies, measure, board.rules, between_counts(tallies)) | {
-        "frontier": frontier(tallies),
-        "board": {"title": board.title, "source": board.source, "notes": list(board.notes)},
-        "warnings": list(different_waits(row.wait for row in board.variants.values())),
-    }
+    data = _result(tallies, tallies, measure, board.rules, between_counts(tallies))
+    data.frontier, data.board = frontier(tallies), BoardSource(board.title, board.source, list(board.notes))
+    data.warnings = list(different_waits(row.wait for row in board.variants.values()))
+    return data
 
 
 def _ranked(tallies: Sequence[Tally]) -> list[Tally]:
@@ -174,19 +213,14 @@ def _ranked(tallies: Sequence[Tally]) -> list[Tally]:
     return sorted(tallies, key=order)
 
 
-def _cost_ratios(tallies: Sequence[Tally], like_leader: Sequence[Tally]) -> dict[str, dict[str, Any]]:
-    """Each total cost over the leader's, for those that ran the leader's tasks."""
-    first = tallies[0]
-
-    def ratio(each: Tally) -> dict[str, Any]:
-        if each in like_leader and each.trials and first.trials and each.cost.total is not None and first.cost.total:
-            fewer, more = sorted((each.trials, first.trials))
-            if more <= fewer * _ALIKE_TRIALS:
-                floors = each is not first and (each.cost.floor or first.cost.floor)
-                return {"cost_ratio": figure(each.cost.total / first.cost.total), "ratio_rests_on_floors": floors}
-        return {"cost_ratio": None, "ratio_rests_on_floors": None}
-
-    return {each.name: ratio(each) for each in tallies}
+def _cost_ratio(each: Tally, first: Tally) -> tuple[float | None, bool | None]:
+    """Its total cost over the leader's, and whether that rests on floors."""
+    if each.trials and first.trials and each.cost.total is not None and first.cost.total:
+        fewer, more = sorted((each.trials, first.trials))
+        if more <= fewer * _ALIKE_TRIALS:
+            floors = each is not first and (each.cost.floor or first.cost.floor)
+            return figure(each.cost.total / first.cost.total), floors
+    return None, None
 
 
 def _result(
@@ -194,19 +228,16 @@ def _result(
     like_leader: Sequence[Tally],
     measure: str,
     rules: Sequence[str],
-    differences: list[dict[str, Any]],
-) -> dict[str, Any]:
-    ratios = _cost_ratios(tallies, like_leader)
+    differences: list[Difference],
+) -> ScoreData:
+    """`like_leader` are those that ran the leader's tasks, and so can have a ratio to its cost."""
     counts = {each.name: each.rules.get(measure, each.full_pass) for each in tallies}
-    for row in differences:
-        row["intervals_overlap"] = (
-            overlap(counts[row["ahead"]], counts[row["behind"]]) if row["of"] == "score" else None
-        )
-    tested = sum(row["of"] == "score" and bool(row["shared_tasks"]) for row in differences)
-    return {
-        "variants": [each.figures() | ratios[each.name] for each in tallies],
-        "rules": list(rules),
-        "ranked_by": measure,
-        "differences": differences,
-        "tasks_needed": tasks_needed(tested) if tested else None,
-    }
+    in_score = [each for each in differences if each.of == "score"]
+    for pair in in_score:
+        pair.intervals_overlap = overlap(counts[pair.ahead], counts[pair.behind])
+    tested = sum(bool(pair.shared_tasks) for pair in in_score)
+    variants = [
+        each.figures(*_cost_ratio(each, tallies[0])) if each in like_leader else each.figures(None, None)
+        for each in tallies
+    ]
+    return ScoreData(variants, list(rules), measure, differences, tasks_needed(tested) if tested else None)

@@ -4,14 +4,65 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct, structs
 
 from costmodel._score.trials import RULES, Trial, VariantTrials
 from costmodel._trace.episodes import bounded, figure
 from costmodel._trace.records import DISTURBANCES
 from costmodel._trace.statistics import wilson
+
+
+class Passes(Struct):
+    """How many trials passed. None where there was no trial to count."""
+
+    passed: int | None = None
+    trials: int | None = None
+    interval: list[float] | None = None
+    """The ends of the 95% Wilson interval of the rate."""
+    rate: float | None = None
+    unmeasured: int | None = None
+
+
+class ScoredVariant(Struct, kw_only=True):
+    """A row of the scoreboard. The five figures after its name are its full passes, as `Passes` has them."""
+
+    name: str
+    passed: int | None
+    trials: int | None
+    interval: list[float] | None
+    rate: float | None
+    unmeasured: int | None
+    score: float | None
+    """On the measure that the board is ranked by."""
+    completed: Passes | None
+    """This and the next two are None if the rule is not applied, or its count is not published."""
+    gui_only: Passes | None
+    undisturbed: Passes | None
+    tasks: int
+    timed_out: int | None
+    turns: float | None
+    time_s: float | None
+    time_per_success_s: float | None
+    time_is_floor: bool
+    cost_usd: float | None
+    cost_per_success_usd: float | None
+    total_cost_usd: float | None
+    cost_is_floor: bool
+    disturbance: dict[str, float | None]
+    disturbance_floors: list[str]
+    basis: dict[str, str]
+    cost_ratio: float | None
+    """Its total cost over the leader's, if it ran the leader's tasks about as often."""
+    ratio_rests_on_floors: bool | None
+
+    def passes(self, measure: str) -> Passes:
+        """Under one rule, or in full for any other measure."""
+        if measure in RULES:
+            return getattr(self, measure) or Passes()
+        return Passes(self.passed, self.trials, self.interval, self.rate, self.unmeasured)
 
 
 class Count(NamedTuple):
@@ -24,18 +75,15 @@ class Count(NamedTuple):
     def rate(self) -> float | None:
         return self.passed / self.trials if self.trials else None
 
-    def figures(self) -> dict[str, Any]:
-        return {
-            "passed": self.passed if self.trials else None,
-            "trials": self.trials,
-            "interval": [figure(end) for end in wilson(self.passed, self.trials)] if self.trials else None,
-            "rate": figure(self.rate),
-            "unmeasured": self.unmeasured,
-        }
+    def figures(self) -> Passes:
+        if not self.trials:
+            return Passes(trials=0, unmeasured=self.unmeasured)
+        interval = [figure(end) or 0 for end in wilson(self.passed, self.trials)]
+        return Passes(self.passed, self.trials, interval, figure(self.rate), self.unmeasured)
 
 
 class Spent(NamedTuple):
-    """Seconds or dollars."""
+    """What a variant's trials spent, in seconds or in dollars."""
 
     mean: float | None = None
     total: float | None = None
@@ -46,6 +94,8 @@ class Spent(NamedTuple):
 
 @dataclass
 class Tally:
+    """A variant's counts and sums before they are rounded, from its trials or from a published board."""
+
     name: str
     basis: dict[str, str]
     tasks: int
@@ -63,27 +113,32 @@ class Tally:
     floors: list[str] = field(default_factory=list)
     """The disturbance totals that leave out unmeasured trials."""
 
-    def figures(self) -> dict[str, Any]:
-        uncounted = dict.fromkeys(Count(0, 0).figures()) | {"trials": self.trials}
-        return {
-            "name": self.name,
-            **(self.full_pass.figures() if self.full_pass else uncounted),
-            "score": figure(self.score),
-            **{rule: self.rules[rule].figures() if rule in self.rules else None for rule in RULES},
-            "tasks": self.tasks,
-            "timed_out": self.timed_out,
-            "turns": figure(self.turns),
-            "time_s": figure(self.time.mean),
-            "time_per_success_s": figure(self.time.per_success),
-            "time_is_floor": self.time.floor,
-            "cost_usd": figure(self.cost.mean),
-            "cost_per_success_usd": figure(self.cost.per_success),
-            "total_cost_usd": figure(self.cost.total),
-            "cost_is_floor": self.cost.floor,
-            "disturbance": {key: figure(self.disturbance.get(key)) for key in DISTURBANCES},
-            "disturbance_floors": self.floors,
-            "basis": self.basis,
-        }
+    def figures(self, cost_ratio: float | None, ratio_rests_on_floors: bool | None) -> ScoredVariant:
+        full = self.full_pass.figures() if self.full_pass else Passes(trials=self.trials)
+        by_rule = {rule: count.figures() for rule, count in self.rules.items()}
+        return ScoredVariant(
+            name=self.name,
+            **structs.asdict(full),
+            score=figure(self.score),
+            completed=by_rule.get("completed"),
+            gui_only=by_rule.get("gui_only"),
+            undisturbed=by_rule.get("undisturbed"),
+            tasks=self.tasks,
+            timed_out=self.timed_out,
+            turns=figure(self.turns),
+            time_s=figure(self.time.mean),
+            time_per_success_s=figure(self.time.per_success),
+            time_is_floor=self.time.floor,
+            cost_usd=figure(self.cost.mean),
+            cost_per_success_usd=figure(self.cost.per_success),
+            total_cost_usd=figure(self.cost.total),
+            cost_is_floor=self.cost.floor,
+            disturbance={key: figure(self.disturbance.get(key)) for key in DISTURBANCES},
+            disturbance_floors=self.floors,
+            basis=self.basis,
+            cost_ratio=cost_ratio,
+            ratio_rests_on_floors=ratio_rests_on_floors,
+        )
 
 
 def count(trials: Sequence[Trial], measure: str, rules: tuple[str, ...]) -> Count:

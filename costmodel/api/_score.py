@@ -10,12 +10,13 @@ from costmodel.api._sources import Source, split
 if TYPE_CHECKING:
     import pandas as pd
 
+    from costmodel._score.scoreboard import Frontier, ScoreData
     from costmodel._show.chart import Charts
 
 _MEASURES = ("full_pass", "completed")
 
 
-class Scoreboard(Result[Row]):
+class Scoreboard(Result["ScoreData"]):
     """Success and disturbance beside time and cost."""
 
     @property
@@ -26,27 +27,27 @@ class Scoreboard(Result[Row]):
     @property
     def differences(self) -> "pd.DataFrame":
         """A row for each pair of variants and each of score, time and cost, with its verdict."""
-        return frame(self.data["differences"])
+        return frame(self.data.differences)
 
 
-def _rows(data: Row) -> Sequence[Row]:
-    frontier = data["frontier"]
+def _rows(data: "ScoreData") -> Sequence[Row]:
+    frontier = data.frontier
     return [
         with_ends(variant)
-        | {f"{key}_is_floor": True for key in variant["disturbance_floors"]}
-        | {"on_frontier": _on(frontier, variant["name"])}
-        for variant in data["variants"]
+        | {f"{key}_is_floor": True for key in variant.disturbance_floors}
+        | {"on_frontier": _on(frontier, variant.name)}
+        for variant in data.variants
     ]
 
 
-def _charts(data: Row) -> "Charts":
+def _charts(data: "ScoreData") -> "Charts":
     from costmodel._score.charts import score_charts
 
     return score_charts(data)
 
 
-def _on(frontier: Row | None, name: str) -> bool | None:
-    return None if not frontier or name in frontier["unplaced"] else name in frontier["variants"]
+def _on(frontier: "Frontier | None", name: str) -> bool | None:
+    return None if not frontier or name in frontier.unplaced else name in frontier.variants
 
 
 def score(*trials: Source, by: str | None = None) -> Scoreboard:

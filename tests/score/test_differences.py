@@ -9,7 +9,7 @@ from tests.score.builders import difference, scored, warned
 HEADER = "driver,task,trial,completed,time_s,cost_usd\n"
 
 
-def entrants(random, rates, repeats, slowness=None):
+def random_variants(random, rates, repeats, slowness=None):
     """`rates` and `slowness` have a row for each variant and a column for each task."""
 
     def trials(variant, task):
@@ -26,7 +26,7 @@ def entrants(random, rates, repeats, slowness=None):
 
 
 def verdicts(variants, of="score"):
-    return {row["verdict"] for row in between_trials(variants, "full_pass", ("completed",)) if row["of"] == of}
+    return {row.verdict for row in between_trials(variants, "full_pass", ("completed",)) if row.of == of}
 
 
 @pytest.mark.parametrize("variants", [2, 4])
@@ -34,7 +34,7 @@ def test_equal_variants_that_are_good_at_different_tasks_raise_few_false_alarms(
     random, boards = np.random.default_rng(1), 400
     alarms = pooled_alarms = 0
     for _ in range(boards):
-        board = entrants(random, random.beta(0.3, 0.3, (variants, 16)), repeats=5)
+        board = random_variants(random, random.beta(0.3, 0.3, (variants, 16)), repeats=5)
         alarms += "significant" in verdicts(board)
         fewer, more = sorted(sum(trial.checks["completed"] for trial in each.trials) for each in board[:2])
         pooled_alarms += fisher_p([(more, 80, fewer, 80)]) <= 0.05
@@ -44,20 +44,20 @@ def test_equal_variants_that_are_good_at_different_tasks_raise_few_false_alarms(
 
 def test_equally_fast_variants_raise_about_one_false_alarm_in_twenty():
     random = np.random.default_rng(2)
-    boards = [entrants(random, np.ones((2, 10)), 2, random.lognormal(0, 1, (2, 10))) for _ in range(600)]
+    boards = [random_variants(random, np.ones((2, 10)), 2, random.lognormal(0, 1, (2, 10))) for _ in range(600)]
     # The test is exact, so this is 5% give or take three standard errors.
     assert np.mean(["significant" in verdicts(board, "time") for board in boards]) == pytest.approx(0.05, abs=0.027)
 
 
 def test_identical_variants_raise_few_false_alarms_within_tasks():
     random = np.random.default_rng(3)
-    boards = [entrants(random, np.tile(random.random(3), (3, 1)), repeats=10) for _ in range(400)]
+    boards = [random_variants(random, np.tile(random.random(3), (3, 1)), repeats=10) for _ in range(400)]
     assert np.mean([verdicts(board) != {"not_significant"} for board in boards]) <= 0.05
 
 
 def test_a_large_real_gap_is_found():
     random = np.random.default_rng(4)
-    boards = [entrants(random, np.repeat([[0.85], [0.45]], 16, axis=1), repeats=5) for _ in range(50)]
+    boards = [random_variants(random, np.repeat([[0.85], [0.45]], 16, axis=1), repeats=5) for _ in range(50)]
     assert np.mean([verdicts(board) == {"significant"} for board in boards]) > 0.9
 
 

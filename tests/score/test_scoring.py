@@ -6,6 +6,7 @@ import io
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec import to_builtins
 
 from costmodel import api
 from costmodel._models.listing import resolve_model
@@ -107,8 +108,8 @@ TRIALS = st.lists(
 @given(st.lists(TRIALS, min_size=1, max_size=3))
 def test_any_trials_add_up_and_their_order_changes_nothing(trials):
     def board(step):
-        entrants = [VariantTrials(str(name), {}, trials=own[::step]) for name, own in enumerate(trials)]
-        return score_entries(Entries(entrants), "full_pass")
+        variants = [VariantTrials(str(name), {}, trials=own[::step]) for name, own in enumerate(trials)]
+        return to_builtins(score_entries(Entries(variants), "full_pass"))
 
     data = board(1)
     for variant in data["variants"]:
