@@ -10,7 +10,7 @@ from costmodel._compare.checks import Check
 from costmodel._compare.sides import SIDES
 from costmodel._compare.verdict import Described, Expectation, Judgement, Measure
 from costmodel._show.document import COUNT, FINE_SECONDS, Block, Column, Heading, Note, Table, answer, in_role
-from costmodel._show.inputs import input_row, input_tables, set_up_rows, setting_rows
+from costmodel._show.inputs import InputRow, input_tables, set_up_rows, setting_rows
 from costmodel._show.words import BUCKETS, SECONDS, UNKNOWN, USD, counted, joined, printable, written
 
 NAMES = {"time": "Time", "cost": "Cost", "calls": "Model calls", "device": "Device time", "success": "Success"}
@@ -376,8 +376,8 @@ def _inputs(data: Judgement) -> list[Block]:
     """Without the model's settings: a gate's verdict is on time alone."""
     rows = []
     for name, side in zip(SIDES, (data.baseline, data.candidate), strict=True):
-        rows += [*set_up_rows(name, side), input_row(name, "Device time", "as above", "measured")]
-        rows += [row for row in setting_rows(name, side.settings) if not row["key"].startswith(("model.", "regress."))]
+        rows += [*set_up_rows(name, side), InputRow(name, "Device time", "as above", "measured")]
+        rows += [row for row in setting_rows(name, side.settings) if not row.key.startswith(("model.", "regress."))]
     return input_tables(rows, plain=True)
 
 

@@ -5,11 +5,12 @@ from functools import cache, partial
 
 from costmodel._inputs.model import checked
 from costmodel._predict.calibration_wording import CalibrationData
-from costmodel._predict.grid import GridAxis, Surface, along
+from costmodel._predict.grid import BreakEven, GridAxis, Surface, along
 from costmodel._predict.races import WaitCurve, modelled_races, wait_curves
 from costmodel._predict.report import ReportData
-from costmodel._predict.scores import EPISODES_AT_A_POINT, scorer
-from costmodel._predict.sensitivity import rank_inputs
+from costmodel._predict.scores import EPISODES_AT_A_POINT, PER_SUCCESS, scorer
+from costmodel._predict.search_wording import SweepData
+from costmodel._predict.sensitivity import Swing, rank_inputs
 from costmodel._profile.episode_charts import growth_chart, reaction_chart, timeline_chart
 from costmodel._profile.lanes import cost_by_call, lanes_of
 from costmodel._profile.parts import Stack, median_episode, priced_parts
@@ -30,7 +31,6 @@ from costmodel._simulate.predict import EPISODES, spell_out
 from costmodel._trace.episodes import Totals
 from costmodel._trace.records import Episode, Variant
 
-_KEYS = {"time": "time_per_success_s", "cost": "cost_per_success_usd"}
 _MOST_INPUTS = 7
 _MOST_DOTS = 30
 
@@ -42,33 +42,37 @@ def _per(scores: Sequence[Row]) -> str:
 def _tip(name: str, scores: Row) -> dict[str, str]:
     return {
         "Variant": name,
-        "Time": seconds(scores[_KEYS["time"]]),
-        "Cost": dollars(scores[_KEYS["cost"]]),
+        "Time": seconds(scores[PER_SUCCESS["time"]]),
+        "Cost": dollars(scores[PER_SUCCESS["cost"]]),
         "Model calls": written("{:,.2f}", scores["model_calls"]),
         "Stale looks": written("{:,.2f}", scores["stale_looks"]),
     }
 
 
 def sweep_chart(
-    measure: str, key: str, lines: Mapping[str, Sequence[Row]], held: Mapping[str, float], break_evens: Sequence[Row]
+    measure: str,
+    key: str,
+    lines: Mapping[str, Sequence[Row]],
+    held: Mapping[str, float],
+    break_evens: Sequence[BreakEven],
 ) -> Chart | None:
     label, unit = input_label(key), input_unit(key)
     points = [
-        Datum(row[key], row[_KEYS[measure]], series=name, tip={"Input": f"{row[key]:,.6g}", **_tip(name, row)})
+        Datum(row[key], row[PER_SUCCESS[measure]], series=name, tip={"Input": f"{row[key]:,.6g}", **_tip(name, row)})
         for name, rows in lines.items()
         for row in rows
-        if row[_KEYS[measure]] is not None
+        if row[PER_SUCCESS[measure]] is not None
     ]
     if not points:
         return None
-    crossings = [each for each in break_evens if (each["measure"], each["input"]) == (measure, key)]
+    crossings = [each for each in break_evens if (each.measure, each.input) == (measure, key)]
     word = "faster" if measure == "time" else "cheaper"
     told = [
-        f"{each['better_below']} is {word} below {'' if each['exact'] else 'about '}{each['value']:g}, "
-        f"and {each['better_above']} from there."
+        f"{each.better_below} is {word} below {'' if each.exact else 'about '}{each.value:g}, "
+        f"and {each.better_above} from there."
         for each in crossings
     ]
-    rules = [Datum(each["value"], None, tip={"Break-even": text}) for each, text in zip(crossings, told, strict=True)]
+    rules = [Datum(each.value, None, tip={"Break-even": text}) for each, text in zip(crossings, told, strict=True)]
     notes = ["A dashed line is a break-even, which may be a jump between two points.", *told[:3]] if told else []
     notes += [f"No variant becomes {word} than another here."] if len(lines) > 1 and not told else []
     notes += [f"{input_label(other)} is held at {value:,.6g}." for other, value in held.items()]
@@ -83,25 +87,24 @@ def sweep_chart(
     )
 
 
-def sensitivity_chart(measure: str, ranking: Sequence[Row]) -> Chart | None:
-    swing = f"{measure}_swing"
-    moving = sorted((row for row in ranking if row[swing]), key=lambda row: -abs(row[swing]))
-    inputs = list(dict.fromkeys(row["input"] for row in moving))[:_MOST_INPUTS]
+def sensitivity_chart(measure: str, ranking: Sequence[Swing]) -> Chart | None:
+    moving = sorted((row for row in ranking if row.of(measure)), key=lambda row: -abs(row.of(measure)))
+    inputs = list(dict.fromkeys(row.input for row in moving))[:_MOST_INPUTS]
     if not inputs:
         return None
-    names = list(dict.fromkeys(row["variant"] for row in ranking))
+    names = list(dict.fromkeys(row.variant for row in ranking))
     half = 1.25 * BAR / len(names)
     boxes = [
         bar(
-            inputs.index(row["input"]) + half * (2 * names.index(row["variant"]) + 1 - len(names)),
+            inputs.index(row.input) + half * (2 * names.index(row.variant) + 1 - len(names)),
             0,
-            row[swing],
-            row["variant"],
-            {"Variant": row["variant"], "Input": input_label(row["input"]), "Change": f"{row[swing]:+.1%}"},
+            row.of(measure),
+            row.variant,
+            {"Variant": row.variant, "Input": input_label(row.input), "Change": f"{row.of(measure):+.1%}"},
             0.9 * half,
         )
         for row in moving
-        if row["input"] in inputs
+        if row.input in inputs
     ]
     return Chart(
         f"The inputs that matter most for {measure}",
@@ -120,7 +123,7 @@ def wait_curve_chart(curves: Sequence[WaitCurve], tuned: Sequence[Row] = ()) -> 
     """`tuned` has `tune`'s variants. Their best waits are then marked in place of each curve's lowest point."""
     if not curves:
         return None
-    key, longest_s = _KEYS["time"], max(max(curve.sleeps) for curve in curves)
+    key, longest_s = PER_SUCCESS["time"], max(max(curve.sleeps) for curve in curves)
     points: list[Datum] = []
     best, levels, told, every = [], [], [], []
     for curve in curves:
@@ -164,11 +167,11 @@ def policies_chart(variants: Sequence[Row]) -> Chart | None:
         for scores in [*variant["policies"], variant["current"]] if variant["policies"] else ():
             now = scores is variant["current"]
             policy = scores["policy"] + (" (now)" if now else ", in place of its own" * scores["replaces_own_wait"])
-            row, time_s = len(names), scores[_KEYS["time"]]
+            row, time_s = len(names), scores[PER_SUCCESS["time"]]
             names.append(f"{variant['name']}: {policy}" if len(variants) > 1 else policy)
             series = "As it is now" if now else "Best" if scores == variant["best"] else "Best of its kind"
             boxes += [bar(row, 0, time_s, series, {"Wait": policy, **_tip(variant["name"], scores)})] if time_s else []
-            cost = "" if scores[_KEYS["cost"]] is None else f", {dollars(scores[_KEYS['cost']])}"
+            cost = "" if scores[PER_SUCCESS["cost"]] is None else f", {dollars(scores[PER_SUCCESS['cost']])}"
             labels.append(Datum(time_s or 0, row, text="never succeeds" if time_s is None else seconds(time_s) + cost))
             every.append(scores)
     if not boxes:
@@ -228,7 +231,7 @@ def report_charts(data: ReportData, variants: Sequence[ScenarioVariant], totals:
         return [priced_parts(own, variant.billing.rates) for own, variant in zip(figures, variants, strict=True)]
 
     @cache
-    def ranking() -> list[Row]:
+    def ranking() -> list[Swing]:
         return [
             row for variant in _searchable(variants) for row in rank_inputs(variant, scorer(EPISODES_AT_A_POINT, seed))
         ]
@@ -243,16 +246,16 @@ def report_charts(data: ReportData, variants: Sequence[ScenarioVariant], totals:
     }
 
 
-def sweep_charts(data: Row, axes: Sequence[GridAxis], surfaces: Mapping[str, Surface]) -> Charts:
+def sweep_charts(data: SweepData, axes: Sequence[GridAxis], surfaces: Mapping[str, Surface]) -> Charts:
     def lines(measure: str, axis: GridAxis) -> Chart | None:
-        return sweep_chart(measure, axis.key, *along(axis, axes, surfaces), data["break_even"])
+        return sweep_chart(measure, axis.key, *along(axis, axes, surfaces), data.break_even)
 
     charts: Charts = {
         measure if axis is axes[0] else f"{measure}:{axis.key}": partial(lines, measure, axis)
         for axis in axes
-        for measure in _KEYS
+        for measure in PER_SUCCESS
     }
-    return charts | {f"{each}_sensitivity": partial(sensitivity_chart, each, data["ranking"]) for each in _KEYS}
+    return charts | {f"{each}_sensitivity": partial(sensitivity_chart, each, data.ranking) for each in PER_SUCCESS}
 
 
 def tune_charts(data: Row, variants: Sequence[ScenarioVariant]) -> Charts:

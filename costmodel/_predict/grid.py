@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
 from itertools import combinations, product
-from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from costmodel._inputs.errors import DriverError, InputError, suggest
 from costmodel._inputs.limits import (
@@ -21,17 +21,17 @@ from costmodel._inputs.limits import (
 )
 from costmodel._inputs.model import checked, plain_key
 from costmodel._inputs.quantities import NATURAL
-from costmodel._predict.scores import MEANS, SCORES, ScoreAll, Scores, scorer
+from costmodel._predict.scores import ERRORS, MEANS, PER_SUCCESS, SCORES, ScoreAll, Scores, scorer
 from costmodel._scenario.layers import size_of
 from costmodel._scenario.loading import ScenarioVariant
 from costmodel._scenario.provenance import understood
 from costmodel._simulate import closed_form
 from costmodel._simulate.predict import actions_simulated
-from costmodel._trace.episodes import figure
+from costmodel._trace.episodes import Flags, Floats, figure
 
-# Scoring variants at every point of a grid of inputs.
-
-Surface = dict[str, Any]
+Range = str | tuple[float | str, float | str, int] | Sequence[float | str]
+"""`START:STOP:COUNT`, as text or as a tuple. A list gives the values themselves."""
+Surface = dict[str, Floats]
 """Each score as an array with one dimension for each axis."""
 
 
@@ -39,7 +39,7 @@ Surface = dict[str, Any]
 class GridAxis:
     key: str
     """An input, after `VARIANT:` if it changes in that variant alone."""
-    values: Any
+    values: Floats
     whole: bool
 
     def input_in(self, variant: ScenarioVariant) -> str | None:
@@ -52,8 +52,7 @@ def _plain(key: str) -> str:
     return f"{owner.strip()}{colon}{plain_key(name)}"
 
 
-def read_axes(vary: Mapping[str, Any], variants: Sequence[ScenarioVariant]) -> list[GridAxis]:
-    """A range is `START:STOP:COUNT`, as text or as a tuple. A list gives the values themselves."""
+def read_axes(vary: Mapping[str, Range], variants: Sequence[ScenarioVariant]) -> list[GridAxis]:
     if not vary:
         raise InputError("give at least one --vary KEY=START:STOP:COUNT")
     ranges = {_plain(key): _range(key, spec) for key, spec in vary.items()}
@@ -64,7 +63,7 @@ def read_axes(vary: Mapping[str, Any], variants: Sequence[ScenarioVariant]) -> l
     return [_axis(key, given, count, isinstance(given, tuple), variants) for key, (given, count) in ranges.items()]
 
 
-def _range(key: str, spec: Any) -> tuple[tuple[Any, Any] | list[Any], int]:
+def _range(key: str, spec: Range) -> tuple[Sequence[object], int]:
     if isinstance(spec, str | tuple):
         parts = spec.split(":") if isinstance(spec, str) else spec
         if len(parts) != 3:
@@ -75,7 +74,9 @@ def _range(key: str, spec: Any) -> tuple[tuple[Any, Any] | list[Any], int]:
     return list(np.ravel(spec).tolist()), int(np.size(spec))
 
 
-def _axis(key: str, given: Sequence[Any], count: int, is_range: bool, variants: Sequence[ScenarioVariant]) -> GridAxis:
+def _axis(
+    key: str, given: Sequence[object], count: int, is_range: bool, variants: Sequence[ScenarioVariant]
+) -> GridAxis:
     owner, colon, name = key.rpartition(":")
     named = {variant.name: variant for variant in variants}
     if colon and owner not in named:
@@ -92,7 +93,7 @@ def _axis(key: str, given: Sequence[Any], count: int, is_range: bool, variants: 
 
 
 def at_point(variant: ScenarioVariant, axes: Sequence[GridAxis], values: Sequence[float]) -> ScenarioVariant:
-    settings: dict[str, Any] = {}
+    settings: dict[str, float] = {}
     for axis, value in zip(axes, values, strict=True):
         if name := axis.input_in(variant):
             settings[name] = int(value) if axis.whole else float(value)
@@ -129,7 +130,7 @@ def _check_simulated(
     SIMULATED_ACTIONS.check(sum(actions_simulated(corner, episodes) * count for corner, count in counted), "--vary")
 
 
-def _solve_at_once(variant: ScenarioVariant, axes: Sequence[GridAxis], shape: tuple[int, ...]) -> tuple[Surface, Any]:
+def _solve_at_once(variant: ScenarioVariant, axes: Sequence[GridAxis], shape: tuple[int, ...]) -> tuple[Surface, Flags]:
     """The closed form over the whole grid, and the points that are left for the simulator."""
     corner = at_point(variant, axes, [axis.values[0] for axis in axes])
     grids = zip(axes, np.ix_(*(axis.values for axis in axes)), strict=True)
@@ -203,7 +204,7 @@ _MOST_POINTS = 200
 
 def along(
     axis: GridAxis, axes: Sequence[GridAxis], surfaces: Mapping[str, Surface]
-) -> tuple[dict[str, list[dict[str, Any]]], dict[str, float]]:
+) -> tuple[dict[str, list[dict[str, float | None]]], dict[str, float]]:
     """Each variant's scores, evenly thinned; and where the other axes are held, which is as for a break-even."""
     kept = np.unique(np.linspace(0, len(axis.values) - 1, _MOST_POINTS).round().astype(int))
     line = tuple(kept if each is axis else len(each.values) // 2 for each in axes)
@@ -217,26 +218,39 @@ def along(
 
 # Where, along each axis of a grid, one variant overtakes another.
 
-_MEASURES = {"time": ("time_per_success_s", "time_se_s"), "cost": ("cost_per_success_usd", "cost_se_usd")}
 _EXACT_HALVINGS, _SAMPLED_HALVINGS = 20, 10
 _MOST_CROSSINGS = 3
 
 
+class BreakEven(Struct):
+    """The value of an input at which the lead in time or in cost passes from one variant to another."""
+
+    input: str
+    value: float
+    measure: str
+    exact: bool
+    """There was no sampling error on either side of it."""
+    others: dict[str, float | None]
+    """Where the other swept inputs were held."""
+    better_below: str
+    better_above: str
+
+
 def break_evens(
     variants: Sequence[ScenarioVariant], axes: Sequence[GridAxis], surfaces: dict[str, Surface], score_all: ScoreAll
-) -> list[dict[str, Any]]:
-    """The other axes are held at their middle values. A lead within the sampling error counts as a tie."""
+) -> list[BreakEven]:
+    """Along each axis, with the others at their middle values. A lead within the sampling error counts as a tie."""
     middle = [len(axis.values) // 2 for axis in axes]
     held = [axis.values[index] for axis, index in zip(axes, middle, strict=True)]
     found = []
     for position, axis in enumerate(axes):
-        line = (*middle[:position], slice(None), *middle[position + 1 :])
+        line: tuple[int | slice, ...] = (*middle[:position], slice(None), *middle[position + 1 :])
         others = {other.key: figure(value) for other, value in zip(axes, held, strict=True) if other is not axis}
         for pair in combinations(variants, 2):
             first, second = (surfaces[variant.name] for variant in pair)
-            for measure, (key, error_key) in _MEASURES.items():
+            for measure, key in PER_SUCCESS.items():
                 lead = second[key][line] - first[key][line]
-                error = np.hypot(first[error_key][line], second[error_key][line])
+                error = np.hypot(first[ERRORS[measure]][line], second[ERRORS[measure]][line])
                 clear = np.flatnonzero(np.abs(lead) > 2 * error + 1e-9 * first[key][line])
                 flips = np.flatnonzero(np.diff(np.sign(lead[clear])))[:_MOST_CROSSINGS]
                 for low, high in zip(clear[flips], clear[flips + 1], strict=True):
@@ -244,10 +258,7 @@ def break_evens(
                     exact = not error[low] and not error[high]
                     bounds = (axis.values[low], axis.values[high])
                     value = _bisect(below, above, key, axes, held, position, bounds, exact, score_all)
-                    found.append(
-                        {"input": axis.key, "value": value, "measure": measure, "exact": exact, "others": others}
-                        | {"better_below": below.name, "better_above": above.name}
-                    )
+                    found.append(BreakEven(axis.key, value, measure, exact, others, below.name, above.name))
     return found
 
 
@@ -261,7 +272,7 @@ def _bisect(
     bounds: tuple[float, float],
     exact: bool,
     score_all: ScoreAll,
-) -> float | None:
+) -> float:
     """The least value at which `below` no longer leads. Bisection also finds a jump, which a line would miss."""
     (low, high), whole = bounds, axes[position].whole
     for _ in range(_EXACT_HALVINGS if exact or whole else _SAMPLED_HALVINGS):
@@ -274,7 +285,7 @@ def _bisect(
     # A sampled crossing is given no more finely than a thousandth of the stretch that it lies in.
     digits = (4 if exact else 3) - math.ceil(math.log10(bounds[1] - bounds[0]))
     # A lead at the first point alone still holds below something.
-    return figure(high if whole else max(round((low + high) / 2, digits), bounds[0] + 10**-digits))
+    return figure(high if whole else max(round((low + high) / 2, digits), bounds[0] + 10**-digits)) or 0
 
 
 _MOST_POINTS_CHECKED = 2000

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import UNSET, Struct, UnsetType, structs
 
 from costmodel._compare.ranking import by_speed
-from costmodel._predict.validation import intervals
+from costmodel._predict.validation import Intervals, intervals
 from costmodel._profile.summary_wording import (
     VARIANT,
     failure_lines,
@@ -36,7 +36,7 @@ from costmodel._show.document import (
     where_any,
     with_page_forms,
 )
-from costmodel._show.inputs import input_tables
+from costmodel._show.inputs import InputRow, input_tables
 from costmodel._show.words import SECONDS, USD, joined
 from costmodel._simulate.ledger import EXTRAS
 from costmodel._simulate.predict import Prediction
@@ -78,7 +78,7 @@ class PredictedVariant(Summary, kw_only=True):
     never_looks: bool
     impossible: bool
     """Its context outgrows the model's window, so it is in no ranking and has no ratio."""
-    interval: dict[str, list[float | None]] | None
+    interval: Intervals | None
     """For a calibrated scenario, where each mean is expected to lie."""
     month: Month | UnsetType = UNSET
     never_succeeds_because: str | UnsetType = UNSET
@@ -93,7 +93,7 @@ class ReportData(Struct):
     title: str | None
     about: str | None
     seed: int
-    inputs: list[Row]
+    inputs: list[InputRow]
     warnings: list[str]
     steps: list[Row] | UnsetType = UNSET
 
@@ -197,7 +197,7 @@ def report_sections(data: ReportData) -> Sections:
 
 
 def _basis(data: ReportData) -> str:
-    inputs = {(row["key"], str(row["value"]), row["basis"] or "of no stated basis") for row in data.inputs}
+    inputs = {(row.key, str(row.value), row.basis or "of no stated basis") for row in data.inputs}
     counts = Counter(sorted(basis for _, _, basis in inputs)).most_common()
     return f"{_method(data)}. Inputs: {joined([f'{count} {basis}' for basis, count in counts])}."
 
@@ -235,9 +235,9 @@ def interval_table(variants: Sequence[PredictedVariant]) -> list[Block]:
     return [Table([VARIANT, *(column._replace(pattern="{}") for column in columns)], rows, title)] if rows else []
 
 
-def written_interval(column: Column, intervals: Row | None, between: str = " to ") -> str | None:
+def written_interval(column: Column, intervals: Intervals | None, between: str = " to ") -> str | None:
     ends = (intervals or {}).get(column.key)
-    return ends and between.join(column.cell({column.key: end}) for end in ends)
+    return between.join(column.cell({column.key: end}) for end in ends) if ends else None
 
 
 def comparisons(variants: Sequence[PredictedVariant]) -> list[str]:

@@ -14,13 +14,17 @@ EPISODES_AT_A_POINT = 2000
 """By default, in a sweep and in the charts that show the same figures."""
 MEANS = ("time_s", "agent_s", "device_s", "model_calls", "stale_looks", "blind_actions", "cost_usd")
 SCORES = (*MEANS, "success_rate", "time_per_success_s", "cost_per_success_usd", "time_se_s", "cost_se_usd")
+PER_SUCCESS = {"time": "time_per_success_s", "cost": "cost_per_success_usd"}
+"""The scores that variants are ranked by."""
+ERRORS = {"time": "time_se_s", "cost": "cost_se_usd"}
+"""The standard error of each of those."""
 Scores = dict[str, float]
-"""NaN is unknown."""
+"""A figure for each of `SCORES`. NaN is unknown."""
 ScoreAll = Callable[[Sequence[ScenarioVariant]], list[Scores]]
 
 
 def score(variant: ScenarioVariant, episodes: int, seed: int, source: Source | None = None) -> Scores:
-    """Simulates that many episodes only if they would differ."""
+    """A variant's scores. It simulates that many episodes only if they would differ."""
     totals, _, exact = predict(variant, seed=seed, if_random=episodes, source=source)
     passed = totals["failed"] == 0
     successes = int(passed.sum())
@@ -41,7 +45,7 @@ def score(variant: ScenarioVariant, episodes: int, seed: int, source: Source | N
 
 
 def scorer(episodes: int, seed: int) -> ScoreAll:
-    """It can be pickled, and so sent to a cluster."""
+    """A function that scores many variants. It can be pickled, and so sent to a cluster."""
     return partial(_score_each, episodes=episodes, seed=seed)
 
 

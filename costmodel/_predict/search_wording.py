@@ -2,6 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from msgspec import Struct, structs
+
+from costmodel._predict.grid import BreakEven
+from costmodel._predict.sensitivity import Swing, VarianceShare
 from costmodel._show.document import (
     COUNT,
     SECONDS,
@@ -105,66 +109,79 @@ def tune_document(data: Row) -> list[Block]:
     return blocks
 
 
-def _break_even(found: Row, named: Callable[[str], str]) -> str:
-    word = {"time": "faster", "cost": "cheaper"}[found["measure"]]
-    value = f"{'' if found['exact'] else 'about '}{found['value']:g}"
-    held = ", ".join(f"{named(key)} at {number:g}" for key, number in found["others"].items())
-    key = named(found["input"])
-    below = f"below {key} {value}" if key == found["input"] else f"while “{key}” is below {value}"
+class SweepData(Struct):
+    scenario: str
+    title: str | None
+    variant_names: list[str]
+    axes: list[str]
+    seed: int
+    break_even: list[BreakEven]
+    variance: list[VarianceShare]
+    ranking: list[Swing]
+    warnings: list[str]
+    point_count: int
+    points: Sequence[Row]
+    """Each variant's scores at each point, beside the swept inputs under their own keys. Empty for a large grid."""
+
+
+def _break_even(found: BreakEven, named: Callable[[str], str]) -> str:
+    word = {"time": "faster", "cost": "cheaper"}[found.measure]
+    value = f"{'' if found.exact else 'about '}{found.value:g}"
+    held = ", ".join(f"{named(key)} at {number:g}" for key, number in found.others.items())
+    key = named(found.input)
+    below = f"below {key} {value}" if key == found.input else f"while “{key}” is below {value}"
     return (
-        f"{found['better_below']} is {word} {below}, and {found['better_above']} from there"
+        f"{found.better_below} is {word} {below}, and {found.better_above} from there"
         f"{f' (with {held})' if held else ''}."
     )
 
 
-def break_even_lines(data: Row, named: Callable[[str], str] = str) -> list[str]:
-    if len(data["variant_names"]) < 2:
+def break_even_lines(data: SweepData, named: Callable[[str], str] = str) -> list[str]:
+    if len(data.variant_names) < 2:
         return []
-    return [_break_even(found, named) for found in data["break_even"]] or [
+    return [_break_even(found, named) for found in data.break_even] or [
         "No variant overtakes another in time or cost along these axes."
     ]
 
 
-def _renamed(rows: Sequence[Row], named: Callable[[str], str]) -> list[Row]:
-    return [{**row, "input": named(row["input"])} for row in rows]
+def _renamed(rows: Sequence[Swing | VarianceShare], named: Callable[[str], str]) -> list[Row]:
+    return [{**structs.asdict(row), "input": named(row.input)} for row in rows]
 
 
-def sweep_document(data: Row) -> Iterator[Block]:
+def sweep_document(data: SweepData) -> Iterator[Block]:
     return with_page_forms(_sweep_blocks(data, str), _sweep_blocks(data, input_label))
 
 
-def _sweep_blocks(data: Row, named: Callable[[str], str]) -> list[Block]:
+def _sweep_blocks(data: SweepData, named: Callable[[str], str]) -> list[Block]:
     """`named` writes the key of an input."""
-    points, names = data["points"], data["variant_names"]
+    points, names = data.points, data.variant_names
     variant = [Column("Variant", "variant")] if len(names) > 1 else []
     lines = break_even_lines(data, named)
     first = lines[:_MOST_INPUTS_SHOWN] + [f"There are {len(lines):,} such break-evens in all."] * bool(
         lines[_MOST_INPUTS_SHOWN:]
     )
-    if timed := [row for row in data["ranking"] if row["time_swing"]]:
-        most = max(timed, key=lambda row: abs(row["time_swing"]))
-        whose = f"the time of {most['variant']}" if names[1:] else "the time"
-        first.append(f"Of all inputs, {named(most['input'])} matters most to {whose}, so measure that one with care.")
-    blocks: list[Block] = [*([answer(*first)] if first else []), Heading(data["title"] or data["scenario"])]
+    if timed := [row for row in data.ranking if row.time_swing]:
+        most = max(timed, key=lambda row: abs(row.of("time")))
+        whose = f"the time of {most.variant}" if names[1:] else "the time"
+        first.append(f"Of all inputs, {named(most.input)} matters most to {whose}, so measure that one with care.")
+    blocks: list[Block] = [*([answer(*first)] if first else []), Heading(data.title or data.scenario)]
     if points:
-        axes = [Column(named(key), f"axis {position}", "{:,.6g}") for position, key in enumerate(data["axes"])]
-        rows = [{**row, **{f"axis {at}": row[key] for at, key in enumerate(data["axes"])}} for row in points]
+        axes = [Column(named(key), f"axis {position}", "{:,.6g}") for position, key in enumerate(data.axes)]
+        rows = [{**row, **{f"axis {at}": row[key] for at, key in enumerate(data.axes)}} for row in points]
         blocks.append(Table([*variant, *axes, *_score_columns(points)], rows))
     else:
-        blocks.append(Note(f"The grid has {data['point_count']:,} rows; --format csv prints them."))
+        blocks.append(Note(f"The grid has {data.point_count:,} rows; --format csv prints them."))
     blocks.append(Note("Every figure is modelled."))
     if more := lines[_MOST_INPUTS_SHOWN:]:
         blocks.append(Note("\n".join(more), role="detail"))
-    if len(data["axes"]) > 1:
+    if len(data.axes) > 1:
         shares = [Column("Time variance", "time_share", "{:.0%}"), Column("Cost variance", "cost_share", "{:.0%}")]
         title = "What each swept input explains alone (the rest is their interplay)"
         blocks.append(
-            Table(
-                [*variant, Column("Input", "input"), *shares], _renamed(data["variance"], named), title, role="detail"
-            )
+            Table([*variant, Column("Input", "input"), *shares], _renamed(data.variance, named), title, role="detail")
         )
     leading = [
-        row for name in names for row in [row for row in data["ranking"] if row["variant"] == name][:_MOST_INPUTS_SHOWN]
+        row for name in names for row in [row for row in data.ranking if row.variant == name][:_MOST_INPUTS_SHOWN]
     ]
     swings = [Column("Time", "time_swing", SIGNED_PERCENT), Column("Cost", "cost_swing", SIGNED_PERCENT)]
     title = (

@@ -19,11 +19,11 @@ from costmodel._trace.summary import Summary, summarize
 CONFIDENCE = 0.9
 _DEVICE_DOUBT = 0.05
 """The model's own error, as a share of device time. It is about the median on the suite's development tasks."""
+Intervals = dict[str, list[float | None]]
+"""For each figure, the two ends between which its mean is expected to lie."""
 
 
-def intervals(
-    predicted: Summary, fitted: int | None, measured: float = math.inf
-) -> dict[str, list[float | None]] | None:
+def intervals(predicted: Summary, fitted: int | None, measured: float = math.inf) -> Intervals | None:
     """For the mean of `measured` new episodes, by a scenario that was fitted to `fitted` of them.
 
     Three doubts add up: the scatter between episodes, the model's own error, and a stale look too rare to have been

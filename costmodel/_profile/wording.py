@@ -47,7 +47,7 @@ from costmodel._show.document import (
     in_role,
     where_any,
 )
-from costmodel._show.inputs import input_row, input_tables, set_up_rows, setting_rows
+from costmodel._show.inputs import InputRow, input_tables, set_up_rows, setting_rows
 from costmodel._show.words import SECONDS, dollars, joined, mean_count, seconds, single_line
 from costmodel._trace.records import Trace
 from costmodel._waits.policies import parse_policy
@@ -378,11 +378,11 @@ def run_inputs(variants: Sequence[ProfiledVariant]) -> list[Block]:
     for variant in variants:
         name = variant.name
         rows += set_up_rows(name, variant) + (
-            [input_row(name, "Priced as", variant.model, "setting")] if variant.model else []
+            [InputRow(name, "Priced as", variant.model, "setting")] if variant.model else []
         )
-        rows += [input_row(name, "Log format", each, "reported") for each in variant.log_formats]
+        rows += [InputRow(name, "Log format", each, "reported") for each in variant.log_formats]
         bases = zip(("Agent time", "Device time", "Tokens"), structs.astuple(variant.basis), strict=True)
-        rows += [input_row(name, label, "as above", basis or "unknown") for label, basis in bases]
+        rows += [InputRow(name, label, "as above", basis or "unknown") for label, basis in bases]
         rows += setting_rows(name, variant.settings)
     return input_tables(rows, plain=True)
 

@@ -9,10 +9,12 @@ from pydantic import BaseModel
 from costmodel._models.rates import Buckets
 from costmodel._scenario.distributions import Lognormal, Samples, Uniform
 from costmodel._scenario.loading import ScenarioVariant
+from costmodel._show.inputs import InputRow
 from costmodel._waits.base import Policy
 
 
-def input_rows(variant: ScenarioVariant) -> list[dict[str, Any]]:
+def input_rows(variant: ScenarioVariant) -> list[InputRow]:
+    """What the scenario gives, and the prices and cache rules that its model brings."""
     rows = [
         (key, understood(variant, key), given.basis, given.source)
         for key, given in variant.layer.items()
@@ -31,10 +33,7 @@ def input_rows(variant: ScenarioVariant) -> list[dict[str, Any]]:
         for key in ("lifetime_s", "min_tokens")
         if (value := getattr(billing.caching.rule, key)) is not None and getattr(model.cache, key) is None
     ]
-    return [
-        {"variant": variant.name, "key": key, "value": value, "basis": basis, "source": source}
-        for key, value, basis, source in rows
-    ]
+    return [InputRow(variant.name, *row) for row in rows]
 
 
 def understood(variant: ScenarioVariant, key: str) -> Any:

@@ -25,7 +25,7 @@ from costmodel._show.document import (
     where_any,
     where_known,
 )
-from costmodel._show.inputs import input_row, input_tables
+from costmodel._show.inputs import InputRow, input_tables
 from costmodel._show.words import counted, joined
 
 # Which differences on a scoreboard are significant.
@@ -183,8 +183,8 @@ def _inputs(data: ScoreData) -> list[Block]:
     for variant in data.variants:
         counts = {"Tasks": variant.tasks, "Trials": variant.trials}
         basis = "reported" if data.board else "counted"
-        rows += [input_row(variant.name, label, count, basis) for label, count in counts.items() if count]
-        rows += [input_row(variant.name, label, "as above", basis) for label, basis in _bases(variant).items()]
+        rows += [InputRow(variant.name, label, count, basis) for label, count in counts.items() if count]
+        rows += [InputRow(variant.name, label, "as above", basis) for label, basis in _bases(variant).items()]
     return input_tables(rows, plain=True)
 
 

@@ -4,7 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
-from costmodel._show.document import Block, Column, Row, Table, where_any
+from msgspec import Struct
+
+from costmodel._show.document import Block, Column, Table, where_any
 from costmodel._waits.policies import parse_policy
 
 _LABELS = {
@@ -83,6 +85,16 @@ _SHARE = "share of 1"
 _UNITS = {"tokens_per_s": "tokens a second", "_s": "s", ".seconds": "s", "_tokens": "tokens", "_pt": "pt"}
 
 
+class InputRow(Struct):
+    """One input of one variant, and where its value came from."""
+
+    variant: str
+    key: str
+    value: object
+    basis: str | None
+    source: str | None = None
+
+
 def input_label(key: str) -> str:
     variant, colon, name = key.rpartition(":")
     if colon:
@@ -99,7 +111,7 @@ def input_label(key: str) -> str:
 
 
 def input_unit(key: str) -> str:
-    """Empty for what is not a quantity, and for a count that the label names."""
+    """The unit of an input. Empty for what is not a quantity, and for a count that the label names."""
     key = re.sub(r"^.*:|\.(median|p95)$", "", key)
     if re.fullmatch(r"model\.prices\.(input|output|cache_\w+)", key):
         return "USD a million tokens"
@@ -113,16 +125,16 @@ def with_unit(key: str, value: str) -> str:
     return value if unit in ("", _SHARE) else f"{value} {unit}"
 
 
-def input_tables(inputs: Sequence[Row], plain: bool = False) -> list[Block]:
-    """`plain` gives names and units in place of the keys that `--set` takes."""
-    names = list(dict.fromkeys(row["variant"] for row in inputs))
+def input_tables(inputs: Sequence[InputRow], plain: bool = False) -> list[Block]:
+    """The inputs, with those that variants share on one line. `plain` gives names and units in place of keys."""
+    names = list(dict.fromkeys(row.variant for row in inputs))
     shared: dict[tuple[str, ...], list[str]] = {}
     for row in inputs:
-        key, value = row["key"], _written(row["value"])
+        key, value = row.key, _written(row.value)
         if plain:
             key, value = _plainly(key, value)
-        line = (key, value, row["basis"] or "not stated", row["source"] or "")
-        shared.setdefault(line, []).append(row["variant"])
+        line = (key, value, row.basis or "not stated", row.source or "")
+        shared.setdefault(line, []).append(row.variant)
     rows = [
         dict(zip(("key", "value", "basis", "source"), line, strict=True))
         | {"variants": "all" if users == names else ", ".join(users)}
@@ -156,22 +168,18 @@ class SetUp(Protocol):
     policy: str | None
 
 
-def input_row(variant: str, label: str, value: object, basis: str | None) -> Row:
-    return {"variant": variant, "key": label, "value": value, "basis": basis, "source": None}
-
-
-def set_up_rows(variant: str, of: SetUp) -> list[Row]:
+def set_up_rows(variant: str, of: SetUp) -> list[InputRow]:
     """What a run was of, for a page that is read without its command line."""
     given = {
         "Task": of.task,
         "Driver": of.driver and f"{of.driver} ({of.driver_version or 'version unknown'})",
         "Wait": of.policy and parse_policy(of.policy).describe(),
     }
-    return [input_row(variant, label, value, "setting") for label, value in given.items() if value]
+    return [InputRow(variant, label, value, "setting") for label, value in given.items() if value]
 
 
-def setting_rows(variant: str, settings: Mapping[str, object]) -> list[Row]:
+def setting_rows(variant: str, settings: Mapping[str, object]) -> list[InputRow]:
     def basis(key: str) -> str:
         return "scripted" if key == "think_s" else "assumed" if key.startswith("model.") else "setting"
 
-    return [input_row(variant, key, value, basis(key)) for key, value in settings.items() if value is not None]
+    return [InputRow(variant, key, value, basis(key)) for key, value in settings.items() if value is not None]

@@ -17,7 +17,7 @@ from costmodel._scenario.provenance import input_rows
 from costmodel._show.document import Row
 from costmodel._simulate.predict import EPISODES, predict, predict_all, spell_out
 from costmodel._trace.episodes import Totals
-from costmodel.api._result import Result, frame, several
+from costmodel.api._result import Result, frame, plain, several
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,7 +48,7 @@ class Report(Result[ReportData]):
         """Each variant's inputs, with their basis and source."""
         import pandas as pd
 
-        return pd.DataFrame(self.data.inputs)
+        return pd.DataFrame(plain(self.data.inputs))
 
     @property
     def episodes(self) -> "pd.DataFrame":
@@ -102,7 +102,7 @@ def report(
         variants.append(predicted(variant, prediction, tasks))
     possible = [each for each in variants if not each.impossible]
     add_ratios([] if variants[0].impossible else possible)
-    inputs: list[Row] = [row for variant in loaded.variants for row in input_rows(variant)]
+    inputs = [row for variant in loaded.variants for row in input_rows(variant)]
     data = ReportData(variants, *leaders(possible), loaded.name, loaded.title, loaded.about, seed, inputs, warnings)
     if shown:
         data.steps = [{**row, "episode": shown} for row in step_rows(spell_out(loaded.variants, shown, seed))]

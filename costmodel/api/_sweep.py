@@ -8,6 +8,7 @@ from costmodel._inputs.model import checked
 from costmodel._inputs.quantities import WHOLE
 from costmodel._predict.grid import (
     GridAxis,
+    Range,
     Surface,
     at_point,
     break_evens,
@@ -17,7 +18,7 @@ from costmodel._predict.grid import (
     scoring,
 )
 from costmodel._predict.scores import EPISODES_AT_A_POINT, SCORES
-from costmodel._predict.search_wording import MOST_POINTS_SHOWN, sweep_document
+from costmodel._predict.search_wording import MOST_POINTS_SHOWN, SweepData, sweep_document
 from costmodel._predict.sensitivity import rank_inputs, variance_shares
 from costmodel._scenario.loading import load_scenario
 from costmodel._show.document import Row
@@ -32,22 +33,17 @@ if TYPE_CHECKING:
     from costmodel._show.chart import Charts
 
 
-class Sweep(Result[Row]):
+class Sweep(Result[SweepData]):
     """Predictions over a grid. Every figure in it is modelled."""
 
-    def __init__(self, data: dict[str, Any], axes: list[GridAxis], surfaces: dict[str, Surface]) -> None:
+    def __init__(self, data: SweepData, axes: list[GridAxis], surfaces: dict[str, Surface]) -> None:
         self._axes, self._surfaces = axes, surfaces
-        count = sum(surface["time_s"].size for surface in surfaces.values())
         # A million rows are only spelt out when they are asked for.
-        points = self._rows() if count <= MOST_POINTS_SHOWN else []
-        super().__init__(
-            data | {"point_count": count, "points": points},
-            sweep_document,
-            "points",
-            partial(_charts, axes=axes, surfaces=surfaces),
-        )
+        if data.point_count <= MOST_POINTS_SHOWN:
+            data.points = self._rows()
+        super().__init__(data, sweep_document, "points", partial(_charts, axes=axes, surfaces=surfaces))
 
-    def _columns(self, name: str) -> dict[str, Any]:
+    def _columns(self, name: str) -> Surface:
         grid = np.meshgrid(*(axis.values for axis in self._axes), indexing="ij")
         inputs = {axis.key: values.ravel() for axis, values in zip(self._axes, grid, strict=True)}
         return inputs | {key: self._surfaces[name][key].ravel() for key in SCORES}
@@ -77,18 +73,18 @@ class Sweep(Result[Row]):
     @property
     def break_even(self) -> "pd.DataFrame":
         """Where one variant overtakes another."""
-        return frame(self.data["break_even"])
+        return frame(self.data.break_even)
 
     @property
     def ranking(self) -> "pd.DataFrame":
         """Each variant's inputs, those that matter most first."""
-        return frame(self.data["ranking"])
+        return frame(self.data.ranking)
 
 
 def sweep(
     scenario: ScenarioSource,
     *,
-    vary: Mapping[str, str | tuple[Any, Any, int] | list[Any]],
+    vary: Mapping[str, Range],
     set: Mapping[str, Any] | None = None,
     wait: str | Sequence[str] = (),
     episodes: int | str | None = None,
@@ -127,21 +123,23 @@ def sweep(
         warnings += [
             each for variant in variants for each in leave_out_overflows(variant, axes, surfaces[variant.name])
         ]
-        data = {
-            "scenario": loaded.name,
-            "title": loaded.title,
-            "variant_names": list(surfaces),
-            "axes": [axis.key for axis in axes],
-            "seed": seed,
-            "break_even": break_evens(variants, axes, surfaces, score_all),
-            "variance": [row for name, surface in surfaces.items() for row in variance_shares(name, surface, axes)],
-            "ranking": [row for variant in variants for row in rank_inputs(variant, score_all)],
-            "warnings": warnings,
-        }
+        data = SweepData(
+            scenario=loaded.name,
+            title=loaded.title,
+            variant_names=list(surfaces),
+            axes=[axis.key for axis in axes],
+            seed=seed,
+            break_even=break_evens(variants, axes, surfaces, score_all),
+            variance=[row for name, surface in surfaces.items() for row in variance_shares(name, surface, axes)],
+            ranking=[row for variant in variants for row in rank_inputs(variant, score_all)],
+            warnings=warnings,
+            point_count=sum(surface["time_s"].size for surface in surfaces.values()),
+            points=[],
+        )
     return Sweep(data, axes, surfaces)
 
 
-def _charts(data: Row, axes: list[GridAxis], surfaces: dict[str, Surface]) -> "Charts":
+def _charts(data: SweepData, axes: list[GridAxis], surfaces: dict[str, Surface]) -> "Charts":
     from costmodel._predict.charts import sweep_charts
 
     return sweep_charts(data, axes, surfaces)
