@@ -11,6 +11,7 @@ from costmodel._predict.report import ReportData
 from costmodel._predict.scores import EPISODES_AT_A_POINT, PER_SUCCESS, scorer
 from costmodel._predict.search_wording import SweepData
 from costmodel._predict.sensitivity import Swing, rank_inputs
+from costmodel._predict.tune import TuneData, TunedVariant
 from costmodel._profile.episode_charts import growth_chart, reaction_chart, timeline_chart
 from costmodel._profile.lanes import cost_by_call, lanes_of
 from costmodel._profile.parts import Stack, median_episode, priced_parts
@@ -24,7 +25,7 @@ from costmodel._profile.variant_charts import (
 )
 from costmodel._scenario.loading import ScenarioVariant, load_scenario
 from costmodel._show.chart import BAR, FIRST, NEUTRAL, SECOND, Axis, Chart, Charts, Datum, Layer, bar, by_variant
-from costmodel._show.document import Row
+from costmodel._show.document import Record, Row, value_of
 from costmodel._show.inputs import input_label, input_unit
 from costmodel._show.words import MEASURES, amount, axis_title, dollars, seconds, written
 from costmodel._simulate.predict import EPISODES, spell_out
@@ -35,17 +36,17 @@ _MOST_INPUTS = 7
 _MOST_DOTS = 30
 
 
-def _per(scores: Sequence[Row]) -> str:
-    return "for each success" if any(each["success_rate"] < 1 for each in scores) else "of the mean episode"
+def _per(scores: Sequence[Record]) -> str:
+    return "for each success" if any(value_of(each, "success_rate") < 1 for each in scores) else "of the mean episode"
 
 
-def _tip(name: str, scores: Row) -> dict[str, str]:
+def _tip(name: str, scores: Record) -> dict[str, str]:
     return {
         "Variant": name,
-        "Time": seconds(scores[PER_SUCCESS["time"]]),
-        "Cost": dollars(scores[PER_SUCCESS["cost"]]),
-        "Model calls": written("{:,.2f}", scores["model_calls"]),
-        "Stale looks": written("{:,.2f}", scores["stale_looks"]),
+        "Time": seconds(value_of(scores, PER_SUCCESS["time"])),
+        "Cost": dollars(value_of(scores, PER_SUCCESS["cost"])),
+        "Model calls": written("{:,.2f}", value_of(scores, "model_calls")),
+        "Stale looks": written("{:,.2f}", value_of(scores, "stale_looks")),
     }
 
 
@@ -119,7 +120,7 @@ def sensitivity_chart(measure: str, ranking: Sequence[Swing]) -> Chart | None:
     )
 
 
-def wait_curve_chart(curves: Sequence[WaitCurve], tuned: Sequence[Row] = ()) -> Chart | None:
+def wait_curve_chart(curves: Sequence[WaitCurve], tuned: Sequence[TunedVariant] = ()) -> Chart | None:
     """`tuned` has `tune`'s variants. Their best waits are then marked in place of each curve's lowest point."""
     if not curves:
         return None
@@ -145,10 +146,10 @@ def wait_curve_chart(curves: Sequence[WaitCurve], tuned: Sequence[Row] = ()) -> 
     if tuned:
         best, marked = [], "The best wait leaves a margin for a slower app, so the curve may dip a little below it."
     for variant in tuned:
-        if (scores := variant["best"])[key]:
-            name = f"Best for {variant['name']}" if tuned[1:] else "The best wait"
-            tip = {"Wait": scores["policy"], **_tip(variant["name"], scores)}
-            levels.insert(0, Datum(0, scores[key], longest_s, series=f"{name}: {scores['policy']}", tip=tip))
+        if time_s := variant.best.time_per_success_s:
+            name = f"Best for {variant.name}" if tuned[1:] else "The best wait"
+            tip = {"Wait": str(variant.best.policy), **_tip(variant.name, variant.best)}
+            levels.insert(0, Datum(0, time_s, longest_s, series=f"{name}: {variant.best.policy}", tip=tip))
     return Chart(
         "Total time as the wait grows",
         Axis("Fixed wait after each action (s)"),
@@ -160,18 +161,20 @@ def wait_curve_chart(curves: Sequence[WaitCurve], tuned: Sequence[Row] = ()) -> 
     )
 
 
-def policies_chart(variants: Sequence[Row]) -> Chart | None:
+def policies_chart(variants: Sequence[TunedVariant]) -> Chart | None:
     names: list[str] = []
     boxes, labels, every = [], [], []
     for variant in variants:
-        for scores in [*variant["policies"], variant["current"]] if variant["policies"] else ():
-            now = scores is variant["current"]
-            policy = scores["policy"] + (" (now)" if now else ", in place of its own" * scores["replaces_own_wait"])
-            row, time_s = len(names), scores[PER_SUCCESS["time"]]
-            names.append(f"{variant['name']}: {policy}" if len(variants) > 1 else policy)
-            series = "As it is now" if now else "Best" if scores == variant["best"] else "Best of its kind"
-            boxes += [bar(row, 0, time_s, series, {"Wait": policy, **_tip(variant["name"], scores)})] if time_s else []
-            cost = "" if scores[PER_SUCCESS["cost"]] is None else f", {dollars(scores[PER_SUCCESS['cost']])}"
+        for position, scores in enumerate([*variant.policies, variant.current] if variant.policies else ()):
+            now = position == len(variant.policies)
+            policy = str(scores.policy) + (
+                " (now)" if now else ", in place of its own" * bool(scores.replaces_own_wait)
+            )
+            row, time_s = len(names), scores.time_per_success_s
+            names.append(f"{variant.name}: {policy}" if len(variants) > 1 else policy)
+            series = "As it is now" if now else "Best" if scores == variant.best else "Best of its kind"
+            boxes += [bar(row, 0, time_s, series, {"Wait": policy, **_tip(variant.name, scores)})] if time_s else []
+            cost = "" if scores.cost_per_success_usd is None else f", {dollars(scores.cost_per_success_usd)}"
             labels.append(Datum(time_s or 0, row, text="never succeeds" if time_s is None else seconds(time_s) + cost))
             every.append(scores)
     if not boxes:
@@ -195,7 +198,7 @@ def _searchable(variants: Sequence[ScenarioVariant]) -> Sequence[ScenarioVariant
     return variants if longest <= MOST_ACTIONS_SEARCHED else []
 
 
-def _wait_curve(variants: Sequence[ScenarioVariant], seed: int, tuned: Sequence[Row] = ()) -> Chart | None:
+def _wait_curve(variants: Sequence[ScenarioVariant], seed: int, tuned: Sequence[TunedVariant] = ()) -> Chart | None:
     return wait_curve_chart(wait_curves(_searchable(variants), seed, scorer(EPISODES_AT_A_POINT, seed)), tuned)
 
 
@@ -258,10 +261,10 @@ def sweep_charts(data: SweepData, axes: Sequence[GridAxis], surfaces: Mapping[st
     return charts | {f"{each}_sensitivity": partial(sensitivity_chart, each, data.ranking) for each in PER_SUCCESS}
 
 
-def tune_charts(data: Row, variants: Sequence[ScenarioVariant]) -> Charts:
+def tune_charts(data: TuneData, variants: Sequence[ScenarioVariant]) -> Charts:
     return {
-        "policies": partial(policies_chart, data["variants"]),
-        "wait_curve": partial(_wait_curve, variants, data["seed"], data["variants"]),
+        "policies": partial(policies_chart, data.variants),
+        "wait_curve": partial(_wait_curve, variants, data.seed, data.variants),
     }
 
 

@@ -6,6 +6,7 @@ from msgspec import Struct, structs
 
 from costmodel._predict.grid import BreakEven
 from costmodel._predict.sensitivity import Swing, VarianceShare
+from costmodel._predict.tune import ScoredWait, TuneData, TunedVariant
 from costmodel._show.document import (
     COUNT,
     SECONDS,
@@ -15,10 +16,12 @@ from costmodel._show.document import (
     Column,
     Heading,
     Note,
+    Record,
     Row,
     Table,
     answer,
     in_role,
+    value_of,
     where_any,
     with_page_forms,
 )
@@ -34,8 +37,8 @@ costmodel tune fitted.yaml"""
 _GOALS = {"time": "the least time", "cost": "the least cost", "mix": "the least cost with time at ${:g} an hour"}
 
 
-def _score_columns(rows: Sequence[Row]) -> list[Column]:
-    fails = any(row["success_rate"] < 1 for row in rows)
+def _score_columns(rows: Sequence[Record]) -> list[Column]:
+    fails = any(value_of(row, "success_rate") < 1 for row in rows)
     per = " a success" if fails else ""
     return [
         Column(f"Total s{per}", "time_per_success_s", SECONDS),
@@ -50,37 +53,38 @@ def _score_columns(rows: Sequence[Row]) -> list[Column]:
     ]
 
 
-def _choice(row: Row) -> str:
-    # With spaces, so that a long one can be wrapped.
-    return f"{row['policy'].replace(',', ', ')}{', in place of its own' * row['replaces_own_wait']}"
+def _spelt(wait: ScoredWait, note: str = "") -> ScoredWait:
+    """With its policy as a table shows it, which has spaces so that a long one can be wrapped."""
+    replacing = ", in place of its own" if wait.replaces_own_wait else ""
+    return structs.replace(wait, policy=f"{str(wait.policy).replace(',', ', ')}{replacing}{note}")
 
 
-def _advice(best: Row, goal: str) -> str:
-    if best["policy"] is None:
+def _advice(best: ScoredWait, goal: str) -> str:
+    if best.policy is None:
         return "no wait can be recommended, as the scenario does not say how long the app takes to react"
-    if not best["success_rate"]:
+    if not best.success_rate:
         return "no wait succeeds"
-    replacing = " in place of the driver's own wait (--set driver.own_wait=none)" * best["replaces_own_wait"]
-    return f"for {goal}, use --wait {best['policy']}{replacing}"
+    replacing = " in place of the driver's own wait (--set driver.own_wait=none)" if best.replaces_own_wait else ""
+    return f"for {goal}, use --wait {best.policy}{replacing}"
 
 
-def tune_answer(data: Row) -> list[str]:
-    goal = _GOALS[data["objective"]].format(data["usd_per_hour"])
-    lines = [f"{variant['name']}: {_advice(variant['best'], goal)}" for variant in data["variants"]]
-    best_s, now_s = (data["variants"][0][key]["time_per_success_s"] for key in ("best", "current"))
+def tune_answer(data: TuneData) -> list[str]:
+    goal = _GOALS[data.objective].format(data.usd_per_hour)
+    lines = [f"{variant.name}: {_advice(variant.best, goal)}" for variant in data.variants]
+    best_s, now_s = data.variants[0].best.time_per_success_s, data.variants[0].current.time_per_success_s
     if len(lines) == 1 and best_s and now_s:
         lines.append(f"As modelled, a task then takes {seconds(best_s)}, against {seconds(now_s)} as it is now.")
     return lines
 
 
-def _tune_tables(variant: Row, titled: str) -> list[Block]:
+def _tune_tables(variant: TunedVariant, titled: str) -> list[Block]:
     """The best wait of each kind, and then the frontier."""
-    if not variant["policies"]:
+    if not variant.policies:
         return []
-    rows, frontier = ([row | {"policy": _choice(row)} for row in variant[key]] for key in ("policies", "frontier"))
-    rows.append(variant["current"] | {"policy": f"{_choice(variant['current'])} (as it is now)"})
+    rows = [*map(_spelt, variant.policies), _spelt(variant.current, " (as it is now)")]
+    frontier = [*map(_spelt, variant.frontier)]
     columns = [Column("Wait", "policy"), *_score_columns(rows)]
-    blocks: list[Block] = [Table(columns, rows, f"The best of each kind{titled}, from {variant['tried']} tried")]
+    blocks: list[Block] = [Table(columns, rows, f"The best of each kind{titled}, from {variant.tried} tried")]
     if len(frontier) > 1:
         blocks.append(Table(columns, frontier, f"The frontier{titled}: each is slower than the last, and cheaper"))
     elif frontier:
@@ -88,20 +92,20 @@ def _tune_tables(variant: Row, titled: str) -> list[Block]:
     return blocks
 
 
-def tune_document(data: Row) -> list[Block]:
-    variants = data["variants"]
+def tune_document(data: TuneData) -> list[Block]:
+    variants = data.variants
     blocks: list[Block] = [answer(*tune_answer(data)), Heading("The best wait", role="page")]
-    best = (parse_policy(each["best"]["policy"]) for each in variants if each["best"]["policy"])
+    best = (parse_policy(each.best.policy) for each in variants if each.best.policy)
     blocks += [Note(how) for how in dict.fromkeys(policy.how_to_use for policy in best) if how]
-    if not all(variant["policies"] for variant in variants):
+    if not all(variant.policies for variant in variants):
         blocks += [
             Note("Give app.ready_s, or measure the reactions on a task of yours:"),
             Note(_MEASURE, commands=True),
         ]
-    tables = [block for each in variants for block in _tune_tables(each, f" for {each['name']}" * (len(variants) > 1))]
+    tables = [block for each in variants for block in _tune_tables(each, f" for {each.name}" * (len(variants) > 1))]
     if tables:
         note = (
-            f"Waits are ranked with each reaction up to {data['margin']:.0%} slower than the scenario says, so that "
+            f"Waits are ranked with each reaction up to {data.margin:.0%} slower than the scenario says, so that "
             "the best has a margin. The figures are modelled at the scenario's own speed, on draws that the search "
             "did not see; ± is one standard error. Replay the wait before relying on it."
         )

@@ -4,11 +4,14 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from costmodel._predict.scores import Scores, score, scorer
+from msgspec import Struct
+
+from costmodel._predict.scores import PER_SUCCESS, Scores, score, scorer
 from costmodel._scenario.distributions import Distribution, Uniform, typical
 from costmodel._scenario.loading import ScenarioVariant
 from costmodel._simulate.draws import shared_source
 from costmodel._simulate.predict import spread
+from costmodel._trace.episodes import figure
 from costmodel._waits.base import Policy
 from costmodel._waits.policies import POLICIES
 
@@ -22,12 +25,14 @@ _SEARCH_SEED = 2**63
 _SEARCH_ACTIONS = 12
 _LEAST_SAVING = 0.001
 _MOST_ON_FRONTIER = 10
-_TIME, _COST = "time_per_success_s", "cost_per_success_usd"
+_TIME, _COST = PER_SUCCESS["time"], PER_SUCCESS["cost"]
 
 Goal = Callable[[Scores], float]
 
 
 class Choice(NamedTuple):
+    """A wait to try, after the driver's own or in its place."""
+
     wait: Policy
     replaces_own_wait: bool = False
 
@@ -37,13 +42,48 @@ class Choice(NamedTuple):
         return variant.holding(inputs.model_copy(update={"wait": self.wait, "driver": driver}))
 
 
-class Tuned(NamedTuple):
-    best_of_each: list[Choice]
-    """The best comes first."""
-    frontier: list[Choice]
-    scores: dict[Choice, Scores]
-    """On draws that the search never saw, with the app as the scenario has it."""
+class ScoredWait(Struct):
+    """A wait and its scores, on draws that the search never saw, with the app as the scenario has it."""
+
+    policy: str | None = None
+    """As `--wait` takes it. None, like all the rest, where no wait can be recommended."""
+    time_s: float | None = None
+    agent_s: float | None = None
+    device_s: float | None = None
+    model_calls: float | None = None
+    stale_looks: float | None = None
+    blind_actions: float | None = None
+    cost_usd: float | None = None
+    success_rate: float | None = None
+    time_per_success_s: float | None = None
+    cost_per_success_usd: float | None = None
+    time_se_s: float | None = None
+    cost_se_usd: float | None = None
+    replaces_own_wait: bool | None = None
+
+
+class TunedVariant(Struct):
+    name: str
+    best: ScoredWait
+    current: ScoredWait
+    policies: list[ScoredWait]
+    """The best of each kind, with the best of all first."""
+    frontier: list[ScoredWait]
     tried: int
+
+
+class TuneData(Struct):
+    variants: list[TunedVariant]
+    objective: str
+    usd_per_hour: float | None
+    margin: float
+    seed: int
+    warnings: list[str]
+
+
+def _scored(choice: Choice, scores: Scores) -> ScoredWait:
+    figures = {key: figure(value) for key, value in scores.items()}
+    return ScoredWait(choice.wait.briefly(), **figures, replaces_own_wait=choice.replaces_own_wait)
 
 
 def objective(name: str, usd_per_hour: float) -> Goal:
@@ -53,14 +93,15 @@ def objective(name: str, usd_per_hour: float) -> Goal:
 
 
 def episodes_simulated(fresh_episodes: int) -> int:
-    """An upper bound for one variant, at its full length."""
+    """The most episodes of full length that tuning one variant simulates."""
     return (len(POLICIES) + _MOST_ON_FRONTIER + 1) * fresh_episodes
 
 
 def _for_search(variant: ScenarioVariant) -> ScenarioVariant:
-    """With a margin on every reaction. A task that only repeats its steps is cut to the middle few of them.
+    """The variant as the search meets it, with a margin on every reaction.
 
-    The earlier ones become part of the prefix, so that a wasted model call costs what it does on average.
+    A task that only repeats its steps is cut to the middle few of them. The earlier ones become part of the prefix,
+    so that a wasted model call costs what it does on average.
     """
     inputs, steps = variant.inputs, variant.inputs.steps()
     changes: dict[str, object] = {}
@@ -81,7 +122,7 @@ def _for_search(variant: ScenarioVariant) -> ScenarioVariant:
 
 
 class _Search:
-    """Every choice meets the same draws, so a small difference between two is not luck."""
+    """The choices tried for one variant. All meet the same draws, so a small difference between two is not luck."""
 
     def __init__(self, variant: ScenarioVariant, seed: int) -> None:
         self._variant, self._seed = _for_search(variant), seed + _SEARCH_SEED
@@ -89,7 +130,7 @@ class _Search:
         self.scores: dict[Choice, Scores] = {}
 
     def rank(self, choice: Choice, goal: Goal) -> tuple[float, float]:
-        """Many waits cost the same, so a tie goes to the faster."""
+        """A key to sort by, best first. Many waits cost the same, so a tie goes to the faster."""
         if choice not in self.scores:
             self.scores[choice] = score(choice.applied_to(self._variant), _SEARCH_EPISODES, self._seed, self._source)
         value = goal(self.scores[choice])
@@ -119,7 +160,11 @@ def pareto(choices: Iterable[Choice], scores: dict[Choice, Scores]) -> list[Choi
     return frontier
 
 
-def tune(variant: ScenarioVariant, kinds: Sequence[str], goal: Goal, episodes: int, seed: int) -> Tuned:
+def tune(variant: ScenarioVariant, kinds: Sequence[str], goal: Goal, episodes: int, seed: int) -> TunedVariant:
+    """The best wait of each kind. An app whose reactions are not known has none."""
+    now = Choice(variant.inputs.wait)
+    if not variant.inputs.has_reactions:
+        return TunedVariant(variant.name, ScoredWait(), _scored(now, score(variant, episodes, seed)), [], [], 0)
     search, own = _Search(variant, seed), variant.inputs.driver.own_wait
     starts = [
         Choice(POLICIES[kind].usual(), flag) for flag in (False, True)[: 1 + bool(own and own.waits)] for kind in kinds
@@ -144,7 +189,7 @@ def tune(variant: ScenarioVariant, kinds: Sequence[str], goal: Goal, episodes: i
     if len(frontier) > _MOST_ON_FRONTIER:
         step = (len(frontier) - 1) / (_MOST_ON_FRONTIER - 1)
         frontier = [frontier[round(position * step)] for position in range(_MOST_ON_FRONTIER)]
-    finalists = dict.fromkeys([*best_of_each, *frontier, Choice(variant.inputs.wait)])
+    finalists = dict.fromkeys([*best_of_each, *frontier, now])
     fresh = dict(zip(finalists, scorer(episodes, seed)([each.applied_to(variant) for each in finalists]), strict=True))
     # One that seems to beat the best, or to be as cheap as the cheapest, does so by luck or by having no margin.
     kept = [best, *frontier[-1:]]
@@ -156,4 +201,12 @@ def tune(variant: ScenarioVariant, kinds: Sequence[str], goal: Goal, episodes: i
             math.isclose(fresh[each][_COST], fresh[end][_COST], rel_tol=_LEAST_SAVING) for end in kept if end != each
         )
     ]
-    return Tuned(best_of_each, pareto([best, *trades], fresh), fresh, len(search.scores))
+    scored = {choice: _scored(choice, scores) for choice, scores in fresh.items()}
+    return TunedVariant(
+        variant.name,
+        scored[best],
+        scored[now],
+        [scored[choice] for choice in best_of_each],
+        [scored[choice] for choice in pareto([best, *trades], fresh)],
+        len(search.scores),
+    )

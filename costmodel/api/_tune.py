@@ -2,16 +2,17 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
+from msgspec import structs
+
 from costmodel._inputs.errors import InputError, suggest
 from costmodel._inputs.model import checked, plain_key
 from costmodel._inputs.quantities import AMOUNT, WHOLE
 from costmodel._predict import tune as tuning
-from costmodel._predict.scores import score
 from costmodel._predict.search_wording import tune_document
+from costmodel._predict.tune import ScoredWait, TuneData, TunedVariant
 from costmodel._scenario.loading import ScenarioVariant, load_scenario
 from costmodel._show.document import Row
 from costmodel._simulate.predict import DEFAULT_EPISODES, EPISODES, check_size
-from costmodel._trace.episodes import figure
 from costmodel._waits.policies import POLICIES
 from costmodel.api._report import ScenarioSource, scenario_of
 from costmodel.api._result import Result, frame, several
@@ -24,13 +25,13 @@ if TYPE_CHECKING:
 Objective = Literal["time", "cost", "mix"]
 
 
-class Tuning(Result[Row]):
+class Tuning(Result[TuneData]):
     """The best waits for a scenario. Every figure in it is modelled."""
 
     @property
     def best(self) -> dict[str, str | None]:
         """For each variant, the best policy as `--wait` takes it. None if the scenario has no app reactions."""
-        return {variant["name"]: variant["best"]["policy"] for variant in self.data["variants"]}
+        return {variant.name: variant.best.policy for variant in self.data.variants}
 
     @property
     def policies(self) -> "pd.DataFrame":
@@ -40,10 +41,7 @@ class Tuning(Result[Row]):
     @property
     def frontier(self) -> "pd.DataFrame":
         """The policies that no other beats on both time and cost, fastest first."""
-        return frame(self._of_each("frontier"))
-
-    def _of_each(self, key: str) -> list[Row]:
-        return [{"variant": variant["name"], **row} for variant in self.data["variants"] for row in variant[key]]
+        return frame([_row(each, wait) for each in self.data.variants for wait in each.frontier])
 
 
 def tune(
@@ -89,49 +87,25 @@ def tune(
         if objective != "time" and variant.billing.rates is None:
             raise InputError(f"{variant.origin}: tuning for {objective} needs model.name or model.prices")
     goal = tuning.objective(objective, hourly)
-    variants = [_tuned(variant, kinds, goal, count, seed) for variant in loaded.variants]
+    variants = [tuning.tune(variant, kinds, goal, count, seed) for variant in loaded.variants]
     for tuned in variants:
-        if tuned["best"]["success_rate"] == 0:
-            warnings.append(f"{tuned['name']}: no episode succeeds under any wait, so none is best")
-        if tuned["best"]["blind_actions"]:
-            warnings.append(f"{tuned['name']}: the best wait leaves blind actions, and their harm is not priced")
-    data = {
-        "variants": variants,
-        "objective": objective,
-        "usd_per_hour": hourly if objective == "mix" else None,
-        "margin": tuning.MARGIN,
-        "seed": seed,
-        "warnings": warnings,
-    }
+        if tuned.best.success_rate == 0:
+            warnings.append(f"{tuned.name}: no episode succeeds under any wait, so none is best")
+        if tuned.best.blind_actions:
+            warnings.append(f"{tuned.name}: the best wait leaves blind actions, and their harm is not priced")
+    data = TuneData(variants, objective, hourly if objective == "mix" else None, tuning.MARGIN, seed, warnings)
     return Tuning(data, tune_document, _rows, partial(_charts, variants=loaded.variants))
 
 
-def _tuned(variant: ScenarioVariant, kinds: Sequence[str], goal: tuning.Goal, count: int, seed: int) -> dict[str, Any]:
-    now = tuning.Choice(variant.inputs.wait)
-    if variant.inputs.has_reactions:
-        tuned = tuning.tune(variant, kinds, goal, count, seed)
-    else:
-        tuned = tuning.Tuned([], [], {now: score(variant, count, seed)}, 0)
-
-    def row(choice: tuning.Choice) -> dict[str, Any]:
-        figures = {key: figure(value) for key, value in tuned.scores[choice].items()}
-        return {"policy": choice.wait.briefly(), **figures, "replaces_own_wait": choice.replaces_own_wait}
-
-    return {
-        "name": variant.name,
-        "best": row(tuned.best_of_each[0]) if tuned.best_of_each else dict.fromkeys(row(now)),
-        "current": row(now),
-        "policies": [row(choice) for choice in tuned.best_of_each],
-        "frontier": [row(choice) for choice in tuned.frontier],
-        "tried": tuned.tried,
-    }
+def _rows(data: TuneData) -> Sequence[Row]:
+    return [_row(each, wait) for each in data.variants for wait in each.policies or [each.best]]
 
 
-def _rows(data: Row) -> Sequence[Row]:
-    return [{"variant": each["name"], **row} for each in data["variants"] for row in each["policies"] or [each["best"]]]
+def _row(variant: TunedVariant, wait: ScoredWait) -> Row:
+    return {"variant": variant.name, **structs.asdict(wait)}
 
 
-def _charts(data: Row, variants: list[ScenarioVariant]) -> "Charts":
+def _charts(data: TuneData, variants: list[ScenarioVariant]) -> "Charts":
     from costmodel._predict.charts import tune_charts
 
     return tune_charts(data, variants)
