@@ -5,6 +5,7 @@ from functools import partial
 from itertools import groupby
 
 from costmodel._evidence.published_wording import FIGURE_COLUMNS, written_figure
+from costmodel._predict.validation import ValidatedVariant, ValidationData
 from costmodel._show.chart import BAR, FIRST, NEUTRAL, SECOND, Axis, Chart, Charts, Datum, Layer, bar
 from costmodel._show.document import Row
 from costmodel._show.words import dollars, seconds, written
@@ -16,18 +17,18 @@ _COMPARED: dict[str, tuple[str, str, Callable[[float | None], str]]] = {
 }
 
 
-def validation_charts(data: Row) -> Charts:
-    return {name: partial(_predicted_chart, name, data["variants"]) for name in _COMPARED}
+def validation_charts(data: ValidationData) -> Charts:
+    return {name: partial(_predicted_chart, name, data.variants) for name in _COMPARED}
 
 
-def _predicted_chart(name: str, variants: Sequence[Row]) -> Chart | None:
+def _predicted_chart(name: str, variants: Sequence[ValidatedVariant]) -> Chart | None:
     key, title, write = _COMPARED[name]
     boxes, labels = [], []
     for row, variant in enumerate(variants):
-        values = {side: variant[side.lower()][key] for side in ("Predicted", "Measured")}
-        error = variant["error"][key]
-        gap = written("{:+z.1%}", error["share"]) + ("" if error["within"] else ", outside the tolerance")
-        tip = {"Wait": variant["name"], **{side: write(value) for side, value in values.items()}, "Error": gap}
+        values = {"Predicted": variant.predicted.of(key), "Measured": variant.measured.of(key)}
+        error = variant.error.of(key)
+        gap = written("{:+z.1%}", error.share) + ("" if error.within else ", outside the tolerance")
+        tip = {"Wait": variant.name, **{side: write(value) for side, value in values.items()}, "Error": gap}
         boxes += [
             bar(row + offset * BAR, 0, value, side, tip, 0.55 * BAR)
             for (side, value), offset in zip(values.items(), (-0.6, 0.6), strict=True)
@@ -39,7 +40,7 @@ def _predicted_chart(name: str, variants: Sequence[Row]) -> Chart | None:
     return Chart(
         f"Predicted beside measured: {name.replace('_', ' ')}",
         Axis(title),
-        Axis(names=[variant["name"] for variant in variants]),
+        Axis(names=[variant.name for variant in variants]),
         [Layer("box", boxes), Layer("text", labels)],
         {"Predicted": FIRST, "Measured": NEUTRAL},
         "Each label is the prediction's error. It was made from the until episodes alone. "

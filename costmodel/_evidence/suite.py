@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
-from msgspec import Struct, structs
+from msgspec import Struct, structs, to_builtins
 
 from costmodel._evidence.suite_boards import (
     BEST_FIXED,
@@ -133,7 +133,8 @@ def _rows(case: Path, warnings: list[str]) -> Iterator[Row]:
             measured = structs.asdict(summarize(variant.name, table, of_passed=True))
             if measured["failed"]:
                 warnings.append(f"{case.name}: {measured['failed']} of the episodes of {variant.name} failed")
-            judged = {} if part in (UNTIL, DRIVERS) else compare(trace, variant, scenario, EPISODES_AT_A_POINT)
+            is_predicted = part not in (UNTIL, DRIVERS)
+            judged = to_builtins(compare(trace, variant, scenario, EPISODES_AT_A_POINT)) if is_predicted else {}
             yield {
                 "case": case.name,
                 "group": task_groups().get(variant.task or "", OWN),

@@ -1,10 +1,10 @@
 """Predictions beside the measurements that they never saw."""
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Generic, TypeVar
 
-from msgspec import structs
+from msgspec import Struct
 
 from costmodel._inputs.errors import InputError
 from costmodel._predict.from_replays import fit_replayed, is_replay, is_until, same_setup
@@ -21,6 +21,52 @@ _DEVICE_DOUBT = 0.05
 """The model's own error, as a share of device time. It is about the median on the suite's development tasks."""
 Intervals = dict[str, list[float | None]]
 """For each figure, the two ends between which its mean is expected to lie."""
+_T = TypeVar("_T")
+
+
+class Compared(Struct, Generic[_T]):
+    """Something for each of the figures that a prediction is judged on."""
+
+    time_s: _T
+    model_calls: _T
+    cost_usd: _T
+    device_s: _T
+    stale_looks: _T
+
+    def of(self, key: str) -> _T:
+        found: _T = getattr(self, key)
+        return found
+
+
+class Error(Struct):
+    """A predicted figure less the measured one. None if either is unknown."""
+
+    difference: float | None
+    share: float | None
+    within: bool
+
+
+class ValidatedVariant(Struct):
+    """One wait, as it was predicted and as it was measured."""
+
+    name: str
+    task: str | None
+    driver: str | None
+    policy: str | None
+    episodes: int
+    failed: int
+    predicted: Compared[float | None]
+    measured: Compared[float | None]
+    error: Compared[Error]
+    interval: Intervals | None
+    within: bool
+    """Every error is within its tolerance, and no episode failed."""
+
+
+class ValidationData(Struct):
+    variants: list[ValidatedVariant]
+    within: bool
+    warnings: list[str]
 
 
 def intervals(predicted: Summary, fitted: int | None, measured: float = math.inf) -> Intervals | None:
@@ -49,9 +95,6 @@ def intervals(predicted: Summary, fitted: int | None, measured: float = math.inf
     return found
 
 
-_COMPARED = ("time_s", "model_calls", "cost_usd", "device_s", "stale_looks")
-
-
 def allowed_error(key: str, measured: float, steps: int) -> float:
     if key == "stale_looks":
         return 0.5
@@ -60,7 +103,7 @@ def allowed_error(key: str, measured: float, steps: int) -> float:
     return 0.05 * measured
 
 
-def validate_trace(trace: Trace) -> dict[str, Any]:
+def validate_trace(trace: Trace) -> ValidationData:
     rows, warnings = [], []
     for group in same_setup(filter(is_replay, trace.variants.values())):
         unseen = [variant for variant in group if not is_until(variant)]
@@ -72,18 +115,18 @@ def validate_trace(trace: Trace) -> dict[str, Any]:
             warnings.append(f"not judged, for want of an until run: {', '.join(each.name for each in unseen)}")
     if not rows:
         raise InputError("validation needs an until run and a run of another policy, with the same task and settings")
-    return {"variants": rows, "within": all(row["within"] for row in rows), "warnings": warnings}
+    return ValidationData(rows, all(row.within for row in rows), warnings)
 
 
-def own_misses(trace: Trace, group: Sequence[Variant], scenario: dict[str, Any]) -> list[str]:
+def own_misses(trace: Trace, group: Sequence[Variant], scenario: Mapping[str, object]) -> list[str]:
     """Warnings, if the scenario does not even give the episodes that it was fitted to."""
     warnings = []
     for variant in [each for each in group if is_until(each)] or group:
         row = compare(trace, variant, scenario, EPISODES_AT_A_POINT)
         misses = [
-            f"{row['predicted'][key]:.2f} {unit} for the {row['measured'][key]:.2f} that were measured"
+            f"{row.predicted.of(key):.2f} {unit} for the {row.measured.of(key):.2f} that were measured"
             for key, unit in (("device_s", "s of device time"), ("model_calls", "model calls"))
-            if row["error"][key]["difference"] is not None and not row["error"][key]["within"]
+            if row.error.of(key).difference is not None and not row.error.of(key).within
         ]
         if misses:
             warnings.append(
@@ -93,35 +136,35 @@ def own_misses(trace: Trace, group: Sequence[Variant], scenario: dict[str, Any])
     return warnings
 
 
-def compare(trace: Trace, variant: Variant, scenario: dict[str, Any], episodes: int | None = None) -> dict[str, Any]:
+def compare(
+    trace: Trace, variant: Variant, scenario: Mapping[str, object], episodes: int | None = None
+) -> ValidatedVariant:
     budgets = {key: value for key, value in variant.settings.items() if key.startswith("task.budget")}
     (modelled,) = load_scenario(scenario, {"wait": variant.policy, **budgets}).variants
     summary = summarize(variant.name, EpisodeTable(predict(modelled, episodes).totals), of_passed=True)
     table = episode_table(variant, trace.episodes_of(variant.name))
-    predicted, measured = structs.asdict(summary), structs.asdict(summarize(variant.name, table, of_passed=True))
-    errors: dict[str, Any] = {}
-    for key in _COMPARED:
-        if predicted[key] is None or measured[key] is None:
-            errors[key] = {"difference": None, "share": None, "within": False}
-            continue
-        difference = predicted[key] - measured[key]
-        errors[key] = {
-            "difference": figure(difference),
-            "share": figure(difference / measured[key]) if measured[key] else None,
-            "within": abs(difference) <= allowed_error(key, measured[key], len(variant.steps)),
-        }
-    return {
-        "name": variant.name,
-        "task": variant.task,
-        "driver": variant.driver,
-        "policy": variant.policy,
-        "episodes": measured["episodes"],
-        "failed": measured["failed"],
-        "predicted": {key: predicted[key] for key in _COMPARED},
-        "measured": {key: measured[key] for key in _COMPARED},
-        "error": errors,
-        "interval": intervals(
-            summary, modelled.inputs.task.measured_episodes, measured["episodes"] - measured["failed"]
-        ),
-        "within": all(error["within"] for error in errors.values()) and not measured["failed"],
-    }
+    found = summarize(variant.name, table, of_passed=True)
+    keys = Compared.__struct_fields__
+    predicted, measured = (Compared(*(getattr(side, key) for key in keys)) for side in (summary, found))
+    errors = [_error(key, predicted.of(key), measured.of(key), len(variant.steps)) for key in keys]
+    return ValidatedVariant(
+        name=variant.name,
+        task=variant.task,
+        driver=variant.driver,
+        policy=variant.policy,
+        episodes=found.episodes,
+        failed=found.failed,
+        predicted=predicted,
+        measured=measured,
+        error=Compared(*errors),
+        interval=intervals(summary, modelled.inputs.task.measured_episodes, found.episodes - found.failed),
+        within=all(error.within for error in errors) and not found.failed,
+    )
+
+
+def _error(key: str, predicted: float | None, measured: float | None, steps: int) -> Error:
+    if predicted is None or measured is None:
+        return Error(None, None, False)
+    difference = predicted - measured
+    share = figure(difference / measured) if measured else None
+    return Error(figure(difference), share, abs(difference) <= allowed_error(key, measured, steps))

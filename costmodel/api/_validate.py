@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from costmodel._inputs.bundled import StrPath
 from costmodel._inputs.errors import InputError
 from costmodel._predict.calibration_wording import validation_document
-from costmodel._show.document import Row
+from costmodel._predict.validation import ValidationData, validate_trace
 from costmodel._trace.merging import read_runs
 from costmodel._waits.policies import parse_policy
 from costmodel.api._replay import replay
@@ -20,18 +20,18 @@ if TYPE_CHECKING:
 _USUAL_WAITS = ("none", "fixed:1", "arc", "cua", "phoneshell")
 
 
-class Validation(Result[Row]):
+class Validation(Result[ValidationData]):
     """Predictions beside measurements."""
 
     @property
     def variants(self) -> "pd.DataFrame":
         """A row for each policy that calibration never saw, indexed by its name."""
-        return frame(self.data["variants"], "name")
+        return frame(self.data.variants, "name")
 
     @property
     def within(self) -> bool:
         """Whether every prediction is within the tolerance."""
-        return bool(self.data["within"])
+        return self.data.within
 
 
 def validate(
@@ -57,7 +57,6 @@ def validate(
     The other arguments are those of `replay`.
     """
     from costmodel._evidence.load import busy_warnings
-    from costmodel._predict.validation import validate_trace
 
     paths, traces = split([task])
     given = Path(*paths)
@@ -89,10 +88,11 @@ def validate(
         )
         trace, warnings = run._trace, run.warnings + (busy or busy_warnings())
     data = validate_trace(trace)
-    return Validation(data | {"warnings": warnings + data["warnings"]}, validation_document, "variants", _charts)
+    data.warnings = warnings + data.warnings
+    return Validation(data, validation_document, "variants", _charts)
 
 
-def _charts(data: Row) -> "Charts":
+def _charts(data: ValidationData) -> "Charts":
     from costmodel._evidence.agreement_charts import validation_charts
 
     return validation_charts(data)
