@@ -51,7 +51,7 @@ def claims() -> None:
     """Theirs beside ours."""
     with st.spinner("Predicting each published figure"):
         result = _published()
-    titles = {figure["scenario"]: figure["title"] for figure in result.data["figures"]}
+    titles = {figure.scenario: figure.title for figure in result.data.figures}
     with st.sidebar:
         name = url.chosen("claim", list(titles))
         key = url.key_for("claim", name, lambda new: {"claim": new})

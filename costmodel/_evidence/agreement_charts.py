@@ -4,10 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import groupby
 
-from costmodel._evidence.published_wording import FIGURE_COLUMNS, written_figure
+from costmodel._evidence.published import FIGURE_COLUMNS, PublishedData, PublishedFigure, written_figure
 from costmodel._predict.validation import ValidatedVariant, ValidationData
 from costmodel._show.chart import BAR, FIRST, NEUTRAL, SECOND, Axis, Chart, Charts, Datum, Layer, bar
-from costmodel._show.document import Row
 from costmodel._show.words import dollars, seconds, written
 
 _COMPARED: dict[str, tuple[str, str, Callable[[float | None], str]]] = {
@@ -49,30 +48,30 @@ def _predicted_chart(name: str, variants: Sequence[ValidatedVariant]) -> Chart |
     )
 
 
-def published_charts(data: Row) -> Charts:
-    scenarios = groupby(data["figures"], lambda figure: figure["scenario"])
+def published_charts(data: PublishedData) -> Charts:
+    scenarios = groupby(data.figures, lambda figure: figure.scenario)
     return {name: partial(_published_chart, list(figures)) for name, figures in scenarios}
 
 
-def _published_chart(figures: Sequence[Row]) -> Chart | None:
+def _published_chart(figures: Sequence[PublishedFigure]) -> Chart | None:
     """The figures differ in unit, so each is placed by how far ours is from theirs."""
-    placed = [figure for figure in figures if figure["gap_share"] is not None or figure["gap"] == 0]
+    placed = [figure for figure in figures if figure.gap_share is not None or figure.gap == 0]
     left_out = " Those with no published figure to divide by are left out." if len(placed) < len(figures) else ""
     figures = placed
     if not figures:
         return None
     strokes, dots, labels = [], [], []
     for row, figure in enumerate(figures):
-        cells, gap = written_figure(figure), figure["gap_share"] or 0
-        series = "Ours, with an input fitted to it" if figure["fitted_to"] else "Ours, not fitted to it"
+        cells, gap = written_figure(figure), figure.gap_share or 0
+        series = "Ours, with an input fitted to it" if figure.fitted_to else "Ours, not fitted to it"
         tip = {column.title: column.cell(cells) for column in FIGURE_COLUMNS if column.title}
         strokes.append(Datum(0, row, gap, series=series, tip=tip))
         dots.append(Datum(gap, row, series=series, tip=tip))
         labels.append(Datum(max(gap, 0), row, text=f"{cells['ours']} against {cells['published']}"))
     return Chart(
-        f"Ours beside theirs: {figures[0]['title']}",
+        f"Ours beside theirs: {figures[0].title}",
         Axis("Relative gap to the published figure (%)", ticks="percent", include=(-0.1, 0.1)),
-        Axis(names=[figure["figure"] for figure in figures]),
+        Axis(names=[figure.figure for figure in figures]),
         [Layer("rule", [Datum(0, None)]), Layer("dot", dots), Layer("stroke", strokes), Layer("text", labels)],
         {"Ours, not fitted to it": FIRST, "Ours, with an input fitted to it": SECOND},
         "The dashed line is the published figure. Ours are modelled. Agreement with a fitted input is no evidence."
