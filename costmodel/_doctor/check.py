@@ -1,19 +1,21 @@
 """The findings of `doctor`, the steps of a trial as they are taken, and how they are shown."""
 
 from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct, structs
 
 from costmodel._inputs.secrets import hide
 from costmodel._progress import tell
 from costmodel._show.document import Block, Column, Note, Row, Table, answer, in_role
 from costmodel._show.words import joined
 
-# One finding of `doctor`.
-
 Status = Literal["ok", "missing", "unsupported", "skipped", "failed"]
 
 
-class Check(NamedTuple):
+class Check(Struct, frozen=True):
+    """One finding of `doctor`."""
+
     group: str
     name: str
     status: Status
@@ -23,7 +25,12 @@ class Check(NamedTuple):
     remedy: str | None = None
 
 
-# The steps of a trial as they are taken.
+class DoctorData(Struct):
+    ok: bool
+    driver: str | None
+    """The one that was tried. None if the machine was checked."""
+    checks: list[Check]
+    warnings: list[str]
 
 
 class Stopped(Exception):
@@ -35,6 +42,8 @@ class Stopped(Exception):
 
 
 class Stages:
+    """The steps of a trial as they are taken."""
+
     def __init__(self) -> None:
         self.checks: list[Check] = []
         self.warnings: list[str] = []
@@ -42,7 +51,7 @@ class Stages:
         self._remedy: str | None = None
 
     def begin(self, name: str, remedy: str | None = None) -> None:
-        """The remedy is for a failure that brings none of its own."""
+        """Starts a step. The remedy is for a failure that brings none of its own."""
         self._name, self._remedy = name, remedy
         tell(f"Trying: {name}")
 
@@ -57,10 +66,10 @@ _TITLES = {"machine": "This machine", "package": "Package", "driver": "Driver", 
 _WORDS = {"unsupported": "not for this platform", "failed": "FAILED"}
 
 
-def _tables(data: Row) -> list[Block]:
-    checks = data["checks"]
+def _tables(data: DoctorData) -> list[Block]:
+    checks = data.checks
     blocks: list[Block] = []
-    for group, members in groupby(checks, lambda check: check["group"]):
+    for group, members in groupby(checks, lambda check: check.group):
         version = [] if group == "step" else [Column("Version", "version")]
         columns = [
             Column(_TITLES[group], "name"),
@@ -68,28 +77,28 @@ def _tables(data: Row) -> list[Block]:
             *version,
             Column("", "detail", minor=group != "step"),
         ]
-        title = f"Trying {data['driver']}" if group == "step" else None
+        title = f"Trying {data.driver}" if group == "step" else None
         blocks.append(Table(columns, [_row(check) for check in members], title))
-    if data["driver"] is None:
-        to_get = [check for check in checks if check["remedy"]]
+    if data.driver is None:
+        to_get = [check for check in checks if check.remedy]
         blocks += [Table([Column("To get", "name"), Column("", "remedy")], to_get)] if to_get else []
     else:
-        blocks += [Note(_ending(check)) for check in checks if check["status"] in ("failed", "skipped")]
+        blocks += [Note(_ending(check)) for check in checks if check.status in ("failed", "skipped")]
     return blocks
 
 
-def doctor_document(data: Row) -> list[Block]:
-    checks, blocks = data["checks"], _tables(data)
-    if data["driver"] is not None:
+def doctor_document(data: DoctorData) -> list[Block]:
+    checks, blocks = data.checks, _tables(data)
+    if data.driver is not None:
         endings = [block for block in blocks if isinstance(block, Note)]
         return [
-            *in_role("answer", endings or [Note(f"{data['driver']} passed every step.")]),
+            *in_role("answer", endings or [Note(f"{data.driver} passed every step.")]),
             *(b for b in blocks if b not in endings),
         ]
-    failed = joined([check["detail"] for check in checks if check["status"] == "failed"])
-    ready = joined([check["name"] for check in checks if (check["group"], check["status"]) == ("driver", "ok")])
+    failed = joined([check.detail for check in checks if check.status == "failed"])
+    ready = joined([check.name for check in checks if (check.group, check.status) == ("driver", "ok")])
     found = f"costmodel lacks something that it needs: {failed}." if failed else "costmodel has all that it needs."
-    to_get = blocks[-1:] if any(check["remedy"] for check in checks) else []
+    to_get = blocks[-1:] if any(check.remedy for check in checks) else []
     return [
         answer(f"{found} These drivers start: {ready}." if ready else found),
         *to_get,
@@ -98,12 +107,14 @@ def doctor_document(data: Row) -> list[Block]:
     ]
 
 
-def _row(check: Row) -> Row:
-    """A step that stopped the trial has too much to say for a cell."""
-    stopped = check["group"] == "step" and check["status"] in ("failed", "skipped")
-    return {**check, "status": _WORDS.get(check["status"], check["status"])} | ({"detail": ""} if stopped else {})
+def _row(check: Check) -> Row:
+    """A check's cells. A step that stopped the trial has too much to say for a cell."""
+    stopped = check.group == "step" and check.status in ("failed", "skipped")
+    return {**structs.asdict(check), "status": _WORDS.get(check.status, check.status)} | (
+        {"detail": ""} if stopped else {}
+    )
 
 
-def _ending(check: Row) -> str:
-    lead, advice = ("Failed at", "To mend it") if check["status"] == "failed" else ("Stopped before", "To go on")
-    return f"{lead} {check['name']}: {check['detail']}" + (f"\n{advice}: {check['remedy']}" if check["remedy"] else "")
+def _ending(check: Check) -> str:
+    lead, advice = ("Failed at", "To mend it") if check.status == "failed" else ("Stopped before", "To go on")
+    return f"{lead} {check.name}: {check.detail}" + (f"\n{advice}: {check.remedy}" if check.remedy else "")

@@ -12,7 +12,7 @@ from costmodel._show.words import USD as USD
 from costmodel._show.words import mean_count, single_line
 
 _QUOTED = "detail"
-"""The key of what a program printed, whose lines are kept."""
+"""The field that holds what a program printed, whose lines are kept."""
 Row = Mapping[str, Any]
 Record = Row | Struct
 """What a table has for each of its rows."""
@@ -23,7 +23,7 @@ _Data = TypeVar("_Data")
 
 
 def value_of(row: Record, key: str) -> Any:
-    """By a dotted key. None if it is not there."""
+    """A row's value under a dotted key. None if it is not there."""
     value: Any = row
     for part in key.split("."):
         value = value.get(part) if isinstance(value, Mapping) else getattr(value, part, None)
@@ -40,7 +40,7 @@ class Column(NamedTuple):
     """It is left out of a table that would be too wide for the screen."""
 
     def cell(self, row: Record) -> str:
-        """A figure that the row lists among its `lower_bounds` is marked as one."""
+        """The row's value as text. A figure that the row lists among its `lower_bounds` is marked as one."""
         if (value := value_of(row, self.key)) is None:
             return UNKNOWN
         text = (
@@ -106,21 +106,22 @@ def with_page_forms(blocks: Iterable[Block], on_page: Iterable[Block]) -> Iterat
 
 
 def for_page(blocks: Iterable[Block]) -> list[Block]:
-    """Without the hints and commands, which are for whoever ran it and may hold local paths."""
+    """The blocks as a page has them: without hints and commands, which may hold the local paths of whoever ran it."""
     shown = (block for block in blocks if block.role != "hint" and not (isinstance(block, Note) and block.commands))
     return [block.on_page or block for block in shown]
 
 
 def as_shown(data: _Data) -> _Data:
-    """With every text on one line, so that no name can pass for a row or a sentence of ours."""
+    """A copy with every text on one line, so that no name can pass for a row or a sentence of ours."""
 
     def shown(value: object) -> object:
         if isinstance(value, str):
             return single_line(value)
         if isinstance(value, Struct):
-            return structs.replace(value, **{key: shown(inner) for key, inner in structs.asdict(value).items()})
+            fields = structs.asdict(value).items()
+            return structs.replace(value, **{key: shown(inner) for key, inner in fields if key != _QUOTED})
         if isinstance(value, dict):
-            return {shown(key): inner if key == _QUOTED else shown(inner) for key, inner in value.items()}
+            return {shown(key): shown(inner) for key, inner in value.items()}
         return [shown(inner) for inner in value] if isinstance(value, list) else value
 
     return cast(_Data, shown(data))

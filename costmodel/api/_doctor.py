@@ -1,24 +1,23 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from costmodel._doctor.check import doctor_document
+from costmodel._doctor.check import DoctorData, doctor_document
 from costmodel._inputs.bundled import StrPath
 from costmodel._inputs.errors import InputError
 from costmodel._progress import reporting_to
-from costmodel._show.document import Row
 from costmodel.api._result import Result
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class Checkup(Result[Row]):
+class Checkup(Result[DoctorData]):
     """What `doctor` found. A check's `status` is `ok`, `missing`, `unsupported`, `skipped` or `failed`."""
 
     @property
     def ok(self) -> bool:
         """Whether no check failed. Something optional may still be missing, or a step skipped."""
-        return bool(self.data["ok"])
+        return self.data.ok
 
     @property
     def checks(self) -> "pd.DataFrame":
@@ -57,10 +56,6 @@ def doctor(
         from costmodel._doctor.machine import check_machine
 
         checks = check_machine()
-    data = {
-        "ok": all(check.status != "failed" for check in checks),
-        "driver": None if driver is None else str(driver),
-        "checks": [check._asdict() for check in checks],
-        "warnings": warnings,
-    }
+    ok = all(check.status != "failed" for check in checks)
+    data = DoctorData(ok, None if driver is None else str(driver), checks, warnings)
     return Checkup(data, doctor_document, "checks")
