@@ -3,14 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
-from typing import TypedDict, cast
+from typing import cast
 
 import yaml
+from msgspec import Struct
 
 from costmodel._drivers.actions.elements import CONTROLS, ITEMS, Element, Expect, Layout, Target, folded, squashed, tidy
 from costmodel._inputs.model import Model, plain_key
 from costmodel._inputs.secrets import hide
-from costmodel._show.document import Block, Heading, Note, Row
+from costmodel._show.document import Block, Heading, Note
 from costmodel._show.words import counted
 
 _USABLE_UNNAMED = (*CONTROLS, "dialog")
@@ -21,7 +22,9 @@ _EXAMPLES, _LAST_EXAMPLES = 3, 2
 _MOST_NAMESAKES, _MOST_ITEMS, _MOST_OF_A_ROLE, _MOST_OPTIONS = 6, 20, 60, 20
 
 
-class Listed(TypedDict):
+class Listed(Struct):
+    """An element on the screen, with the target or the expect to paste for it."""
+
     role: str
     name: str
     value: str
@@ -34,6 +37,25 @@ class Listed(TypedDict):
     expect: str | None
     repeats: bool
     """It is one of many alike, and not among those printed as examples."""
+
+
+class NewExpect(Struct):
+    step: int
+    expect: str
+
+
+class InspectionData(Struct):
+    driver: str
+    after: int
+    """How many of the task's steps were taken."""
+    elements: list[Listed]
+    find: str | None
+    all: bool
+    expects: list[NewExpect]
+    screenshot: str | None
+    out: str | None
+    failure: str | None
+    warnings: list[str]
 
 
 def in_one_line(keys: Model) -> str:
@@ -106,11 +128,11 @@ def listing(targets: Sequence[Element], as_seen: Sequence[Element | None], find:
     """What can be acted on or expected, from a look's `Sight`. With `find`, only the lines that have that text."""
     elements = _masked(targets)
     layout, rows = Layout(elements), dict[int, Listed]()
-    picks = _targets(elements, layout)
+    target_at = _targets(elements, layout)
     for index, (each, shown) in enumerate(zip(elements, as_seen, strict=True)):
         text = hide(tidy(shown.legible_text)) if shown else ""
         # Hidden text is left out, though a driver gives it a reference.
-        is_target = index in picks and (each.role in CONTROLS or (shown and shown.value == targets[index].value))
+        is_target = index in target_at and (each.role in CONTROLS or (shown and shown.value == targets[index].value))
         holders = (elements[holder] for holder in layout.holders(index))
         is_part = each.role not in CONTROLS and any(outer.role in _USED_WHOLE and outer.name for outer in holders)
         if not is_part and (is_target or (text and each.role != "option" and not each.composed)):
@@ -124,7 +146,7 @@ def listing(targets: Sequence[Element], as_seen: Sequence[Element | None], find:
                 disabled=each.disabled,
                 hidden=not shown,
                 options=[option.name for option in options if option.name],
-                target=in_one_line(picks[index]) if is_target else None,
+                target=in_one_line(target_at[index]) if is_target else None,
                 expect=None if is_target else in_one_line(Expect(text=text[:_LONGEST_NAME])),
                 repeats=False,
             )
@@ -133,41 +155,41 @@ def listing(targets: Sequence[Element], as_seen: Sequence[Element | None], find:
     for index in rows.keys() & (
         set() if find and len(rows) <= _MOST_OF_A_ROLE else _repeats(elements, layout, list(rows))
     ):
-        rows[index]["repeats"] = True
+        rows[index].repeats = True
     return list(rows.values())
 
 
 def _line(element: Listed, whole: bool) -> str:
-    if not (target := element["target"]):
-        return str(element["expect"])
-    options = element["options"] if whole else element["options"][:_MOST_OPTIONS]
-    more = f" and {left} more" if (left := len(element["options"]) - len(options)) else ""
+    if not (target := element.target):
+        return str(element.expect)
+    options = element.options if whole else element.options[:_MOST_OPTIONS]
+    more = f" and {left} more" if (left := len(element.options) - len(options)) else ""
     notes = [
-        *["checked"] * element["checked"],
-        *["disabled"] * element["disabled"],
-        *["not visible"] * element["hidden"],
-        *([f"shows {element['value']}"] if element["value"] and element["value"] not in target else []),
+        *["checked"] * element.checked,
+        *["disabled"] * element.disabled,
+        *["not visible"] * element.hidden,
+        *([f"shows {element.value}"] if element.value and element.value not in target else []),
         *([f"options: {', '.join(options)}{more}"] if options else []),
     ]
     return target + (f"  # {'; '.join(notes)}" if notes else "")
 
 
-def inspection_document(data: Row) -> list[Block]:
-    when = f"after step {data['after']}" if data["after"] else "before the first step"
-    blocks: list[Block] = [Note(f"This is what {data['driver']} sees {when}.")]
+def inspection_document(data: InspectionData) -> list[Block]:
+    when = f"after step {data.after}" if data.after else "before the first step"
+    blocks: list[Block] = [Note(f"This is what {data.driver} sees {when}.")]
     for title, is_target in (("Targets, to act on or to expect", True), ("Text, to expect", False)):
-        own = [each for each in data["elements"] if bool(each["target"]) == is_target]
-        lines = list(dict.fromkeys(_line(each, data["all"]) for each in own if data["all"] or not each["repeats"]))
-        if left := 0 if data["all"] else sum(each["repeats"] for each in own):
+        own = [each for each in data.elements if bool(each.target) == is_target]
+        lines = list(dict.fromkeys(_line(each, data.all) for each in own if data.all or not each.repeats))
+        if left := 0 if data.all else sum(each.repeats for each in own):
             lines.append(f"# and {left:,} more like these; add --find TEXT, or --all")
         blocks += [Heading(title), Note("\n".join(lines), commands=True)] if lines else []
-    if data["find"] and not data["elements"]:
-        blocks.append(Note(f"Nothing on the screen has “{data['find']}”."))
-    if data["screenshot"]:
-        blocks.append(Note(f"The screenshot is in {data['screenshot']}."))
-    if data["out"]:
-        blocks.append(Note(f"The task is in {data['out']}, with {counted(len(data['expects']), 'new expect')}."))
-    return blocks + ([Note(f"It stopped here, because {data['failure']}")] if data["failure"] else [])
+    if data.find and not data.elements:
+        blocks.append(Note(f"Nothing on the screen has “{data.find}”."))
+    if data.screenshot:
+        blocks.append(Note(f"The screenshot is in {data.screenshot}."))
+    if data.out:
+        blocks.append(Note(f"The task is in {data.out}, with {counted(len(data.expects), 'new expect')}."))
+    return blocks + ([Note(f"It stopped here, because {data.failure}")] if data.failure else [])
 
 
 # Adding to a task file as its author wrote it, so that its comments and its layout stay.

@@ -11,22 +11,20 @@ from costmodel._inputs.model import checked
 from costmodel._inputs.quantities import WHOLE
 from costmodel._inputs.yaml_file import yaml_text
 from costmodel._progress import reporting_to
-from costmodel._replay.listing import in_one_line, inspection_document, listing, with_expects
-from costmodel._show.document import Row
+from costmodel._replay.listing import InspectionData, NewExpect, in_one_line, inspection_document, listing, with_expects
 from costmodel.api._result import Result
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class Inspection(Result[Row]):
+class Inspection(Result[InspectionData]):
     """What `inspect` saw."""
 
     @property
     def failure(self) -> str | None:
         """Why a step could not be taken. The screen is then the one that it failed on."""
-        failure: str | None = self.data["failure"]
-        return failure
+        return self.data.failure
 
     @property
     def elements(self) -> "pd.DataFrame":
@@ -100,16 +98,16 @@ def inspect(
             warnings.append(f"these steps changed nothing that lasts, so they have no expect: {', '.join(bare)}")
         if Path(out).absolute().parent != whole.folder:
             warnings.append(f"a file that the task names is looked for beside it, and {out} is in another folder")
-    data = {
-        "driver": plan.driver.name,
-        "after": inspector.taken,
-        "elements": listing(seen.targets, seen.sight.as_seen if seen.sight else seen.elements, find),
-        "find": find,
-        "all": all,
-        "expects": [{"step": step, "expect": in_one_line(each)} for step, each in inspector.expects.items() if out],
-        "screenshot": str(screenshot) if screenshot and inspector.picture else None,
-        "out": str(out) if out else None,
-        "failure": inspector.failure,
-        "warnings": warnings,
-    }
+    data = InspectionData(
+        driver=plan.driver.name,
+        after=inspector.taken,
+        elements=listing(seen.targets, seen.sight.as_seen if seen.sight else seen.elements, find),
+        find=find,
+        all=all,
+        expects=[NewExpect(step, in_one_line(each)) for step, each in inspector.expects.items() if out],
+        screenshot=str(screenshot) if screenshot and inspector.picture else None,
+        out=str(out) if out else None,
+        failure=inspector.failure,
+        warnings=warnings,
+    )
     return Inspection(data, inspection_document, "elements")
