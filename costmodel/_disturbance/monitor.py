@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
 
 import msgspec
 
@@ -48,7 +47,7 @@ class Checks:
             yield Event(episode, last_step, "warning", end_s, {"text": text})
         yield Event(episode, last_step, "checks", end_s, self._detail(seen))
 
-    def _detail(self, seen: MonitorReport) -> dict[str, Any]:
+    def _detail(self, seen: MonitorReport) -> dict[str, object]:
         tally = Counter(each.kind for each in seen.disturbances)
         tally["cursor_travel_px"] = sum(round(each.travel_px) for each in seen.disturbances)
         counts = {key: tally[key] if key in seen.measured else None for key in DISTURBANCES}

@@ -42,7 +42,7 @@ class PollingWatcher:
         self._sample, self._system, self._overlay = sample, system, overlay
         self._last = sample()
         self._focus, self._path = self._last.focus, PointerPath(self._last.pointer)
-        self._sightings: list[Disturbance] = []
+        self._disturbances: list[Disturbance] = []
         self._failed = False
         self._lock = threading.Lock()
         self._polling: threading.Thread | None = None
@@ -65,7 +65,7 @@ class PollingWatcher:
             if now.focus not in (None, self._focus):
                 self._focus = now.focus
                 kinds.append("focus_switches")
-            self._sightings += [Disturbance(kind, at_s) for kind in kinds]
+            self._disturbances += [Disturbance(kind, at_s) for kind in kinds]
             self._path.add(now.pointer, at_s)
             self._last = now
 
@@ -88,7 +88,7 @@ class PollingWatcher:
     def finish(self) -> MonitorReport:
         self.poll()
         with self._lock:
-            disturbances, self._sightings = self._sightings + self._path.take(), []
+            disturbances, self._disturbances = self._disturbances + self._path.take(), []
             failed, self._failed = self._failed, False
         if failed:
             return MonitorReport(warnings=[unmeasured(f"{self._system} did not answer one of the monitor's queries")])

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 from msgspec.structs import asdict
-from numpy.typing import NDArray
 
+from costmodel._inputs.arrays import Flags, Floats, Ints
 from costmodel._inputs.errors import InputError
 from costmodel._inputs.limits import ACTIONS
 from costmodel._models.listing import resolve_model
@@ -23,7 +23,7 @@ from costmodel._scenario.loading import load_scenario
 from costmodel._show.words import counted
 from costmodel._simulate.predict import predict
 from costmodel._trace.conversations import NEW_CONTEXT_SHARE, conversations_of
-from costmodel._trace.episodes import Flags, Floats, episode_table, split_time
+from costmodel._trace.episodes import episode_table, split_time
 from costmodel._trace.latency_fit import fit_calls, is_timed
 from costmodel._trace.looks import sleeps_s
 from costmodel._trace.records import Trace
@@ -115,7 +115,7 @@ def _seconds(values: Floats, spread: bool) -> object:
     return {"samples": [round(each, 4) for each in few_samples(values)]}
 
 
-def recurring(values: Floats, episode: NDArray[np.int64]) -> float:
+def recurring(values: Floats, episode: Ints) -> float:
     """How much one more step adds to an episode's total, given each step's value and episode.
 
     A few very large values may come once in a task, as when one page is read whole, or may keep coming. So the
@@ -190,7 +190,7 @@ class _Fit:
         """Nor does a recording hold the call that chose its first action."""
         self._counted = self._actions.astype(int) + self._opened
 
-    def _ordinal(self, flags: Flags) -> NDArray[np.int64]:
+    def _ordinal(self, flags: Flags) -> Ints:
         """How many flagged rounds its agent has had, up to and with each round."""
         count = np.cumsum(flags)
         return count - np.maximum.accumulate((count - flags) * self._rounds.first)

@@ -10,6 +10,7 @@ from itertools import combinations, product
 import numpy as np
 from msgspec import Struct
 
+from costmodel._inputs.arrays import Flags, Floats
 from costmodel._inputs.errors import DriverError, InputError, suggest
 from costmodel._inputs.limits import (
     AXES,
@@ -27,7 +28,7 @@ from costmodel._scenario.loading import ScenarioVariant
 from costmodel._scenario.provenance import understood
 from costmodel._simulate import closed_form
 from costmodel._simulate.predict import actions_simulated
-from costmodel._trace.episodes import Flags, Floats, figure
+from costmodel._trace.episodes import figure
 
 Range = str | tuple[float | str, float | str, int] | Sequence[float | str]
 """`START:STOP:COUNT`, as text or as a tuple. A list gives the values themselves."""

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
+from costmodel._inputs.arrays import Floats
 from costmodel._inputs.errors import InputError
 from costmodel._predict.grid import GridAxis, Surface
 from costmodel._predict.scores import PER_SUCCESS, ScoreAll, Scores
 from costmodel._scenario.layers import Given
 from costmodel._scenario.loading import ScenarioVariant
 from costmodel._scenario.provenance import input_rows
-from costmodel._trace.episodes import Floats, figure
+from costmodel._trace.episodes import figure
 
 NUDGE = 0.2
 _OF_THE_DRIVER = ("act_s", "observe_s", "observation_tokens", "ack_tokens")

@@ -1,14 +1,15 @@
 """Inputs that vary: lognormal by median and p95, uniform, or samples."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from pydantic import PlainValidator
 
+from costmodel._inputs.arrays import Floats
 from costmodel._inputs.errors import suggest
 from costmodel._inputs.model import BadKey, plain_keys
 from costmodel._inputs.quantities import AMOUNT, POSITIVE, SECONDS, SHARE, TOKENS, Quantity
@@ -25,11 +26,11 @@ class Lognormal:
     most: float
     """Draws are held to the field's own range, so that a share stays at most 1."""
 
-    def quantile(self, shares: Any) -> Any:
+    def quantile(self, shares: Floats) -> Floats:
         from scipy.special import ndtri  # slow to import, and constant inputs never need it
 
         sigma = math.log(self.p95 / self.median) / _Z_95
-        values = ndtri(shares)
+        values: Floats = ndtri(shares)
         values *= sigma
         np.exp(values, out=values)
         values *= self.median
@@ -41,7 +42,7 @@ class Uniform:
     low: float
     high: float
 
-    def quantile(self, shares: Any) -> Any:
+    def quantile(self, shares: Floats) -> Floats:
         return self.low + (self.high - self.low) * shares
 
 
@@ -49,11 +50,11 @@ class Uniform:
 class Samples:
     values: tuple[float, ...]
 
-    def quantile(self, shares: Any) -> Any:
-        return self._sorted[(shares * len(self.values)).astype(int)]
+    def quantile(self, shares: Floats) -> Floats:
+        return self._sorted[(shares * len(self.values)).astype(np.int64)]
 
     @cached_property
-    def _sorted(self) -> Any:
+    def _sorted(self) -> Floats:
         return np.sort(self.values)
 
 
@@ -73,14 +74,14 @@ def typical(value: Varying) -> float:
     return value
 
 
-def few_samples(values: Any, most: int = 20) -> list[float]:
+def few_samples(values: Sequence[float] | Floats, most: int = 20) -> list[float]:
     """Equally likely samples that keep the mean: each is the mean of one slice of the sorted values."""
     count = min(len(values), most)
     samples: list[float] = np.repeat(np.sort(values), count).reshape(count, -1).mean(axis=1).tolist()
     return samples
 
 
-def _distribution(fields: dict[str, Any], quantity: Quantity) -> Distribution:
+def _distribution(fields: dict[str, object], quantity: Quantity) -> Distribution:
     def number(value: object) -> float:
         try:
             return quantity(value)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, FiniteFloat, PlainValidator, model_validator
 
+from costmodel._inputs.arrays import Floats, Numbers
 from costmodel._inputs.limits import ACTIONS
 from costmodel._inputs.model import AnyCase, Model, plain_key
 from costmodel._inputs.quantities import Interval, Quantity, Seconds, Share, Whole
@@ -218,7 +219,7 @@ class Inputs(Model):
         ]
 
 
-def looks_by(actions: Any, look_rate: Any) -> Any:
+def looks_by(actions: Numbers, look_rate: Numbers) -> Floats:
     """How many separate looks an agent has taken after that many actions."""
     # 0.29 × 100 is a little under 29 in binary.
     return np.floor(actions * look_rate + 1e-9)

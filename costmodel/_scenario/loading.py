@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from costmodel._inputs.arrays import Floats
 from costmodel._inputs.bundled import StrPath, locate
 from costmodel._inputs.errors import InputError
 from costmodel._inputs.limits import MERGED_VALUES, VARIANTS
@@ -53,7 +54,7 @@ def impossibilities(inputs: Inputs, billing: Billing) -> Iterator[str]:
             )
 
 
-def _contexts(inputs: Inputs, billing: Billing, output: float) -> "np.typing.NDArray[np.float64]":
+def _contexts(inputs: Inputs, billing: Billing, output: float) -> Floats:
     """The prompt of the first call, and of the call after each action, in an episode with no second looks."""
     driver, steps, cache = inputs.driver, inputs.steps(), inputs.model.cache
     done = np.arange(math.ceil(inputs.task.typical_actions) + 1)
@@ -63,7 +64,7 @@ def _contexts(inputs: Inputs, billing: Billing, output: float) -> "np.typing.NDA
     def image(size: tuple[int, int] | bool | None) -> float:
         return billing.images.count(*size) if isinstance(size, tuple) else 0
 
-    def summed(counts: "np.typing.NDArray[np.float64]", each: list[float]) -> "np.typing.NDArray[np.float64]":
+    def summed(counts: Floats, each: list[float]) -> Floats:
         return np.cumsum([0, *(np.diff(counts) * np.resize(each, len(done) - 1))])
 
     pictures = [image(step.screenshot) for step in steps]
@@ -158,7 +159,7 @@ class ScenarioVariant:
             )
         return ((key, why) for key, why in idle.items() if key in self.layer and self.layer[key].source == _SET)
 
-    def changed(self, settings: Mapping[str, Any], name: str | None = None) -> "ScenarioVariant":
+    def changed(self, settings: Mapping[str, object], name: str | None = None) -> "ScenarioVariant":
         above = flatten(settings, self.origin, Given(None, "assumed", _SET))
         return ScenarioVariant(name or self.name, self.origin, overlay(self.layer, above))
 
@@ -188,7 +189,7 @@ class Scenario:
 
 
 def load_scenario(
-    source: StrPath | Mapping[str, Any], settings: Mapping[str, Any] | None = None, waits: Sequence[str] = ()
+    source: StrPath | Mapping[str, object], settings: Mapping[str, object] | None = None, waits: Sequence[str] = ()
 ) -> Scenario:
     if isinstance(source, Mapping):
         name, origin, content = "scenario", "scenario", current_keys(source, "scenario")

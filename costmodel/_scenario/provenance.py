@@ -49,7 +49,7 @@ def _lookup(node: Any, key: str) -> Any:
     return node
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> Any:
     """A value as a scenario file would spell it."""
     match value:
         case Policy() | dt.date():

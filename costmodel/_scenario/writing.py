@@ -50,7 +50,7 @@ def _tree(layer: Layer) -> dict[str, Any]:
     return nest({key: Given(_leaf(given)) for key, given in layer.items()}, "scenario")
 
 
-def _leaf(given: Given) -> Any:
+def _leaf(given: Given) -> object:
     provenance = {key: text for key, text in (("basis", given.basis), ("source", given.source)) if text}
     if given.value is None or not provenance:
         return given.value
@@ -61,14 +61,14 @@ _ONE_LINE_KEYS = DISTRIBUTION_KEYS | {"value", "changes_s", "repaints", "churn_f
 
 
 class _Dumper(yaml.SafeDumper):
-    def ignore_aliases(self, data: Any) -> bool:
+    def ignore_aliases(self, data: object) -> bool:
         return True
 
     def represent_mapping(self, tag: str, mapping: Any, flow_style: bool | None = None) -> yaml.MappingNode:
         return super().represent_mapping(tag, mapping, flow_style=bool(_ONE_LINE_KEYS & mapping.keys()))
 
 
-def as_yaml(content: dict[str, Any]) -> str:
+def as_yaml(content: dict[str, object]) -> str:
     return yaml.dump(content, Dumper=_Dumper, sort_keys=False, default_flow_style=None, width=120, allow_unicode=True)
 
 

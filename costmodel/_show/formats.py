@@ -7,7 +7,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Literal
 
 from costmodel._show.document import Block, Heading, Note, Row, Table
 from costmodel._show.words import printable, single_line
@@ -77,9 +77,9 @@ def as_markdown(blocks: Sequence[Block]) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def flat(row: Row, prefix: str = "") -> dict[str, Any]:
+def flat(row: Row, prefix: str = "") -> dict[str, object]:
     """Nested keys joined by dots. Lists are left out: they do not fit a cell."""
-    cells: dict[str, Any] = {}
+    cells: dict[str, object] = {}
     for key, value in row.items():
         if isinstance(value, Mapping):
             cells |= flat(value, f"{prefix}{key}.")
@@ -88,7 +88,7 @@ def flat(row: Row, prefix: str = "") -> dict[str, Any]:
     return cells
 
 
-def _spreadsheet_safe(value: Any) -> Any:
+def _spreadsheet_safe(value: object) -> object:
     if not isinstance(value, str):
         return value
     text = single_line(value)
@@ -99,7 +99,7 @@ def as_csv(rows: Sequence[Row]) -> str:
     cells = [flat(row) for row in rows]
     keys = list(dict.fromkeys(key for row in cells for key in row))
     out = io.StringIO()
-    lines: list[list[Any]] = [keys, *([row.get(key) for key in keys] for row in cells)]
+    lines: list[Sequence[object]] = [keys, *([row.get(key) for key in keys] for row in cells)]
     csv.writer(out, lineterminator="\n").writerows(map(_spreadsheet_safe, line) for line in lines)
     return out.getvalue()
 

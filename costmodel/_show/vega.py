@@ -25,7 +25,7 @@ _MARKS: dict[str, dict[str, Any]] = {
     "text": {"type": "text", "align": "left", "dx": 10, "fontSize": 12},
 }
 _SYMBOLS = {"box": "square", "band": "square", "diamond": "diamond", "flag": "triangle-down"}
-_TICKS: dict[str, dict[str, Any]] = {
+_TICKS: dict[str, dict[str, object]] = {
     "number": {"format": ",.10~r"},
     "whole": {"format": ",d", "tickMinStep": 1},
     "percent": {"format": "~%"},

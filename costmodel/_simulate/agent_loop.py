@@ -1,10 +1,12 @@
 """The agent's loop, for a block of episodes at once. `on` always marks the episodes that take part."""
 
+import math
 from itertools import count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from costmodel._inputs.arrays import Flags, Floats, Numbers
 from costmodel._models.context import Context
 from costmodel._models.latency import work_in
 from costmodel._scenario.distributions import Varying, typical
@@ -24,20 +26,23 @@ _PHASE = np.linspace(0, 1, 2001)
 _MINIMUM_JERK = _PHASE**3 * (10 - 15 * _PHASE + 6 * _PHASE**2)
 
 
-def arrival_s(style: CursorStyle, distance_pt: Any, target_pt: Any) -> Any:
-    """Paths are taken as straight, and eased styles as minimum-jerk moves with no overshoot."""
+def arrival_s(style: CursorStyle, distance_pt: Numbers, target_pt: Numbers) -> Numbers:
+    """When the cursor reaches its target.
+
+    Paths are taken as straight, and eased styles as minimum-jerk moves with no overshoot.
+    """
     moves = distance_pt > _ARRIVED_PT
     distance_pt = np.maximum(distance_pt, _ARRIVED_PT)
     if style == "magnetic":
-        return _magnetic_s(distance_pt) * moves
+        return np.where(moves, _magnetic_s(distance_pt), 0)
     if style == "classic":
-        return _classic_s(distance_pt) * moves
+        return np.where(moves, _classic_s(distance_pt), 0)
     phase = np.interp(1 - _ARRIVED_PT / distance_pt, _MINIMUM_JERK, _PHASE)
-    return _animation_ms(style, distance_pt, target_pt) / 1000 * phase * moves
+    return np.where(moves, _animation_ms(style, distance_pt, target_pt) / 1000 * phase, 0)
 
 
-def _animation_ms(style: CursorStyle, distance_pt: Any, target_pt: Any) -> Any:
-    bits = np.log2(distance_pt / target_pt + 1)
+def _animation_ms(style: CursorStyle, distance_pt: Numbers, target_pt: Numbers) -> Numbers:
+    bits: Floats = np.log2(distance_pt / target_pt + 1)
     if style in _FITTS_SCALE:
         return np.clip(150 + 120 * bits, 300, 1000) * _FITTS_SCALE[style]
     if style == "adaptive":
@@ -47,20 +52,21 @@ def _animation_ms(style: CursorStyle, distance_pt: Any, target_pt: Any) -> Any:
     return {"fixed": 1430, "reduced": 120}[style]
 
 
-def _magnetic_s(distance_pt: Any) -> Any:
+def _magnetic_s(distance_pt: Numbers) -> Numbers:
     """Speeds up, cruises, and brakes to the edge of the magnet. The snap is taken at its entry speed."""
     acceleration, top_speed, entry_speed, radius_pt = 7000, 1500, 300, 40
     approach_pt = np.maximum(distance_pt - radius_pt, entry_speed**2 / (2 * acceleration))
     peak = np.minimum(top_speed, np.sqrt(acceleration * approach_pt + entry_speed**2 / 2))
     ramps_pt = (2 * peak**2 - entry_speed**2) / (2 * acceleration)
-    snap_s = np.maximum(distance_pt - approach_pt - _ARRIVED_PT, 0) / entry_speed
-    return (2 * peak - entry_speed) / acceleration + (approach_pt - ramps_pt) / peak + snap_s
+    snap_s: Floats = np.maximum(distance_pt - approach_pt - _ARRIVED_PT, 0) / entry_speed
+    approach_s: Floats = (2 * peak - entry_speed) / acceleration + (approach_pt - ramps_pt) / peak
+    return approach_s + snap_s
 
 
-def _classic_s(distance_pt: Any) -> Any:
+def _classic_s(distance_pt: Numbers) -> Numbers:
     """A lower bound: the real path curves. Speed is taken as linear in distance on each half."""
     start, peak, end = 300, 900, 200
-    return distance_pt / 2 * (np.log(peak / start) / (peak - start) + np.log(peak / end) / (peak - end))
+    return distance_pt / 2 * (math.log(peak / start) / (peak - start) + math.log(peak / end) / (peak - end))
 
 
 Key = tuple[object, ...]
@@ -105,7 +111,7 @@ class AgentLoop:
         self._misled = ~self._alive
         """The last look was stale, and the agent took it for the result."""
         self._ready_at_s = np.zeros(draws.episodes)
-        self._readable_at_s: Any = None
+        self._readable_at_s: Numbers | None = None
         """For a step whose reaction was recorded."""
         self._first_read_s = 0.0
         self._batches = np.zeros(draws.episodes)
@@ -147,7 +153,7 @@ class AgentLoop:
             succeeded &= self.ledger.now_s <= self._budget_s
         return self.ledger.close(~succeeded)
 
-    def _step(self, step: StepInputs, on: Any, opens_batch: Any, closes_batch: Any, number: int) -> None:
+    def _step(self, step: StepInputs, on: Flags, opens_batch: Flags, closes_batch: Flags, number: int) -> None:
         key: Key = (number,)
         self._latency_s = step.think_s
         if step.needs_look:
@@ -180,7 +186,7 @@ class AgentLoop:
             self._misled = stale & ~self._draws.happens(self._notice_rate, "notice", number)
             self._look_until_fresh(step, stale & ~self._misled, number, 0)
 
-    def _look_for_target(self, missing: Any, number: int) -> None:
+    def _look_for_target(self, missing: Flags, number: int) -> None:
         for attempt in range(max(1, self._inputs.agent.second_looks)):
             missing = self._think(missing, "forced_look", (number, attempt))
             self.ledger.count("forced_looks", missing)
@@ -189,7 +195,7 @@ class AgentLoop:
                 return
         self._alive &= ~missing
 
-    def _look_until_fresh(self, step: StepInputs, stale: Any, number: int, looks_taken: int) -> None:
+    def _look_until_fresh(self, step: StepInputs, stale: Flags, number: int, looks_taken: int) -> None:
         for attempt in range(looks_taken, self._inputs.agent.second_looks):
             if not stale.any():
                 return
@@ -208,7 +214,7 @@ class AgentLoop:
                 stale = stale | self._act_again(step, repeats, ("repeat", *key))
         self._alive &= ~stale
 
-    def _act_again(self, step: StepInputs, on: Any, key: Key) -> Any:
+    def _act_again(self, step: StepInputs, on: Flags, key: Key) -> Flags:
         """An action that brings the task no further, and the look after it. Gives who saw a stale screen."""
         self.ledger.count("repeated_actions", on)
         self._act_and_wait(step, on, on, key)
@@ -216,7 +222,7 @@ class AgentLoop:
             on = self._think(on, "look", key)
         return self._observe(on, "look", key)
 
-    def _meet_missed_change(self, on: Any, key: Key) -> None:
+    def _meet_missed_change(self, on: Flags, key: Key) -> None:
         misled = on & self._misled
         if not misled.any():
             return
@@ -228,7 +234,7 @@ class AgentLoop:
         self._observe(refused, "refusal", key)
         self._think(refused, "action", ("refused", *key))
 
-    def _think(self, on: Any, purpose: str, key: Key) -> Any:
+    def _think(self, on: Flags, purpose: str, key: Key) -> Flags:
         """A model call. Gives the episodes that made it: the rest had spent their budget, and have failed."""
         ledger, draws, model = self.ledger, self._draws, self._inputs.model
         if self._budget_s is not None:
@@ -256,8 +262,8 @@ class AgentLoop:
         ledger.count("model_calls", on)
         return on
 
-    def _act_and_wait(self, step: StepInputs, on: Any, waits: Any, key: Key) -> Any:
-        """Gives the time at which the app is ready."""
+    def _act_and_wait(self, step: StepInputs, on: Flags, waits: Flags, key: Key) -> Numbers:
+        """An action, and the wait after it for the episodes in `waits`. Gives the time at which the app is ready."""
         ledger, draws, driver, policy = self.ledger, self._draws, self._inputs.driver, self._inputs.wait
         if policy.has_baseline:
             ledger.spend("wait", policy.baseline_s(ProbeTimes(**self._probes)), waits, "baseline")
@@ -285,14 +291,14 @@ class AgentLoop:
                 self._context.add(draws.value(step.ack_tokens or 0, "ack", *key), on=waits)
         return ready_at_s
 
-    def _sleep(self, asked_s: Varying, on: Any, key: Key) -> None:
+    def _sleep(self, asked_s: Varying, on: Flags, key: Key) -> None:
         if asked_s:
             sleep_s = self._draws.value(asked_s, "sleep", *key)
             if span := self.ledger.spend("wait", sleep_s, on, "sleep"):
                 span.outcome = "elapsed"
-            self.ledger.count("slept_s", sleep_s * on)
+            self.ledger.count("slept_s", np.where(on, sleep_s, 0))
 
-    def _observe(self, on: Any, purpose: str, key: Key) -> Any:
+    def _observe(self, on: Flags, purpose: str, key: Key) -> Flags:
         """A look, which sees the screen as it is half-way through. Gives the episodes where it was stale."""
         if not on.any():
             return on
@@ -316,7 +322,7 @@ class AgentLoop:
             self._receive(self._old_view, stale, key)
         return stale
 
-    def _receive(self, view: _View, on: Any, key: Key) -> None:
+    def _receive(self, view: _View, on: Flags, key: Key) -> None:
         self._context.add(self._draws.value(view.text_tokens, "observation", *key), view.image_tokens, on)
 
     def _image_tokens(self, size: tuple[int, int] | bool | None) -> float:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from costmodel._inputs.arrays import Flags, Numbers
 from costmodel._inputs.limits import SIMULATED_ACTIONS
 from costmodel._models.latency import work_of
 from costmodel._scenario.distributions import Distribution
@@ -56,7 +57,7 @@ _SETTINGS = (
 
 class Solution(NamedTuple):
     totals: Totals
-    holds: Any
+    holds: np.bool_ | Flags
     """False where the actions are not whole, the cache would expire or be too short, or a price tier be reached."""
 
 
@@ -72,9 +73,12 @@ def covers(variant: ScenarioVariant) -> bool:
 
 
 def solve(inputs: Inputs, billing: Billing) -> Solution:
+    """An episode's totals, for a variant that the closed form `covers`."""
+    # A sweep puts arrays in these, and no distribution is left in them, so their declared types do not hold.
     task: Any = inputs.task
     model: Any = inputs.model
     driver: Any = inputs.driver
+    agent: Any = inputs.agent
     actions, output = task.actions, model.output_tokens + model.reasoning_tokens
     speed = np.inf if model.tokens_per_s is None else model.tokens_per_s
     latency_s = model.first_token_s + output / speed if model.latency_s is None else model.latency_s
@@ -84,7 +88,7 @@ def solve(inputs: Inputs, billing: Billing) -> Solution:
     first = driver.observation_tokens if driver.first_observation_tokens is None else driver.first_observation_tokens
     first = first + image * driver.first_screenshot
 
-    look_rate = 0 if driver.returns_state else inputs.agent.look_rate
+    look_rate = 0 if driver.returns_state else agent.look_rate
     reply = observation if driver.returns_state else driver.ack_tokens
     looks = looks_by(actions, look_rate)
     later_calls = actions + looks
@@ -145,19 +149,19 @@ def solve(inputs: Inputs, billing: Billing) -> Solution:
 
 
 def _own_wait_s(inputs: Inputs) -> float:
-    """An app that is ready at once makes it the same after every action."""
+    """How long the driver's own wait takes. An app that is ready at once makes it the same after every action."""
     if inputs.driver.own_wait is None:
         return 0
     reaction = draw_reaction(inputs.steps()[0], Draws(0, 0, 1), 0, ())
     return float(inputs.driver.own_wait.predict(reaction, ProbeTimes()).duration_s)
 
 
-def _looks_before_each_action(actions: Any, look_rate: Any) -> Any:
-    """Summed over the actions."""
+def _looks_before_each_action(actions: Numbers, look_rate: Numbers) -> Numbers:
+    """The looks that were taken before each action, summed over the actions."""
     if not np.any(look_rate):
         return 0
     SIMULATED_ACTIONS.check(np.max(actions) * np.broadcast(actions, look_rate).size, "--vary")
-    total: Any = 0
+    total: Numbers = 0
     for done in range(1, int(np.max(actions))):
         total = total + looks_by(done, look_rate) * (done < actions)
     return total

@@ -2,31 +2,32 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import zip_longest
-from typing import Any
 
 import numpy as np
 
+from costmodel._inputs.arrays import Flags, Floats, Numbers
 from costmodel._scenario.distributions import Distribution, Lognormal, Varying
 from costmodel._scenario.inputs import Recorded, StepInputs
 from costmodel._waits.reaction import Reaction
 
-Source = Callable[[str, int, Lognormal | None], Any]
+Source = Callable[[str, int, Lognormal | None], Floats]
 """Takes a name, a count and a shape, and gives that many draws: uniform ones where there is no shape."""
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 _MOST_KEPT = 4_000_000
 """Draws, of 8 bytes each."""
 
 
-def _drawn(name: str, count: int, shape: Lognormal | None) -> Any:
+def _drawn(name: str, count: int, shape: Lognormal | None) -> Floats:
     entropy = hashlib.blake2b(name.encode(), digest_size=16).digest()
     shares = np.random.Generator(np.random.SFC64(int.from_bytes(entropy))).random(count)
     return shape.quantile(shares) if shape else shares
 
 
 def shared_source(episodes: int) -> Source:
-    """For variants that are simulated one after another. Drawing the same numbers anew is a third of the work."""
+    """A source that keeps its draws for the next variant. Drawing the same numbers anew is a third of the work."""
     return lru_cache(_MOST_KEPT // max(episodes, 1000))(_drawn)
 
 
@@ -34,7 +35,7 @@ class LeftToChance(Exception):
     pass
 
 
-def no_chance(name: str, count: int, shape: Lognormal | None) -> Any:
+def no_chance(name: str, count: int, shape: Lognormal | None) -> Floats:
     """A source that ends a simulation as soon as its episodes could differ."""
     raise LeftToChance
 
@@ -54,7 +55,7 @@ class Draws:
     def episodes(self) -> int:
         return len(self._members)
 
-    def _draw(self, key: tuple[object, ...], shape: Lognormal | None = None) -> Any:
+    def _draw(self, key: tuple[object, ...], shape: Lognormal | None = None) -> Floats:
         self.used = True
         name, source = repr((self._stream, key)), self._source
         if self.episodes == self._in_block:
@@ -62,24 +63,25 @@ class Draws:
         shares = source(name, self._in_block, None) if source else _drawn(name, self._members[-1] + 1, None)
         return shape.quantile(shares[self._members]) if shape else shares[self._members]
 
-    def uniform(self, *key: object) -> Any:
+    def uniform(self, *key: object) -> Floats:
         return self._draw(key)
 
-    def value(self, varying: Varying, *key: object) -> Any:
-        """By quantile, so an episode that is unlucky under one distribution is as unlucky under another."""
+    def value(self, varying: Varying, *key: object) -> Numbers:
+        """A draw of an input. It is by quantile, so an episode that is unlucky under one shape is so under another."""
         if isinstance(varying, Lognormal):
             return self._draw(key, varying)
         return varying.quantile(self.uniform(*key)) if isinstance(varying, Distribution) else varying
 
-    def happens(self, chance: Any, *key: object) -> Any:
+    def happens(self, chance: Numbers, *key: object) -> np.bool_ | Flags:
         if np.ndim(chance) == 0 and chance in (0, 1):
             return np.bool_(chance)
         return self.uniform(*key) < chance
 
-    def happens_evenly(self, chance: Any, *key: object) -> Any:
-        """In almost exactly that share of any run of episodes, since steps of the golden ratio spread most evenly.
+    def happens_evenly(self, chance: Numbers, *key: object) -> np.bool_ | Flags:
+        """Like `happens`, but in almost exactly that share of any run of episodes.
 
-        A figure for each success divides by that share, so plain luck in it would move every break-even.
+        Steps of the golden ratio spread most evenly. A figure for each success divides by that share, so plain luck in
+        it would move every break-even.
         """
         if np.ndim(chance) == 0 and chance in (0, 1):
             return np.bool_(chance)
@@ -87,40 +89,39 @@ class Draws:
         return (_drawn(repr((self._stream, key)), 1, None) + self._members * _GOLDEN_RATIO) % 1 < chance
 
 
-def draw_reaction(step: StepInputs, draws: Draws, act_s: Any, key: tuple[object, ...]) -> Reaction:
+def draw_reaction(step: StepInputs, draws: Draws, act_s: Numbers, key: tuple[object, ...]) -> Reaction:
     reaction = _one_of(step.recorded, draws, key) if step.recorded else _as_described(step, draws, act_s, key)
     return reaction if step.stretch == 1 else reaction.stretched(draws.value(step.stretch, "stretch", *key))
 
 
-def _as_described(step: StepInputs, draws: Draws, act_s: Any, key: tuple[object, ...]) -> Reaction:
-    churn: dict[str, Any] = {}
+def _as_described(step: StepInputs, draws: Draws, act_s: Numbers, key: tuple[object, ...]) -> Reaction:
+    """A reaction drawn from the step's own times."""
+    idle = Reaction(ready_s=-np.inf)
     if step.churn_every_s:
         # The churn was there before the action, so its first tick can fall inside the act.
         first_tick_s = draws.uniform("churn", *key) * step.churn_every_s - act_s
-        churn = {
-            "churn_from_s": first_tick_s,
-            "churn_every_s": step.churn_every_s,
-            "churn_share": step.churn_share,
-        }
+        idle = replace(idle, churn_from_s=first_tick_s, churn_every_s=step.churn_every_s, churn_share=step.churn_share)
     if not step.reacts:
-        return Reaction(ready_s=-np.inf, **churn)
+        return idle
     ready_s = draws.value(step.ready_s, "ready", *key)
-    changes_s: tuple[Any, ...] = (ready_s,)
+    changes_s: tuple[Numbers, ...] = (ready_s,)
     if step.first_change_s is not None:
         changes_s = (np.minimum(draws.value(step.first_change_s, "first change", *key), ready_s), ready_s)
     share = draws.value(step.changed_share, "share", *key)
     repaints = tuple((at_s, share) for at_s in changes_s)
-    return Reaction(ready_s, changes_s, repaints, ready_s if step.opens_window else np.inf, **churn)
+    window_s = ready_s if step.opens_window else np.inf
+    return replace(idle, ready_s=ready_s, changes_s=changes_s, repaints=repaints, window_s=window_s)
 
 
 def _one_of(recorded: Sequence[Recorded], draws: Draws, key: tuple[object, ...]) -> Reaction:
     """A whole recorded reaction for each episode, so that its times keep their relation to each other."""
     choice = (draws.uniform("recorded", *key) * len(recorded)).astype(int) if len(recorded) > 1 else 0
 
-    def pick(values: Sequence[float | None], never: float = np.inf) -> Any:
-        return np.array([never if value is None else value for value in values])[choice]
+    def pick(values: Sequence[float | None], never: float = np.inf) -> Numbers:
+        chosen: Numbers = np.array([never if value is None else value for value in values])[choice]
+        return chosen
 
-    def spells(name: str) -> tuple[tuple[Any, Any], ...]:
+    def spells(name: str) -> tuple[tuple[Numbers, Numbers], ...]:
         nths = zip_longest(*(sorted(each.busy_s.get(name, ())) for each in recorded), fillvalue=(np.inf, np.inf))
         return tuple((pick([start for start, _ in nth]), pick([end for _, end in nth])) for nth in nths)
 

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from costmodel._inputs.arrays import Flags, Floats, Ints, Numbers
 from costmodel._models.rates import Buckets, Rates
 from costmodel._trace.episodes import KEYS, TIME_KEYS, TOKENS, Totals
 from costmodel._trace.records import Kind, Span, Tokens
@@ -19,14 +20,14 @@ _T = TypeVar("_T")
 
 
 @contextmanager
-def subset(state: _T, positions: Any) -> Iterator[_T]:
+def subset(state: _T, positions: Ints) -> Iterator[_T]:
     """A copy that holds only those episodes. What it has become is written back at the end."""
     part = _take(state, positions)
     yield part
     _put(state, positions, part)
 
 
-def _take(whole: Any, positions: Any) -> Any:
+def _take(whole: Any, positions: Ints) -> Any:
     if isinstance(whole, np.ndarray):
         return whole.take(positions, axis=-1)
     if isinstance(whole, dict):
@@ -38,7 +39,7 @@ def _take(whole: Any, positions: Any) -> Any:
     return part
 
 
-def _put(whole: Any, positions: Any, part: Any) -> Any:
+def _put(whole: Any, positions: Ints, part: Any) -> Any:
     if isinstance(whole, np.ndarray):
         whole[..., positions] = part
     elif isinstance(whole, dict):
@@ -63,22 +64,22 @@ class Ledger:
         self.spans: list[Span] = []
 
     @property
-    def now_s(self) -> Any:
+    def now_s(self) -> Floats:
         return self._totals["time_s"]
 
     @property
-    def calls(self) -> Any:
+    def calls(self) -> Floats:
         return self._totals["model_calls"]
 
     @property
     def is_watching(self) -> bool:
         return self._watched is not None
 
-    def count(self, key: str, amount: Any) -> None:
+    def count(self, key: str, amount: Numbers | Flags) -> None:
         self._totals[key] += amount
 
-    def spend(self, kind: Kind, duration_s: Any, on: Any, purpose: str | None = None) -> Span | None:
-        """Gives the watched episode's span, if it has one, for the caller to add to."""
+    def spend(self, kind: Kind, duration_s: Numbers, on: bool | Flags, purpose: str | None = None) -> Span | None:
+        """Adds time of one kind. Gives the watched episode's span, if it has one, for the caller to add to."""
         span = None
         if self.is_watching and self.watched(on):
             start_s, seconds = self.watched(self.now_s), float(self.watched(duration_s))
@@ -99,10 +100,10 @@ class Ledger:
         if span:
             span.tokens = Tokens(*map(self.watched, tokens))
 
-    def watched(self, values: Any) -> Any:
+    def watched(self, values: Numbers | Ints | Flags) -> Any:
         return np.broadcast_to(values, self.now_s.shape)[self._watched].item()
 
-    def close(self, failed: Any) -> Totals:
+    def close(self, failed: Flags) -> Totals:
         totals = self._totals
         totals["failed"] += failed
         totals["device_s"] += totals["act_s"] + totals["wait_s"] + totals["observe_s"]

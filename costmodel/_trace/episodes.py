@@ -11,13 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import astuple
-from numpy.typing import NDArray
 
+from costmodel._inputs.arrays import Flags as Flags
+from costmodel._inputs.arrays import Floats as Floats
 from costmodel._models.rates import Buckets, Rates
 from costmodel._trace.records import DEVICE_KINDS, Episode, Kind, Span, Tokens, Variant
 
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
 Totals = dict[str, Any]
 """For each key, an array with a value for each episode. NaN is unknown."""
 

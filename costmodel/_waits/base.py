@@ -2,10 +2,11 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self, TypeVar, get_args
+from typing import ClassVar, Literal, NamedTuple, Protocol, Self, TypeVar, get_args
 
 import numpy as np
 
+from costmodel._inputs.arrays import Ints, Numbers
 from costmodel._inputs.model import Model
 from costmodel._settle.waiting import Watcher
 from costmodel._waits.clock import Clock
@@ -42,8 +43,10 @@ class Screen(Protocol):
 
 
 class Waited(NamedTuple):
-    duration_s: Any
-    outcome: Any
+    """How long a wait is predicted to take, and how it ends."""
+
+    duration_s: Numbers
+    outcome: int | Ints
     """An index into OUTCOMES."""
 
 
@@ -91,14 +94,15 @@ class Policy(Model):
             f"{self.fallback.briefly()}, which {self.fallback.describe()}"
         )
 
-    async def baseline(self, screen: Screen) -> Any:
+    async def baseline(self, screen: Screen) -> object:
         """What to compare with. Taken before the act, if the policy `has_baseline`."""
+        return None
 
-    def baseline_s(self, probes: ProbeTimes) -> Any:
+    def baseline_s(self, probes: ProbeTimes) -> Numbers:
         return 0.0
 
     @abstractmethod
-    async def wait(self, screen: Screen, clock: Clock, baseline: Any) -> Outcome:
+    async def wait(self, screen: Screen, clock: Clock, baseline: object) -> Outcome:
         """Waits. Called as soon as the act returns."""
 
     @abstractmethod
@@ -122,7 +126,7 @@ class Policy(Model):
         return f"{self.kind}:{listed}" if listed else self.kind
 
 
-def ready_or_capped(timetable: Timetable, poll: Any) -> Waited:
+def ready_or_capped(timetable: Timetable, poll: Numbers) -> Waited:
     """The ending of a wait that would be satisfied at that poll."""
     outcome = np.where(poll <= timetable.last, READY, TIMED_OUT)
     return Waited(timetable.end_s(np.minimum(poll, timetable.last)), outcome)

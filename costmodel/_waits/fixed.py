@@ -1,6 +1,6 @@
 """`fixed`: a blind sleep, as in OSWorld."""
 
-from typing import Any, ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self
 
 from costmodel._inputs.quantities import Seconds
 from costmodel._waits.base import ELAPSED, Outcome, Policy, Screen, Waited
@@ -24,7 +24,7 @@ class Fixed(Policy):
     def blind_s(self) -> float:
         return self.seconds
 
-    async def wait(self, screen: Screen, clock: Clock, baseline: Any) -> Outcome:
+    async def wait(self, screen: Screen, clock: Clock, baseline: object) -> Outcome:
         await clock.sleep(self.seconds)
         return "elapsed"
 

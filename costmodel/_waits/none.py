@@ -1,6 +1,6 @@
 """`none`: look at once, as FastCUA does."""
 
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from costmodel._waits.base import ELAPSED, Outcome, Policy, Screen, Waited
 from costmodel._waits.clock import Clock
@@ -16,7 +16,7 @@ class NoWait(Policy):
     def blind_s(self) -> float:
         return 0.0
 
-    async def wait(self, screen: Screen, clock: Clock, baseline: Any) -> Outcome:
+    async def wait(self, screen: Screen, clock: Clock, baseline: object) -> Outcome:
         return "elapsed"
 
     def predict(self, reaction: Reaction, probes: ProbeTimes) -> Waited:

@@ -1,9 +1,10 @@
 """What the waits on a script in the page share: they poll until it has been idle for long enough."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
+from costmodel._inputs.arrays import Numbers
 from costmodel._inputs.quantities import Interval, Seconds
 from costmodel._settle.waiting import Ending
 from costmodel._waits.base import Outcome, Policy, Screen, Waited, ready_or_capped
@@ -25,7 +26,7 @@ class PageIdle(Policy):
     async def baseline(self, screen: Screen) -> None:
         await screen.signal(self.watches).begin()
 
-    def baseline_s(self, probes: ProbeTimes) -> Any:
+    def baseline_s(self, probes: ProbeTimes) -> Numbers:
         # A scenario that has no time for a script has no recording of one either.
         return np.where(probes.script_s, probes.script_s, self.fallback.baseline_s(probes) if self.fallback else 0.0)
 
@@ -33,7 +34,7 @@ class PageIdle(Policy):
     def _least_s(self) -> float:
         return 0.0 if self.counts_earlier_quiet else self.quiet_s
 
-    async def wait(self, screen: Screen, clock: Clock, baseline: Any) -> Outcome:
+    async def wait(self, screen: Screen, clock: Clock, baseline: object) -> Outcome:
         poller = Poller(clock, self.every_s, self.cap_s)
         while True:
             busy = await poller.poll(screen.signal(self.watches).read)

@@ -1,9 +1,10 @@
 """`quiet`: wait for a change, then for quiet, as arc-driver does. The defaults are its values."""
 
-from typing import Any, ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
+from costmodel._inputs.arrays import Numbers
 from costmodel._inputs.quantities import Interval, Seconds
 from costmodel._waits.base import NO_REACTION, READY, TIMED_OUT, Outcome, Policy, Screen, Waited
 from costmodel._waits.clock import Clock
@@ -31,13 +32,13 @@ class Quiet(Policy):
         new = super().adjusted(**times)
         return new.model_copy(update={"cap_s": max(new.cap_s, round(new.reaction_s + new.quiet_s, 3))})
 
-    async def baseline(self, screen: Screen) -> Any:
+    async def baseline(self, screen: Screen) -> object:
         return await screen.signal(Changes).read()
 
-    def baseline_s(self, probes: ProbeTimes) -> Any:
+    def baseline_s(self, probes: ProbeTimes) -> Numbers:
         return probes.change_s
 
-    async def wait(self, screen: Screen, clock: Clock, baseline: Any) -> Outcome:
+    async def wait(self, screen: Screen, clock: Clock, baseline: object) -> Outcome:
         poller = Poller(clock, self.every_s, self.cap_s)
         seen, changed_s = baseline, None
         while True:

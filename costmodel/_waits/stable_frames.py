@@ -1,10 +1,11 @@
 """`stable-frames`: sleep, then compare screenshots, as phoneshell does. The defaults are its values."""
 
-from typing import Any, ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import model_validator
 
+from costmodel._inputs.arrays import Numbers
 from costmodel._inputs.limits import FRAMES
 from costmodel._inputs.quantities import Interval, Seconds, Share
 from costmodel._waits.base import Outcome, Policy, Screen, Waited, ready_or_capped
@@ -39,7 +40,7 @@ class StableFrames(Policy):
         new = dict(self) | times
         return super().adjusted(**times | {"cap_s": max(new["cap_s"], 2 * new["every_s"])})
 
-    async def wait(self, screen: Screen, clock: Clock, baseline: Any) -> Outcome:
+    async def wait(self, screen: Screen, clock: Clock, baseline: object) -> Outcome:
         await clock.sleep(self.sleep_s)
         poller = Poller(clock, self.every_s, self.cap_s)
         frame = await poller.poll(screen.signal(Pixels).read)
@@ -52,7 +53,7 @@ class StableFrames(Policy):
     def predict(self, reaction: Reaction, probes: ProbeTimes) -> Waited:
         polls = Timetable(self.every_s, self.cap_s, probes.frame_s)
         reaction = reaction.later_by(self.sleep_s)
-        stable: Any = np.inf
+        stable: Numbers = np.inf
         for poll in range(1, int(np.max(polls.last)) + 1):
             same = reaction.repainted(polls.look_s(poll - 1), polls.look_s(poll)) <= self.threshold
             stable = np.minimum(stable, np.where(same, poll, np.inf))

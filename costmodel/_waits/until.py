@@ -1,6 +1,6 @@
 """`until`: poll until the step's `expect` holds, noting every change on the way."""
 
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -18,7 +18,7 @@ class Until(Policy):
     about: ClassVar = "Polls until the step's expect holds"
     needs_expect: ClassVar = True
 
-    async def wait(self, screen: Screen, clock: Clock, baseline: Any) -> Outcome:
+    async def wait(self, screen: Screen, clock: Clock, baseline: object) -> Outcome:
         poller = Poller(clock, self.every_s, self.cap_s)
         while True:
             holds = await poller.poll(screen.expected)

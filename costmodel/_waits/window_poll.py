@@ -1,7 +1,8 @@
 """`window-poll`: poll for a new window, as cua-driver does on macOS. The defaults are its values."""
 
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
+from costmodel._inputs.arrays import Numbers
 from costmodel._inputs.quantities import Interval, Seconds
 from costmodel._waits.base import Outcome, Policy, Screen, Waited, ready_or_capped
 from costmodel._waits.clock import Clock
@@ -20,13 +21,14 @@ class WindowPoll(Policy):
     watches: ClassVar = Windows
     searched: ClassVar = ("cap_s",)
 
-    async def baseline(self, screen: Screen) -> Any:
+    async def baseline(self, screen: Screen) -> frozenset[str]:
         return await screen.signal(Windows).read()
 
-    def baseline_s(self, probes: ProbeTimes) -> Any:
+    def baseline_s(self, probes: ProbeTimes) -> Numbers:
         return probes.windows_s
 
-    async def wait(self, screen: Screen, clock: Clock, baseline: Any) -> Outcome:
+    async def wait(self, screen: Screen, clock: Clock, baseline: object) -> Outcome:
+        assert isinstance(baseline, frozenset)
         poller = Poller(clock, self.every_s, self.cap_s)
         while True:
             if await poller.poll(screen.signal(Windows).read) - baseline:

@@ -1,5 +1,5 @@
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from costmodel._doctor.check import DoctorData, doctor_document
 from costmodel._inputs.bundled import StrPath
@@ -29,7 +29,7 @@ def doctor(
     *,
     driver: StrPath | None = None,
     task: StrPath | None = None,
-    set: Mapping[str, Any] | None = None,
+    set: Mapping[str, object] | None = None,
     own_desktop: bool = False,
     progress: Callable[[str, bool], None] | None = None,
 ) -> Checkup:

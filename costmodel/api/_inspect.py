@@ -1,7 +1,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from costmodel._inputs.bundled import StrPath, locate
 from costmodel._inputs.errors import InputError
@@ -46,7 +46,7 @@ def inspect(
     screenshot: StrPath | None = None,
     out: StrPath | None = None,
     overwrite: bool = False,
-    set: Mapping[str, Any] | None = None,
+    set: Mapping[str, object] | None = None,
     own_desktop: bool = False,
     progress: Callable[[str, bool], None] | None = None,
 ) -> Inspection:

@@ -1,7 +1,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from costmodel._inputs.bundled import StrPath
 from costmodel._inputs.errors import InputError
@@ -27,7 +26,7 @@ def record(
     late_check: bool = False,
     task_out: StrPath | None = None,
     model: str | None = None,
-    set: Mapping[str, Any] | None = None,
+    set: Mapping[str, object] | None = None,
     overwrite: bool = False,
     close_apps: bool = False,
     monitor: bool = False,

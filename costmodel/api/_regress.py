@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from costmodel._compare.samples import MEASURES
 from costmodel._compare.sides import LEAST_PAIRS, MOST_PAIRS, PAIRS_AT_A_TIME, SIDES, StoredRuns, sides_of
@@ -119,7 +119,7 @@ def regress(
     budget: float | str | None = None,
     margin: float | str = _DEFAULT_MARGIN,
     think: float | str = 0.1,
-    set: Mapping[str, Any] | None = None,
+    set: Mapping[str, object] | None = None,
     out: StrPath | None = None,
     overwrite: bool = False,
     own_desktop: bool = False,

@@ -1,5 +1,4 @@
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
 
 from costmodel._inputs.bundled import StrPath
 from costmodel._inputs.limits import REPEATS
@@ -19,7 +18,7 @@ def replay(
     think: float | str | None = None,
     repeat: int | str = 1,
     model: str | None = None,
-    set: Mapping[str, Any] | None = None,
+    set: Mapping[str, object] | None = None,
     out: StrPath | None = None,
     overwrite: bool = False,
     own_desktop: bool = False,

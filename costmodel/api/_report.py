@@ -1,6 +1,6 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from msgspec import UNSET
 
@@ -72,7 +72,7 @@ class Report(Result[ReportData]):
 def report(
     scenario: ScenarioSource,
     *,
-    set: Mapping[str, Any] | None = None,
+    set: Mapping[str, object] | None = None,
     wait: str | Sequence[str] = (),
     episodes: int | str | None = None,
     seed: int | str = 0,

@@ -85,7 +85,7 @@ def sweep(
     scenario: ScenarioSource,
     *,
     vary: Mapping[str, Range],
-    set: Mapping[str, Any] | None = None,
+    set: Mapping[str, object] | None = None,
     wait: str | Sequence[str] = (),
     episodes: int | str | None = None,
     seed: int | str = 0,

@@ -1,6 +1,6 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 from msgspec import structs
 
@@ -50,7 +50,7 @@ def tune(
     objective: Objective = "time",
     usd_per_hour: float | str = 10,
     policy: str | Sequence[str] = (),
-    set: Mapping[str, Any] | None = None,
+    set: Mapping[str, object] | None = None,
     episodes: int | str | None = None,
     seed: int | str = 0,
 ) -> Tuning:

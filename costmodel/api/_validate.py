@@ -1,6 +1,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from costmodel._inputs.bundled import StrPath
 from costmodel._inputs.errors import InputError
@@ -42,7 +42,7 @@ def validate(
     think: float | str | None = None,
     repeat: int | str = 1,
     model: str | None = None,
-    set: Mapping[str, Any] | None = None,
+    set: Mapping[str, object] | None = None,
     out: StrPath | None = None,
     overwrite: bool = False,
     own_desktop: bool = False,

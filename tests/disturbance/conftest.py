@@ -17,10 +17,10 @@ def desktop():
 
 @pytest.fixture
 def intrude(desktop):
-    """Runs one of the deeds in intruder.py, as another program on the desktop."""
+    """Runs one of the intrusions in intruder.py, as another program on the desktop."""
 
-    def run(deed):
-        command = [sys.executable, Path(__file__).with_name("intruder.py"), deed]
+    def run(intrusion):
+        command = [sys.executable, Path(__file__).with_name("intruder.py"), intrusion]
         subprocess.run(command, env=desktop.env, check=True, timeout=60)
 
     return run

@@ -77,6 +77,6 @@ def second_pointer():
     assert root.query_pointer().root_x == 5
 
 
-DEEDS = {"flash": lambda: flash(0.05), "blink": lambda: flash(0)}
-(DEEDS.get(sys.argv[1]) or globals()[sys.argv[1]])()
+INTRUSIONS = {"flash": lambda: flash(0.05), "blink": lambda: flash(0)}
+(INTRUSIONS.get(sys.argv[1]) or globals()[sys.argv[1]])()
 display.sync()

@@ -1,4 +1,4 @@
-"""The monitor on a real X server and window manager, against another program's known deeds."""
+"""The monitor on a real X server and window manager, against another program's known intrusions."""
 
 import os
 import subprocess
@@ -16,14 +16,14 @@ pytestmark = pytest.mark.live
 TYPING = Setup(private=True, typing=True, overlay=None)
 
 
-def verdict(monitor, deed=lambda: None):
+def verdict(monitor, intrusion=lambda: None):
     monitor.begin()
-    deed()
+    intrusion()
     *_, checks = Checks(None, {}, seen=monitor.finish(), typing=True).events(1, [], 0, 0)
     return checks.detail
 
 
-class TestDeeds:
+class TestIntrusions:
     @pytest.fixture(scope="class")
     @classmethod
     def monitor(cls, desktop):
@@ -31,9 +31,9 @@ class TestDeeds:
             assert monitor.warnings == []
             yield monitor
 
-    @pytest.mark.parametrize("deed", ["flash", "blink"])
-    def test_a_popup_of_50_ms_or_of_no_time_is_caught_20_times_in_20(self, monitor, intrude, deed):
-        seen = verdict(monitor, lambda: intrude(deed))
+    @pytest.mark.parametrize("intrusion", ["flash", "blink"])
+    def test_a_popup_of_50_ms_or_of_no_time_is_caught_20_times_in_20(self, monitor, intrude, intrusion):
+        seen = verdict(monitor, lambda: intrude(intrusion))
         assert (seen["popups"], seen["undisturbed"], seen["focus_switches"], seen["keys_lost"]) == (20, False, 0, 0)
 
     def test_windows_that_nobody_can_see_are_not_popups(self, monitor, intrude):

@@ -84,7 +84,7 @@ def test_calls_of_any_shape_name_no_target_that_was_never_seen(tool, arguments, 
     reader = Reader(CUA)
     call = done(tool, arguments if isinstance(arguments, dict) else {})
     call.result.structured_content = structured
-    assert all(not (deed.action and deed.action.targets) for deed in ActionFinder(reader).of(call))
+    assert all(not (found.action and found.action.targets) for found in ActionFinder(reader).of(call))
     assert reader.look(call) is None
 
 
@@ -92,11 +92,11 @@ def test_cua_drivers_own_ways_to_act_become_steps_only_where_they_mean_the_same(
     reader = Reader(CUA)
     reader.look(done("get_window_state", pid=5, snapshot_id="s1", tree_markdown=BEFORE))
 
-    deeds = ActionFinder(reader)
+    finder = ActionFinder(reader)
 
     def step(tool, **arguments):
-        (deed,) = deeds.of(done(tool, arguments))
-        return deed.action
+        (found,) = finder.of(done(tool, arguments))
+        return found.action
 
     assert step("hotkey", keys=["ctrl", "shift", "left"]) == Key(value="Control+Shift+ArrowLeft")
     assert step("type_text", element_token="s1:0", text="A") == Type(role="textbox", name="Name", text="A")

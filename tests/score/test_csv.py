@@ -55,8 +55,8 @@ AMOUNTS = st.none() | st.integers(1, 10**7).map(lambda number: number / 1000)
 def test_trials_come_back_however_they_were_saved(scratch, trials, style):
     trials = [("first", True, 1.5, 0.25), *trials]
     rows = [("d", task, number, *rest) for number, (task, *rest) in enumerate(trials)]
-    (entrant,) = read_csvs([saved(scratch, rows, style)]).variants
-    assert [(each.task, each.checks["completed"], each.time_s, each.cost_usd) for each in entrant.trials] == trials
+    (variant,) = read_csvs([saved(scratch, rows, style)]).variants
+    assert [(each.task, each.checks["completed"], each.time_s, each.cost_usd) for each in variant.trials] == trials
 
 
 @given(st.lists(st.lists(st.text('01.,;"-e$ \x00', max_size=4), min_size=1, max_size=3), max_size=3))
