@@ -30,7 +30,10 @@ class Checks:
     """Whether the simulated user was."""
 
     def events(self, episode: int, acts: Sequence[Span], zero_s: float, end_s: float) -> Iterator[Event]:
-        """`zero_s` is the episode's start on the monitor's clock, and `end_s` its length."""
+        """The events that close an episode.
+
+        `zero_s` is the episode's start on the monitor's clock, and `end_s` its length.
+        """
         seen = self.seen or MonitorReport()
         last_step = max((act.step for act in acts), default=1)
         for disturbance in sorted(seen.disturbances, key=lambda each: each.at_s):
@@ -63,7 +66,7 @@ class Checks:
 
 
 def _none_of(faults: Sequence[object]) -> bool | None:
-    """One fault settles it. Without one, anything unknown leaves it open."""
+    """Whether there was no fault. One fault settles it. Without one, anything unknown leaves it open."""
     return False if any(faults) else None if None in faults else True
 
 
@@ -71,7 +74,10 @@ _ANSWER_S = 30
 
 
 class Monitor:
-    """It never raises. Whatever goes wrong leaves the counts unmeasured, and says why."""
+    """Counts what disturbs the user.
+
+    It never raises. Whatever goes wrong leaves the counts unmeasured, and says why.
+    """
 
     def __init__(self, blind: str | None = None) -> None:
         """`blind` says why there is nothing to watch."""

@@ -83,7 +83,7 @@ def _predicted(scenario: str, settings: str, name: str) -> _Predicted:
 
 
 def _compare(claim: dict[str, str], predicted: Callable[[str, str, str], _Predicted]) -> PublishedFigure:
-    """`claim` is a line of a CSV file."""
+    """Our figure for one claim. `claim` is a line of a CSV file."""
     names = filter(None, (claim["variant"], claim["against"]))
     variants = [predicted(claim["scenario"], claim["set"], name) for name in names]
     values = [variant.means[claim["key"]] for variant in variants]
@@ -163,7 +163,7 @@ def published_sections(data: PublishedData) -> Sections:
 
 
 def published_document(data: PublishedData) -> list[Block]:
-    """It opens with the figures that can test the model, the furthest first."""
+    """Published figures beside ours. It opens with the figures that can test the model, the furthest first."""
     free = [each for each in data.figures if not each.fitted_to and each.gap_share is not None]
     free.sort(key=lambda figure: -abs(figure.gap_share or 0))
     near = sum(abs(figure.gap_share or 0) <= _NEAR for figure in free)

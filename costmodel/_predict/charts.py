@@ -121,7 +121,10 @@ def sensitivity_chart(measure: str, ranking: Sequence[Swing]) -> Chart | None:
 
 
 def wait_curve_chart(curves: Sequence[WaitCurve], tuned: Sequence[TunedVariant] = ()) -> Chart | None:
-    """`tuned` has `tune`'s variants. Their best waits are then marked in place of each curve's lowest point."""
+    """Total time against the length of a fixed wait.
+
+    `tuned` has `tune`'s variants. Their best waits are then marked in place of each curve's lowest point.
+    """
     if not curves:
         return None
     key, longest_s = PER_SUCCESS["time"], max(max(curve.sleeps) for curve in curves)

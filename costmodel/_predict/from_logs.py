@@ -34,7 +34,10 @@ from costmodel._whatif.run import Measured
 
 
 def latency_inputs(rounds: Rounds, calls: Flags) -> dict[str, object]:
-    """Empty where the calls do not show that their time depends on their tokens."""
+    """A model's speeds, fitted to its calls.
+
+    Empty where the calls do not show that their time depends on their tokens.
+    """
     if not is_timed(rounds)[calls].mean() > 0.9:
         return {}
     calls = calls & is_timed(rounds)
@@ -307,7 +310,10 @@ class _Fit:
             del model["cache"]
 
     def _of_model(self, value: object, source: str, basis: str = "fitted") -> dict[str, Any]:
-        """A recording never sees the model, so what it holds of it was only assumed."""
+        """An input of the model, with its basis.
+
+        A recording never sees the model, so what it holds of it was only assumed.
+        """
         if self._rounds.variant.tokens_basis == "reported":
             return _given(value, source, basis)
         return _given(value, "as the recording assumed", "assumed")

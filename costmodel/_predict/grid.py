@@ -123,7 +123,7 @@ def score_grid(
 def _check_simulated(
     variants: Sequence[ScenarioVariant], axes: Sequence[GridAxis], points: list[int], episodes: int
 ) -> None:
-    """`points` has, for each variant, how many the closed form left."""
+    """Refuses a grid that is too much to simulate. `points` has, for each variant, how many the closed form left."""
     SIMULATED_POINTS.check(sum(points), "--vary")
     corners = [at_point(variant, axes, [axis.values[-1] for axis in axes]) for variant in variants]
     counted = list(zip(corners, points, strict=True))

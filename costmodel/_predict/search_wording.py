@@ -54,7 +54,7 @@ def _score_columns(rows: Sequence[Record]) -> list[Column]:
 
 
 def _spelt(wait: ScoredWait, note: str = "") -> ScoredWait:
-    """With its policy as a table shows it, which has spaces so that a long one can be wrapped."""
+    """The wait with its policy as a table shows it, which has spaces so that a long one can be wrapped."""
     replacing = ", in place of its own" if wait.replaces_own_wait else ""
     return structs.replace(wait, policy=f"{str(wait.policy).replace(',', ', ')}{replacing}{note}")
 
@@ -157,7 +157,7 @@ def sweep_document(data: SweepData) -> Iterator[Block]:
 
 
 def _sweep_blocks(data: SweepData, named: Callable[[str], str]) -> list[Block]:
-    """`named` writes the key of an input."""
+    """A sweep's break-evens, points and ranking. `named` writes the key of an input."""
     points, names = data.points, data.variant_names
     variant = [Column("Variant", "variant")] if len(names) > 1 else []
     lines = break_even_lines(data, named)

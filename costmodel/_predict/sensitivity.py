@@ -88,7 +88,10 @@ def _nudged(variant: ScenarioVariant, values: dict[str, object], factor: float) 
 
 
 def _stretch(name: str, values: dict[str, object]) -> float:
-    """A rate near 1 cannot rise by the whole nudge, so its swing is scaled up to the others' range."""
+    """The factor on an input's swing.
+
+    A rate near 1 cannot rise by the whole nudge, so its swing is scaled up to the others' range.
+    """
     value = values.get(name)
     if name.endswith(("_rate", "_share")) and isinstance(value, float):
         return 2 * NUDGE / (NUDGE + min(NUDGE, 1 / value - 1))

@@ -137,7 +137,7 @@ class _Search:
         return (math.inf, math.inf) if math.isnan(value) else (_rounded(value), _rounded(self.scores[choice][_TIME]))
 
     def explore(self, best: Choice, goal: Goal) -> None:
-        """One parameter at a time: twice over a coarse scale, then twice close by."""
+        """Tries one parameter at a time: twice over a coarse scale, then twice close by."""
         self.rank(best, goal)
         for coarse in (True, True, False, False):
             for name in best.wait.searched:

@@ -70,7 +70,7 @@ class ValidationData(Struct):
 
 
 def intervals(predicted: Summary, fitted: int | None, measured: float = math.inf) -> Intervals | None:
-    """For the mean of `measured` new episodes, by a scenario that was fitted to `fitted` of them.
+    """90% intervals for the mean of `measured` new episodes, by a scenario that was fitted to `fitted` of them.
 
     Three doubts add up: the scatter between episodes, the model's own error, and a stale look too rare to have been
     seen, whose chance is taken as one in `fitted` + 1.

@@ -164,7 +164,10 @@ class ScenarioVariant:
         return ScenarioVariant(name or self.name, self.origin, overlay(self.layer, above))
 
     def holding(self, inputs: Inputs) -> "ScenarioVariant":
-        """To be simulated and nothing else. Unlike `changed`, it reads nothing again, so a search can try hundreds."""
+        """A copy with these inputs, to be simulated and nothing else.
+
+        Unlike `changed`, it reads nothing again, so a search can try hundreds.
+        """
         other = ScenarioVariant(self.name, self.origin, self.layer)
         vars(other).update(inputs=inputs, billing=self.billing)
         return other
@@ -231,7 +234,7 @@ def check_waits(waits: Sequence[str]) -> None:
 
 
 def _variants(listed: Any, base: Layer, origin: str, copies: int) -> list[ScenarioVariant]:
-    """Each will be copied that many times, once for each wait."""
+    """The variants that a file lists. Each will be copied that many times, once for each wait."""
     if not isinstance(listed, Mapping) or not all(isinstance(v, Mapping | None) for v in listed.values()):
         raise InputError(f"{origin}: variants: give each variant's name, and under it the inputs that differ")
     VARIANTS.check(len(listed) * copies, origin)

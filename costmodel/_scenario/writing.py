@@ -38,7 +38,10 @@ def _without(layer: Layer, shared: Layer) -> Layer:
 
 
 def _understood(variant: ScenarioVariant) -> Layer:
-    """An empty value means the default, so it is left out. A step that says nothing is still a step."""
+    """The variant's inputs without their units.
+
+    An empty value means the default, so it is left out. A step that says nothing is still a step.
+    """
     return {
         key: given if given.value is None else given._replace(value=understood(variant, key))
         for key, given in variant.layer.items()

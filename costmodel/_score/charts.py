@@ -81,7 +81,10 @@ def _disturbance_chart(data: ScoreData) -> Chart | None:
 
 
 def _kept_apart(labels: Sequence[Datum]) -> list[Layer]:
-    """A label that would cover a dot or another label drops until it is clear, on a line from its dot."""
+    """The labels of some dots.
+
+    A label that would cover a dot or another label drops until it is clear, on a line from its dot.
+    """
     dots = [(label.x, label.y or 0) for label in labels]
     xs, ys = zip(*dots, strict=True)
     wide, tall = 0.05 * max(xs), 0.06 * (max(ys) - min(ys) or 0.1)

@@ -192,7 +192,7 @@ class Cells:
             raise self._table.problem(line, column, str(error)) from None
 
     def _decimal_mark(self, line: Line, column: str) -> str:
-        """The decimal mark in a cell such as `1,234`: what its column shows, or else the file, or else the delimiter."""
+        """The decimal mark in a cell like `1,234`: what its column shows, or else the file, or else the delimiter."""
         shown = self._shown[column] or set[str]().union(*self._shown.values())
         if len(shown) == 1:
             return next(iter(shown))
@@ -270,7 +270,7 @@ class SeenTrials:
 
 
 def _is_measured(trial: Trial) -> bool:
-    """Whether its figures can tell it from another trial. One that timed out takes the same time in every batch."""
+    """Whether its figures tell it from another trial. One that timed out takes the same time in every batch."""
     return bool(trial.time_s or trial.cost_usd) and not trial.timed_out
 
 

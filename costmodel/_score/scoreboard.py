@@ -189,7 +189,7 @@ def score_entries(entries: Entries, by: str | None) -> ScoreData:
 def _frontier_on(
     tasks: set[str], variants: Sequence[VariantTrials], measure: str, rules: tuple[str, ...]
 ) -> Frontier | None:
-    """Over the tasks that all ran, or a variant could reach the frontier by running only the short ones."""
+    """The frontier over the tasks that all ran, or a variant could reach it by running only the short ones."""
     cut = [replace(each, trials=[trial for trial in each.trials if trial.task in tasks]) for each in variants]
     return frontier([tally(each, measure, rules) for each in cut]) if tasks else None
 
@@ -230,7 +230,10 @@ def _result(
     rules: Sequence[str],
     differences: list[Difference],
 ) -> ScoreData:
-    """`like_leader` are those that ran the leader's tasks, and so can have a ratio to its cost."""
+    """The ranking and its differences.
+
+    `like_leader` are those that ran the leader's tasks, and so can have a ratio to its cost.
+    """
     counts = {each.name: each.rules.get(measure, each.full_pass) for each in tallies}
     in_score = [each for each in differences if each.of == "score"]
     for pair in in_score:

@@ -155,7 +155,10 @@ def _known(values: Sequence[float | None]) -> list[float]:
 
 
 def _spent(trials: Sequence[Trial], key: str, measure: str, rules: tuple[str, ...]) -> Spent:
-    """A success carries the cost of the failures, but not of the trials that nothing judged."""
+    """The trials' time or cost.
+
+    A success carries the cost of the failures, but not of the trials that nothing judged.
+    """
     values = np.array([getattr(trial, key) for trial in trials], dtype=float)
     floors = np.array([key in trial.floors for trial in trials], dtype=bool)
     judged = np.array([trial.outcome(measure, rules) is not None for trial in trials], dtype=bool)

@@ -17,7 +17,7 @@ _NOTE_WIDTH = 80
 
 
 def as_text(blocks: Sequence[Block], width: int | None = None) -> str:
-    """With a width, columns of text wrap to fit it. Numbers are never cut."""
+    """A document for a terminal. With a width, columns of text wrap to fit it. Numbers are never cut."""
     parts = [_text_table(block, width) if isinstance(block, Table) else _wrapped(block, width) for block in blocks]
     return printable("\n\n".join(parts)) + "\n"
 

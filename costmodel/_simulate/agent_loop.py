@@ -64,7 +64,10 @@ def _magnetic_s(distance_pt: Numbers) -> Numbers:
 
 
 def _classic_s(distance_pt: Numbers) -> Numbers:
-    """A lower bound: the real path curves. Speed is taken as linear in distance on each half."""
+    """The time of the classic glide.
+
+    A lower bound: the real path curves. Speed is taken as linear in distance on each half.
+    """
     start, peak, end = 300, 900, 200
     return distance_pt / 2 * (math.log(peak / start) / (peak - start) + math.log(peak / end) / (peak - end))
 

@@ -28,7 +28,10 @@ class Quiet(Policy):
     trades_time_for_cost: ClassVar = True
 
     def adjusted(self, **times: float) -> Self:
-        """With a lower cap it would be a fixed sleep under another name."""
+        """The same wait with other times, and a cap to fit them.
+
+        With a lower cap it would be a fixed sleep under another name.
+        """
         new = super().adjusted(**times)
         return new.model_copy(update={"cap_s": max(new.cap_s, round(new.reaction_s + new.quiet_s, 3))})
 

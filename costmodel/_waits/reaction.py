@@ -13,7 +13,10 @@ TIE_S = 1e-9
 
 @dataclass(frozen=True)
 class Reaction:
-    """Each value is a number or an array over episodes. Infinity is never; a negative time is during the act."""
+    """An app's response to one action.
+
+    Each value is a number or an array over episodes. Infinity is never; a negative time is during the act.
+    """
 
     ready_s: Numbers = 0.0
     """When the expected state holds. Minus infinity if the step expects nothing."""

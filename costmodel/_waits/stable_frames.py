@@ -16,7 +16,10 @@ from costmodel._waits.signals.pixels import Pixels, changed_share
 
 
 class StableFrames(Policy):
-    """It does not wait for a change to begin, so two frames of the old screen end it."""
+    """Waits for two screenshots that match.
+
+    It does not wait for a change to begin, so two frames of the old screen end it.
+    """
 
     kind: Literal["stable-frames"] = "stable-frames"
     sleep_s: Seconds = 0.6
@@ -36,7 +39,10 @@ class StableFrames(Policy):
         return self
 
     def adjusted(self, **times: float) -> Self:
-        """With a lower cap it would be a fixed sleep under another name."""
+        """The same wait with other times, and a cap to fit them.
+
+        With a lower cap it would be a fixed sleep under another name.
+        """
         new = dict(self) | times
         return super().adjusted(**times | {"cap_s": max(new["cap_s"], 2 * new["every_s"])})
 
