@@ -67,7 +67,7 @@ class Selector(Model):
         return {"path": data} if isinstance(data, str) else data
 
     @model_validator(mode="after")
-    def _picks_something(self) -> Self:
+    def _has_a_path_or_a_pattern(self) -> Self:
         if self.path is None and self.pattern is None:
             raise ValueError("give a path, a pattern or both")
         return self

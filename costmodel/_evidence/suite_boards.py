@@ -6,7 +6,6 @@ its share of stale looks, and the winner changes where two lines cross.
 
 import csv
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
 from pathlib import Path
 from statistics import fmean
 from typing import Literal, NamedTuple
@@ -210,11 +209,3 @@ def _desktop_board(actions: Sequence[_Action], latency_s: float) -> Board:
     ]
     rivals = [*watching.items(), *((BEST_FIXED, own) for own in sleeps.values())]
     return ranked("desktop", entries, [(name, *lost_line(own, ideal)) for name, own in rivals], spent, latency_s)
-
-
-@cache
-def settle_on_desktops() -> tuple[float, float]:
-    """Its mean time from an action to its look, and its share of stale looks, on the held-out apps."""
-    actions = [each for each in _read_actions(STORED / DESKTOP_FILE) if each.group == "held-out"]
-    waits_s = (each.settle_baseline_s + each.settle_s for each in actions)
-    return fmean(waits_s), fmean(each.settle_s < each.ready_s for each in actions)

@@ -5,7 +5,6 @@ from copy import copy
 
 import numpy as np
 
-from costmodel._evidence.suite_boards import settle_on_desktops
 from costmodel._models.cache import Part
 from costmodel._show.words import some
 from costmodel._trace.episodes import Flags, Floats
@@ -19,6 +18,8 @@ from costmodel._whatif.run import Measured, Run, Thread
 
 READY_S = 0.3
 """How long an app is taken to need after an action, where the run does not show it."""
+ON_DESKTOPS_S, STALE_ON_DESKTOPS = 0.174, 0.058
+"""`settle`'s mean wait and its share of stale looks on the held-out apps of `data/suite/desktop.csv`."""
 _NOTICE_S = 0.04
 """How much later than the app a wait ends that follows the app's work: what `settle` takes after an idle action."""
 
@@ -49,7 +50,7 @@ class Wait(Change):
         old_s = rounds.per_round(np.where(own_waits, rounds.tool_s, sleeps_s(rounds)))
         logged_s = _logged_ready_s(rounds)
         on_desktop = policy.watches_desktops and agent_of(rounds).driver == "pixels"
-        usual_s = settle_on_desktops()[0] - _NOTICE_S if on_desktop else READY_S
+        usual_s = ON_DESKTOPS_S - _NOTICE_S if on_desktop else READY_S
         ready_s = np.where(np.isnan(logged_s), usual_s, logged_s)
         new_s = self._durations_s(ready_s)
         # A separate look comes a whole model call later, which gives the app that much longer.
@@ -104,7 +105,7 @@ class Wait(Change):
             said.append("The app is ready when its own log says so, and a look before that costs one more call.")
         elif on_desktop:
             said.append(
-                f"That is what it took on other X11 apps, where {settle_on_desktops()[1]:.0%} of its looks came too "
+                f"That is what it took on other X11 apps, where {STALE_ON_DESKTOPS:.0%} of its looks came too "
                 "soon; the calls that those would cost are not counted. From screenshots alone it takes longer."
             )
         elif self._policy.blind_s is None:

@@ -4,7 +4,7 @@
 const SCRIPT = require("node:fs").readFileSync(require.resolve("./settle.js"), "utf8");
 const WORK = 'window[Symbol.for("costmodel.work")]', DIALOG_OPENS = "settle: a dialog opens";
 const BEGIN_MS = 500, SLICE_MS = 400, ANSWER_MS = 150;
-const prepared = new WeakSet(), blocked = new WeakSet();
+const prepared = new WeakSet(), blocked = new WeakSet(), connections = new WeakMap();
 const sleep = ms => new Promise(resolve => setTimeout(resolve, ms));
 
 // Gives null if the promise is late, and undefined if it fails.
@@ -56,6 +56,23 @@ async function begin(tab) {
   await within(4 * limitMs, page.context ? owner.addInitScript(SCRIPT) : page.evaluateOnNewDocument(SCRIPT));
 }
 
+// Puppeteer has no script for a whole context, and tells of a new tab only after its scripts have run. So the script is
+// given to each DevTools session as it opens. Gives a function that stops this.
+async function prepareNewTabs(page) {
+  const prepare = session => Promise.allSettled([
+    session.send("Page.enable"),
+    session.send("Page.addScriptToEvaluateOnNewDocument", {source: SCRIPT}),
+  ]);
+  if (!page.context && !connections.has(page)) {
+    const session = await within(BEGIN_MS, page.createCDPSession());
+    if (session) connections.set(page, session.connection());
+    session?.detach().catch(() => {});
+  }
+  const connection = connections.get(page);
+  connection?.on("sessionattached", prepare);
+  return () => connection?.off("sessionattached", prepare);
+}
+
 async function waitIn(tab, quietMs, deadline) {
   let pending = [], answerMs = ANSWER_MS, sliceMs = SLICE_MS / 4, install = "";
   while (!tab.page.isClosed()) {
@@ -86,7 +103,7 @@ async function settled(page, act, {quietS = 0.02, capS = 5} = {}) {
   for (const [name, seconds] of Object.entries({quietS, capS})) {
     if (!Number.isFinite(seconds) || seconds < 0) throw new RangeError(`${name} is ${seconds}; give seconds, 0 or more`);
   }
-  const tabs = [], left = new Set();
+  const tabs = [], left = new Set(), stopPreparing = await prepareNewTabs(page);
   try {
     await begin(listen(page, tabs));
     await act();
@@ -98,6 +115,7 @@ async function settled(page, act, {quietS = 0.02, capS = 5} = {}) {
     }
     return ending(left.size ? "left_running" : "ready", [...left]);
   } finally {
+    stopPreparing();
     for (const tab of tabs) {
       tab.stop();
       blocked[tab.hasDialog ? "add" : "delete"](tab.page);

@@ -70,7 +70,8 @@ def test_a_pixel_agent_is_told_about_its_sleep_and_never_to_do_without_screensho
     first = result.data.ranking[0]
     measured = pd.read_csv(DATA / "suite" / "desktop.csv").query("group == 'held-out'")
     wait_s = (measured["settle_baseline_s"] + measured["settle_s"]).mean()
-    assert (first.spelling, first.saves_s) == ("wait=settle", pytest.approx(11 * (2 - wait_s)))
+    assert (first.spelling, first.saves_s) == ("wait=settle", pytest.approx(11 * (2 - wait_s), abs=11 * 0.0005))
+    assert f"{(measured['settle_s'] < measured['ready_s']).mean():.0%} of its looks" in first.assumption
     assert "display=" in first.how
     assert "no_screenshots" not in result.ranking.index
     assert not result.with_changes("no_screenshots").data.changes[0].applies
