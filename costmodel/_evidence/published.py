@@ -106,7 +106,7 @@ def _compare(claim: dict[str, str], predicted: Callable[[str, str, str], _Predic
 
 CAUTION = (
     "Ours are modelled. Where a row says fitted, an input was chosen to give that figure, so agreement is "
-    "no evidence. `costmodel report NAME` shows every input."
+    "no evidence. The command costmodel report NAME shows every input."
 )
 _NEAR = 0.1
 _PATTERNS = {"times": "{:{}.2f}×", "share": "{:{}.0%}", "s": "{:{}.2f} s", "usd": "{:{}.3f} USD", "count": "{:{}.2f}"}

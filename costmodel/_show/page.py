@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined, Template
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from costmodel import __version__
 from costmodel._show.chart import Chart
@@ -45,9 +45,15 @@ def _for_sharing(value: object) -> object:
     return without_folders(value) if type(value) is str else value
 
 
+def _with_code(text: str) -> Markup:
+    """What a note has between backticks is something to type."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(without_folders(text)))))
+
+
 @cache
 def _template() -> Template:
     environment = Environment(autoescape=True, trim_blocks=True, undefined=StrictUndefined, finalize=_for_sharing)
+    environment.filters["with_code"] = _with_code
     environment.tests["heading"] = lambda block: isinstance(block, Heading)
     environment.tests["table"] = lambda block: isinstance(block, Table)
     return environment.from_string(Path(__file__).with_name("page.html.jinja").read_text(encoding="utf-8"))

@@ -106,7 +106,8 @@ class Wait(Change):
         elif on_desktop:
             said.append(
                 f"That is what it took on other X11 apps, where {STALE_ON_DESKTOPS:.0%} of its looks came too "
-                "soon; the calls that those would cost are not counted. From screenshots alone it takes longer."
+                "soon; the calls that those would cost are not counted. A slower app saves that much less, and so "
+                "does a wait on screenshots alone."
             )
         elif self._policy.blind_s is None:
             said.append(f"The run does not show when the app is ready, so that is taken to be after {READY_S:g} s.")

@@ -7,6 +7,8 @@ import pytest
 
 from costmodel import api
 from costmodel._inputs.bundled import DATA
+from costmodel._show.document import Note
+from costmodel._show.page import as_fragment
 
 NAMES = [
     "<script>alert(1)</script>",
@@ -107,3 +109,7 @@ def test_a_variant_is_not_called_faster_for_failing():
     page = api.report({"task": {"actions": 1}, "model": model, "driver": driver, "variants": variants}).render("html")
     # 2 s a try and four tries a success, against 3 s.
     assert float(re.search(r"For each success.*?new takes ([\d.]+)", page)[1]) == pytest.approx(8 / 3, rel=0.06)
+
+
+def test_what_a_note_has_between_backticks_is_code_and_stays_text():
+    assert "<p>Type <code>&lt;b&gt;</code> here</p>" in as_fragment([Note("Type `<b>` here")])

@@ -1,54 +1,43 @@
 """Records the bundled runs of a pixel agent, before and after a change: `python -m tests.whatif.record_pixel_agent`.
 
-The agent clicks at coordinates in a real browser, and sends a screenshot after each click. As it starts out, it sleeps
-for 2 s and keeps its last three screenshots. Changed, it waits with `settled` and keeps them all. The model is a script
-that takes a second over each call, and bills by Anthropic's cache rules.
+The agent presses keys in a real calculator on a virtual X11 screen, and sends a screenshot after each. As it starts
+out, it sleeps for 2 s and keeps its last three screenshots. Changed, it waits with `settled` and keeps them all. The
+model is a script that takes a second over each call, and bills by Anthropic's cache rules.
 """
 
 import base64
+import io
 import json
 import os
-import shutil
 import subprocess
 import sys
 import time
 import uuid
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from urllib.request import Request, urlopen
 
-from playwright.sync_api import Page, sync_playwright
+from PIL import ImageGrab
 
 ROOT = Path(__file__).resolve().parents[2]
-PLAN = ["Search", "Export"] * 8
+PLAN = ["4", "0", "9", "6", "Escape", "1", "2", "8", "0", "Escape", "7", "6", "8", "5", "3", "Escape"]
 EPISODES, THINK_S, SLEEP_S, KEPT = 4, 1, 2, 3
 MARK = {"cache_control": {"type": "ephemeral"}}
 SYSTEM = "Use the computer to do the task, and check the screen after each step. " * 110
 TOOLS = [{"name": "computer", "description": "Use the mouse and the keyboard. " * 120, "input_schema": {}}]
 
 
-@contextmanager
-def orders_page() -> Iterator[Page]:
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1280, "height": 800})
-        page.goto((ROOT / "scenarios/tasks/orders.html").as_uri())
-        yield page
-
-
-def click(page: Page, coordinate: list[int], changed: bool) -> dict:
+def press(key: str, changed: bool) -> dict:
     if changed:
         from costmodel import api
 
-        with api.settled(page):
-            page.mouse.click(*coordinate)
+        with api.settled(display=os.environ["DISPLAY"]):
+            subprocess.run(["xdotool", "key", key], check=True)
     else:
-        page.mouse.click(*coordinate)
+        subprocess.run(["xdotool", "key", key], check=True)
         time.sleep(SLEEP_S)
-    data = base64.b64encode(page.screenshot()).decode()
+    ImageGrab.grab().save(file := io.BytesIO(), "PNG")
+    data = base64.b64encode(file.getvalue()).decode()
     return {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": data}}
 
 
@@ -62,16 +51,17 @@ def ask(messages: list[dict]) -> list[dict]:
 
 
 def agent(changed: bool) -> None:
-    task = {"type": "text", "text": f"Search for the orders of customer {uuid.uuid4().hex}, and export them."}
-    messages, results = [{"role": "user", "content": [task]}], []
-    with orders_page() as page:
-        while (use := (content := ask(messages))[-1])["type"] == "tool_use":
-            page.get_by_role("textbox").fill(f"Acme {len(results)}")  # so that no two screens are the same
-            screenshot = click(page, use["input"]["coordinate"], changed)
-            results.append({"type": "tool_result", "tool_use_id": use["id"], "content": [screenshot]})
-            for old in [] if changed else results[:-KEPT]:
-                old["content"] = []
-            messages += [{"role": "assistant", "content": content}, {"role": "user", "content": results[-1:]}]
+    task = {"type": "text", "text": f"Enter the three sums of order {uuid.uuid4().hex} in the calculator."}
+    messages, results, last = [{"role": "user", "content": [task]}], [], None
+    while (use := (content := ask(messages))[-1])["type"] == "tool_use":
+        screenshot = press(use["input"]["text"], changed)
+        if screenshot == last:
+            sys.exit("every key changes the screen, so this look came too soon")
+        last = screenshot
+        results.append({"type": "tool_result", "tool_use_id": use["id"], "content": [screenshot]})
+        for old in [] if changed else results[:-KEPT]:
+            old["content"] = []
+        messages += [{"role": "assistant", "content": content}, {"role": "user", "content": results[-1:]}]
 
 
 class ScriptedModel(BaseHTTPRequestHandler):
@@ -79,8 +69,8 @@ class ScriptedModel(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         done = len(body["messages"]) // 2
         content = [{"type": "text", "text": "The screen shows what I expected, so I will go on to the next step."}]
-        for button in PLAN[done : done + 1]:
-            given = {"action": "left_click", "coordinate": self.server.buttons[button]}
+        for key in PLAN[done : done + 1]:
+            given = {"action": "key", "text": key}
             content.append({"type": "tool_use", "id": uuid.uuid4().hex, "name": "computer", "input": given})
         usage = self.server.by_marks(body) | {"output_tokens": sum(len(json.dumps(each)) // 4 for each in content)}
         answer = {"type": "message", "id": uuid.uuid4().hex, "model": body["model"], "content": content, "usage": usage}
@@ -94,12 +84,23 @@ class ScriptedModel(BaseHTTPRequestHandler):
         pass
 
 
-def record(name: str, buttons: dict[str, list[int]]) -> None:
+def record(name: str) -> None:
     from tests.whatif.billing_server import BillingServer
 
     server, path = BillingServer(), ROOT / "data/runs" / f"{name}.jsonl"
-    server.RequestHandlerClass, server.buttons = ScriptedModel, buttons
-    command = ["costmodel", "record", "--agent", "--repeat", str(EPISODES), "--overwrite", "--out", str(path)]
+    server.RequestHandlerClass = ScriptedModel
+    command = [
+        "sh",
+        "examples/with_calculator.sh",
+        "costmodel",
+        "record",
+        "--agent",
+        "--repeat",
+        str(EPISODES),
+        "--overwrite",
+        "--out",
+        str(path),
+    ]
     env = {"PATH": os.environ["PATH"], "ANTHROPIC_BASE_URL": server.url}
     subprocess.run(
         [*command, "--", "python", "-m", "tests.whatif.record_pixel_agent", name], env=env, cwd=ROOT, check=True
@@ -115,11 +116,8 @@ def record(name: str, buttons: dict[str, list[int]]) -> None:
 
 
 def main() -> None:
-    with orders_page() as page:
-        boxes = {name: page.get_by_role("button", name=name).bounding_box() for name in PLAN[:2]}
-    buttons = {name: [round(box["x"] + 9), round(box["y"] + 9)] for name, box in boxes.items()}
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda name: record(name, buttons), ["pixel-agent", "pixel-agent-changed"]))
+    record("pixel-agent")
+    record("pixel-agent-changed")
 
 
 if __name__ == "__main__":
