@@ -71,9 +71,11 @@ agents:
       keep_screenshots=all: Remove the line that drops old screenshots, or unset only_n_most_recent_images.
       keep_screenshots: Before each request, drop all but the last {value} images from the messages.
       keep_results=all: Remove the line that clears old tool results.
-      keep_results: Before each request, replace the content of all but the last {value} tool results with a short note.
-      prune_every: Run the line that prunes only before every {value} requests.
-      compact_at: When a request's input passes {tokens} tokens, ask for a summary, and start again from the task and that.
+      keep_results: Before each request, replace the content of all but the last {value} tool results, and their screenshots, with a short note.
+      prune_every: >
+        Count the requests, and run the line that prunes only when the count is a multiple of {value}. If it prunes in
+        chunks, as with min_removal_threshold, make the chunk {value}.
+      compact_at: Before a request's input would pass {tokens} tokens, ask for a summary, and start again from the task and that.
       tools: Leave out the tools that the task does not need, and shorten the descriptions of the rest.
       prefix: Shorten the system prompt, and leave out the tools that the task does not need.
       results: Have each tool return less, such as only the part of the page that changed.

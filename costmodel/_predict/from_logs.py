@@ -29,7 +29,7 @@ from costmodel._trace.looks import sleeps_s
 from costmodel._trace.records import Trace
 from costmodel._trace.rounds import Bills, Rounds, after, before
 from costmodel._whatif.calls import separate_looks
-from costmodel._whatif.context import own_pruning
+from costmodel._whatif.pruning import own_pruning
 from costmodel._whatif.run import Measured
 
 

@@ -11,7 +11,14 @@ from costmodel._profile.profiling import ProfiledVariant
 from costmodel._show.chart import OWNERS
 from costmodel._show.document import COUNT, PERCENT, SECONDS, USD, WHOLE, Block, Column, Note, Row, Table, where_known
 from costmodel._show.words import BUCKETS, mean_count, seconds, some
-from costmodel._whatif.report import bound_sentence, break_even_sentence, ranking_notes, ranking_table, saving_words
+from costmodel._whatif.report import (
+    bound_sentence,
+    break_even_sentence,
+    ranking_notes,
+    ranking_table,
+    saving_words,
+    trial_sentence,
+)
 
 _SHOWN_TOOLS = 12
 _SHOWN_LOSSES = 20
@@ -204,7 +211,8 @@ def first_change(variant: ProfiledVariant) -> list[Block]:
         return [Note(none)] if variant.episodes else []
     first = variant.advice[0]
     said = [f"Try this first: {first.what}. As modelled, it {saving_words(first)} an episode.", *bound_sentence(first)]
-    return [Note(" ".join([*said, *break_even_sentence(first), first.how or "", f"It assumes: {first.assumption}"]))]
+    said += [*break_even_sentence(first), *trial_sentence([first])]
+    return [Note(" ".join([*said, first.how or "", f"It assumes: {first.assumption}"]))]
 
 
 def advice_table(variant: ProfiledVariant) -> list[Block]:

@@ -9,6 +9,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -23,8 +24,11 @@ _BLOCK_BYTES = 30
 _BLOCK_TOKENS = 60
 _SPARSEST_BYTES_PER_TOKEN = 10
 _DENSEST_BYTES_PER_TOKEN = 1.5
+_OUTPUT_TOKENS_PER_BYTE = 1 / 3
+"""The most that an output's words and tool calls are taken to have."""
 # A prompt this much shorter than the last is a new context, and not the old one with a little dropped.
 NEW_CONTEXT_SHARE = 0.7
+_CALLS_FITTED = 300
 _IMAGE_REACH = 3
 """How far ahead an image is looked for in the prompt before. Screenshots repeat, so a distant one may be a twin."""
 
@@ -46,23 +50,41 @@ def conversations_of(rounds: Rounds) -> list[Conversation]:
     for start, end in pairwise([*np.flatnonzero(rounds.first).tolist(), rounds.count]):
         own = list(range(start, end))
         recorded = all(span.prompt for span in rounds.calls[start:end])
-        found.append(_recorded(columns, own) if recorded else _Rebuilt(columns, own).conversation())
+        found.append((_Recorded if recorded else _Rebuilt)(columns, own).conversation())
     return found
 
 
-def _recorded(columns: "_Columns", rounds: list[int]) -> Conversation:
-    """An output takes as many tokens in later prompts as were billed for it, unless some call has no room for that.
+def _keeps_output(columns: "_Columns") -> bool:
+    """Whether an output takes as many tokens in later prompts as were billed for it, or its reasoning is dropped.
 
-    Then the model's reasoning is billed but not kept, and only an output's bytes tell its size.
+    Each answer leaves some of every prompt's growth to the other new text. The right one leaves what follows that
+    text's bytes.
     """
-    try:
-        return _Recorded(columns, rounds, keeps_output=True).conversation()
-    except _OutputNotKept:
-        return _Recorded(columns, rounds, keeps_output=False).conversation()
-
-
-class _OutputNotKept(Exception):
-    """A prompt grew by too little to hold all that the call before it wrote."""
+    rounds, rows, reasons = columns.rounds, [], False
+    prompt: list[records.Part] = []
+    for round, span in enumerate(rounds.calls[:_CALLS_FITTED]):
+        if not (sent := span.prompt):
+            continue
+        old, prompt = prompt[sent.kept :], [*prompt[: sent.kept], *sent.added]
+        if rounds.first[round] or not (columns.prompt[round] and columns.prompt[round - 1]):
+            continue
+        growth, sizes = columns.prompt[round] - columns.prompt[round - 1], Counter[bool]()
+        for sign, part in [*((-1, part) for part in old), *((1, part) for part in sent.added)]:
+            if part.kind == "image":
+                growth -= sign * columns.image(round, part.size)
+            else:
+                sizes[part.kind == "output"] += sign * (part.text_bytes + _BLOCK_BYTES)
+        turn = sent.added[_newest_turn(sent.added) :]
+        written = sum(part.text_bytes + _BLOCK_BYTES for part in turn if part.kind == "output")
+        if sizes[True] == written > 0:
+            rows.append((sizes[False], growth - columns.output[round - 1], growth - written / columns.bytes_per_token))
+            reasons |= columns.output[round - 1] > written / _DENSEST_BYTES_PER_TOKEN
+    if not reasons:
+        return True
+    table = np.array(rows)
+    left = table[:, 1:] - table[:, :1] @ np.linalg.lstsq(table[:, :1], table[:, 1:])[0]
+    if_kept, if_dropped = np.median(np.abs(left - np.median(left, axis=0)), axis=0)
+    return bool(if_kept <= if_dropped + 1 and np.median(table[:, 1]) >= min(0, np.median(table[:, 2])) - _BLOCK_TOKENS)
 
 
 class _Columns:
@@ -85,8 +107,12 @@ class _Columns:
             elif owner + 1 < rounds.count and not rounds.first[owner + 1]:
                 self.tools_before[owner + 1].append(tool)
 
-    def image(self, round: int, size: tuple[int, int]) -> float:
-        return image_tokens(self.rounds.calls[round].model or self.rounds.variant.model, size)
+    def image(self, round: int, size: tuple[int, int] | None) -> float:
+        return image_tokens(self.rounds.calls[round].model or self.rounds.variant.model, size or (1000, 1000))
+
+    @cached_property
+    def keeps_output(self) -> bool:
+        return _keeps_output(self)
 
 
 def _share(tokens: float, parts: Sequence[Part], text_bytes: Sequence[float]) -> None:
@@ -112,8 +138,8 @@ def _share(tokens: float, parts: Sequence[Part], text_bytes: Sequence[float]) ->
 class _Recorded:
     """Follows each part from one request to the next by its hash."""
 
-    def __init__(self, columns: _Columns, rounds: list[int], keeps_output: bool) -> None:
-        self._columns, self._rounds, self._keeps_output = columns, rounds, keeps_output
+    def __init__(self, columns: _Columns, rounds: list[int]) -> None:
+        self._columns, self._rounds = columns, rounds
         self._bytes: dict[int, float] = {}
         """Of each part, by its `id`."""
         self._rewrites: dict[int, float] = {}
@@ -143,12 +169,15 @@ class _Recorded:
         for place, part in enumerate(old):
             places[part.identity].append(place)
         reached, returned = 0, iter(self._returning_tools(round))
-        tool = -1
+        tool, to_come = -1, Counter([sent.hash for sent in added[:newest]])
         for position, sent in enumerate(added):
             twins = places.get(sent.hash, deque())
             while twins and twins[0] < reached:
                 twins.popleft()
-            if twins and position < newest and (sent.kind != "image" or twins[0] < reached + _IMAGE_REACH):
+            # Where a text is now sent more often than before, as a note in place of a result is, this may be a new one.
+            reach = 1 if to_come[sent.hash] > len(twins) else _IMAGE_REACH if sent.kind == "image" else len(old)
+            to_come[sent.hash] -= 1
+            if twins and position < newest and twins[0] < reached + reach:
                 self._drop(old[reached : twins[0]], call)
                 reached = twins.popleft() + 1
                 self._prompt.append(old[reached - 1])
@@ -183,7 +212,7 @@ class _Recorded:
         self._parts.append(part)
         self._prompt.append(part)
         if sent.kind == "image":
-            part.tokens = self._columns.image(round, sent.size or (1000, 1000))
+            part.tokens = self._columns.image(round, sent.size)
         self._bytes[id(part)] = 0 if sent.kind == "image" else sent.text_bytes + _BLOCK_BYTES
         self._unsized.append(part)
 
@@ -220,17 +249,20 @@ class _Recorded:
         """Sizes first the parts of which more is known than their bytes, since texts differ much in tokens a byte."""
         known = {id(part): self._rewrites[id(part)] for part in parts if id(part) in self._rewrites}
         outputs = [id(part) for part in parts if part.kind == "output" and not part.is_edit and part.first == call > 0]
-        billed = self._columns.output[round - 1] if outputs and self._keeps_output else 0
+        billed = self._columns.output[round - 1] if outputs else 0
         written = sum([self._bytes[each] for each in outputs])
-        if is_billed := billed * _SPARSEST_BYTES_PER_TOKEN >= written > 0:
-            known |= {each: billed * self._bytes[each] / written for each in outputs}
+        if outputs and not self._columns.keeps_output:
+            billed = min(billed, written / self._columns.bytes_per_token)
+        if billed * _SPARSEST_BYTES_PER_TOKEN >= written > 0:
+            # What is billed beyond the text is reasoning, which comes first.
+            each_byte = min(billed / written, _OUTPUT_TOKENS_PER_BYTE)
+            known |= {each: each_byte * self._bytes[each] for each in outputs}
+            known[outputs[0]] += billed - each_byte * written
         rest = [part for part in parts if id(part) not in known]
         sizes, left = [self._bytes[id(part)] for part in rest], tokens - sum(known.values())
         least = (
             sum([part.tokens for part in rest]) + (sum(sizes) - _BLOCK_BYTES * len(rest)) / _SPARSEST_BYTES_PER_TOKEN
         )
-        if is_billed and left < least - _BLOCK_TOKENS and billed > written / _DENSEST_BYTES_PER_TOKEN:
-            raise _OutputNotKept
         if not rest or left < max(0, least - _BLOCK_TOKENS):
             _share(tokens, parts, [self._bytes[id(part)] for part in parts])
             return

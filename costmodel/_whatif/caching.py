@@ -82,15 +82,32 @@ class StablePrefix(Change):
 def _undo_rewrites(thread: Thread) -> int:
     """The first version of a rewritten part stays for as long as any version did. Gives how many there were."""
     originals: dict[tuple[str, float], Part] = {}
-    kept = []
+    kept, outputs = [], [part for part in thread.parts if part.kind == "output"]
+
+    def is_history(part: Part) -> bool:
+        """With no answer after it, a message is the newest state or a summary, which the agent cannot do without."""
+        return any(output.order > part.order and output.first <= part.first < output.until for output in outputs)
+
     for part in thread.parts:
         original = originals.setdefault((part.kind, part.order), part)
-        if part is not original and part.is_edit and part.kind in ("tools", "system", "user"):
+        is_rewrite = part is not original and part.is_edit
+        if is_rewrite and (part.kind in ("tools", "system") or (part.kind == "user" and is_history(part))):
             original.until, original.identity = part.until, f"{part.kind} {part.order}"
         elif not (part.is_edit and part.kind in ("tools", "system")):
             kept.append(part)
     count, thread.parts = len(thread.parts) - len(kept), kept
     return count
+
+
+def _is_shared(threads: Sequence[Thread]) -> bool:
+    """Every episode is seen to cache the same opening, so only the time between them can have lost it."""
+    openings = set()
+    for thread in (each for each in threads if each.is_main):
+        opening = [part for part in thread.opening if part.first == 0]
+        if not (thread.is_recorded and opening and opening[-1].order in dict(thread.calls[0].marks)):
+            return False
+        openings.add(tuple(part.identity for part in opening))
+    return len(openings) == 1
 
 
 class SharedPrefix(Change):
@@ -100,7 +117,7 @@ class SharedPrefix(Change):
     @classmethod
     def worth_trying(cls, measured: Measured) -> Sequence[str | None]:
         """The first episode of any run finds the cache empty, so one alone shows no fault."""
-        return [None] if measured.rounds.episodes[1:] else []
+        return [None] if measured.rounds.episodes[1:] and not _is_shared(measured.threads) else []
 
     def apply(self, run: Run) -> str:
         if not any(call.marks for call in run.calls):
@@ -123,6 +140,8 @@ class SharedPrefix(Change):
         for thread, own in zip(later, fixed, strict=True):
             thread.calls[0].warm_to = max([thread.calls[0].warm_to, *(part.order for part in own)])
             thread.calls[0].missed_from = math.inf
+        if threads[1:] and _is_shared(run.measured.threads):
+            return "Episodes follow each other within the cache's lifetime. They begin with the same prompt already."
         what = (
             "tool definitions and the system prompt are"
             if run.measured.is_recorded

@@ -1,10 +1,13 @@
 """Changes by which some model calls are no longer made."""
 
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from costmodel._inputs.quantities import NATURAL
+from costmodel._models.cache import Part
 from costmodel._show.words import some
 from costmodel._trace.episodes import NOT_ACTIONS, Flags, Floats
 from costmodel._trace.rounds import Rounds, before
@@ -29,10 +32,7 @@ class ReturnsState(Change):
         looks = set(np.flatnonzero(separate_looks(run.measured.rounds)).tolist())
         if not looks:
             raise DoesNotApply("no call only asks for a look after an action")
-        dropped = sum(
-            thread.drop_calls(looks, lambda part: part.kind == "output" and part.round in looks)
-            for thread in run.threads
-        )
+        dropped = sum(_join_looks(thread, looks) for thread in run.threads)
         return (
             "The calls that only asked for a look after an action are not made "
             f"({some(run.each_episode(dropped), 'call')} "
@@ -41,6 +41,17 @@ class ReturnsState(Change):
 
     def settings(self) -> dict[str, object]:
         return {"driver.returns_state": True}
+
+
+def _join_looks(thread: Thread, looks: Collection[int]) -> int:
+    """An action's result and the look after it become one result. Gives how many calls that spares."""
+    results = [part for part in thread.parts if part.kind == "result" and not part.is_edit]
+    joined = set()
+    for acknowledgement, look in pairwise(results):
+        if look.round in looks and look.round == acknowledgement.round + 1:
+            look.tokens += acknowledgement.tokens
+            joined.add(acknowledgement.order)
+    return thread.drop_calls(looks, lambda part: part.round in looks if part.kind == "output" else part.order in joined)
 
 
 class Batch(Change):
@@ -64,17 +75,22 @@ class Batch(Change):
     def apply(self, run: Run) -> str:
         rounds = run.measured.rounds
         actions, looks = _actions(rounds), separate_looks(rounds)
-        continues, dropped = rounds.continues, 0
+        continues, dropped, asked = rounds.continues, 0, Counter(rounds.owner.tolist())
         for thread in run.threads:
             merged: set[int] = set()
             unseen: set[int] = set()
             """The rounds whose look is no longer taken, as a later action of their batch follows."""
             head, size, since = thread.calls[0], 0.0, []
+            outputs: dict[int, list[Part]] = defaultdict(list)
+            for part in thread.parts if thread.is_recorded else ():
+                if part.kind == "output" and not part.is_edit:
+                    outputs[part.round].append(part)
             for call in thread.calls:
                 if size and continues[call.round] and looks[call.round]:
                     since.append(call.round)
                 elif size and continues[call.round] and 0 < actions[call.round] <= self._size - size:
-                    head.output, size = head.output + call.output, size + actions[call.round]
+                    head.output += _keep_tool_calls(outputs[call.round], asked[call.round]) or call.output
+                    size += actions[call.round]
                     merged.update([*since[1:], call.round])
                     unseen.update(range(since[0], call.round))
                     since = [call.round]
@@ -87,11 +103,12 @@ class Batch(Change):
             )
         if not dropped:
             raise DoesNotApply("no actions follow each other that could share a call")
+        writes = "explains itself once for a batch" if run.measured.is_recorded else "writes as much as before"
         return (
             f"The model can choose {self._size} actions at a time without seeing what the earlier ones did, "
             "which saves "
             f"{some(run.each_episode(dropped), 'call')} an episode. That is a bound: many actions need the "
-            "screen first."
+            f"screen first. The model {writes}."
         )
 
     def settings(self) -> dict[str, object]:
@@ -101,6 +118,13 @@ class Batch(Change):
 def _actions(rounds: Rounds) -> Floats:
     sizes = np.array([span.batch for span in rounds.tools], dtype=float)
     return rounds.per_round(sizes * rounds.tools_that("act", but=NOT_ACTIONS))
+
+
+def _keep_tool_calls(output: Sequence[Part], count: int) -> float:
+    """An output ends with its tool calls. The reasoning and words before them go. Gives the tokens that are left."""
+    for part in output[:-count]:
+        part.tokens, part.blocks = 0, 0
+    return sum(part.tokens for part in output)
 
 
 def _skip_looks(run: Run, thread: Thread, unseen: Collection[int]) -> None:

@@ -25,6 +25,7 @@ from costmodel._show.words import MEASURES, SECONDS, USD, amount, axis_title, co
 from costmodel._trace.episodes import figure
 from costmodel._whatif.base import Change
 from costmodel._whatif.changes import CHANGES
+from costmodel._whatif.context import CompactAt, compactions
 from costmodel._whatif.savings import WORTH_SAYING, Advice, ChangeMade, MeanEpisode, Saving, Savings
 from costmodel.formula import in_a_month
 
@@ -92,6 +93,15 @@ def what_if(savings: Savings, asked: Sequence[Change], tasks_a_day: float | None
         warnings = [
             *warnings,
             f"the cache rules give this run's own bill {check.error:+.0%} off, so a change in cost may be as far off",
+        ]
+    moves_them = any(each.applies for each in saving.changes) and not any(
+        isinstance(each, CompactAt) for each in changes
+    )
+    if moves_them and saving.saves_usd and any(map(compactions, savings.sample.measured.threads)):
+        warnings = [
+            *warnings,
+            "the agent's compactions are kept where they were, though a prompt of another size would move them; "
+            "add --change compact_at=SIZE, with the agent's own limit, to have them move",
         ]
     month = None
     if tasks_a_day is not None:
@@ -163,7 +173,13 @@ def bound_sentence(saving: Saving | Advice) -> list[str]:
 def break_even_sentence(saving: Saving | Advice) -> list[str]:
     if not saving.break_even_calls:
         return []
-    return [f"The saving is gone if an episode takes {some(round(saving.break_even_calls, 1), 'more model call')}."]
+    which = f" in {saving.break_even_of}" if saving.break_even_of else ""
+    calls = some(round(saving.break_even_calls, 1) or saving.break_even_calls, "more model call")
+    return [f"The saving{which} is gone if an episode takes {calls}."]
+
+
+def trial_sentence(changes: Sequence[ChangeMade | Advice]) -> list[str]:
+    return ["It needs a trial, as the agent may do worse."] if any(each.needs_trial for each in changes) else []
 
 
 def ranking_table(ranking: Sequence[Advice], title: str) -> Table:
@@ -213,7 +229,7 @@ def _answer(data: WhatIfData) -> list[str]:
         amounts = [(month.saves_h, "{:,.1f} hours"), (month.saves_usd, "${:,.2f}")]
         said = [f"{shape.format(abs(value))} {'saved' if value > 0 else 'more'}" for value, shape in amounts if value]
         lines += [f"At {month.tasks_a_day:,.0f} tasks a day, that is {joined(said)} in a month."] if said else []
-    return [" ".join(lines + break_even_sentence(data))]
+    return [" ".join(lines + break_even_sentence(data) + trial_sentence(made))]
 
 
 def _spelling(made: ChangeMade) -> str:
@@ -230,7 +246,7 @@ def _figures(data: WhatIfData) -> Table:
         column, bounds = Column("", key, pattern), {"lower_bounds": data.lower_bounds}
         before, after = (structs.asdict(each) | bounds for each in (data.before, data.after))
         old, new = getattr(data.before, key), getattr(data.after, key)
-        change = new / old - 1 if old and new is not None else None
+        change = new / old - 1 if old and new is not None and key not in data.lower_bounds else None
         rows.append({"name": title, "before": column.cell(before), "after": column.cell(after), "change": change})
     sides = [
         Column("Before, measured", "before", "{}"),

@@ -27,6 +27,8 @@ from costmodel._trace.rounds import Rounds
 
 _FEW_TOKENS = 50
 """A vendor adds no more than this after the last mark."""
+_DOUBT_AFTER_AN_EDIT = 0.2
+"""The tokens before an edit are a sum of estimates, so a read that is this much short of them is no sign of a miss."""
 _FAR_APART_S = 1e7
 
 
@@ -123,6 +125,7 @@ class Outcome(NamedTuple):
     call_s: float
     """The time of one more model call, with the tools after it."""
     call_usd: float
+    """Each is 0 if the run does not show it."""
     longest_prompts: dict[str | None, float]
     """By model."""
 
@@ -209,7 +212,7 @@ class Measured:
             / len(rounds.episodes),
             (len(calls) - rounds.count) / len(rounds.episodes),
             float(round_s[later & main].mean()) if (later & main).any() else 0,
-            float(usd[later].mean()),
+            float(usd[later].sum()) / max(1, np.count_nonzero(usd[later])),
             {model or None: float(prompts[models == model].max()) for model in set(models.tolist())},
         )
 
@@ -309,13 +312,16 @@ class Measured:
             if not surprising[thread.calls[0].round : thread.calls[-1].round + 1].any():
                 continue
             prompts, first_tokens = Prompts(thread.parts, len(thread.calls)), 0.0
-            for call, _ in zip(thread.calls, prompts, strict=True):
+            held = 0
+            for call, kept in zip(thread.calls, prompts, strict=True):
+                doubt = _DOUBT_AFTER_AN_EDIT * modelled[call.round] if kept < held else 0
+                held = len(prompts.parts)
                 first_tokens, read = first_tokens or prompts.ends[-1], real[call.round]
                 if not surprising[call.round] or not call.marks:
                     continue
                 if modelled[call.round] < read <= first_tokens:
                     call.warm_to = _order_at(prompts, read)
-                elif modelled[call.round] - read > max(call.rule.block_tokens, 0.01 * prompts.ends[-1]):
+                elif modelled[call.round] - read > max(call.rule.block_tokens, 0.01 * prompts.ends[-1], doubt):
                     call.missed_from = math.nextafter(_order_at(prompts, read), math.inf)
                     self.misses += 1
 

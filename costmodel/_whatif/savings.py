@@ -19,8 +19,8 @@ from costmodel._trace.rounds import Rounds
 from costmodel._whatif.agents import Agent, agent_of
 from costmodel._whatif.base import Change, DoesNotApply
 from costmodel._whatif.changes import CHANGES, in_order
-from costmodel._whatif.context import own_pruning, prune
 from costmodel._whatif.model import Model
+from costmodel._whatif.pruning import own_pruning, prune_again
 from costmodel._whatif.run import Measured, Outcome
 
 WORTH_SAYING = 0.01
@@ -67,6 +67,8 @@ class Saving(Struct):
     """How many more model calls an episode may take before the saving is gone."""
     impossible: str | None
     """Why no such run could happen, in which case no figure is given."""
+    break_even_of: str | None = None
+    """`time` or `cost`, whichever saving is gone first, if both are saved."""
 
 
 class Advice(Struct):
@@ -84,6 +86,7 @@ class Advice(Struct):
     assumption: str
     how: str | None
     needs_trial: bool
+    break_even_of: str | None = None
     model: str | None = None
     basis: str = "modelled"
     command: str | None = None
@@ -145,9 +148,8 @@ class Savings:
                     raise DoesNotApply("the run has no model call")
                 calls = sum(len(thread.calls) for thread in run.threads)
                 assumption, applies = change.apply(run), True
-                # The agent's own pruning goes by what is in the context, which fewer calls have changed.
-                if calls > sum(len(thread.calls) for thread in run.threads) and (own := own_pruning(measured.threads)):
-                    prune(run, own, own)
+                if calls > sum(len(thread.calls) for thread in run.threads):
+                    prune_again(run)
             except DoesNotApply as reason:
                 assumption, applies = f"It changes nothing here, because {reason}.", False
             how = agent.how(change)
@@ -169,8 +171,8 @@ class Savings:
             at_most = best if best - saves_usd > WORTH_SAYING * (self.before.cost_usd or 0) else None
         pairs = zip(structs.astuple(self.before), (saves_s, saves_usd, saves_calls), strict=True)
         after = MeanEpisode(*(None if old is None or saved is None else figure(old - saved) for old, saved in pairs))
-        break_even = self._break_even(saves_s, saves_usd, outcome)
-        return Saving(made, after, saves_s, saves_usd, saves_calls, at_most, break_even, None)
+        break_even, gone_first = self._break_even(saves_s, saves_usd, outcome)
+        return Saving(made, after, saves_s, saves_usd, saves_calls, at_most, break_even, None, gone_first)
 
     @cached_property
     def agent(self) -> Agent:
@@ -182,14 +184,25 @@ class Savings:
             return None
         return figure(min(whole, amount * (whole / part if part else 1)))
 
-    def _break_even(self, saves_s: float | None, saves_usd: float | None, outcome: Outcome) -> float | None:
+    def _break_even(
+        self, saves_s: float | None, saves_usd: float | None, outcome: Outcome
+    ) -> tuple[float | None, str | None]:
         """Of time and cost, the one whose saving would be gone first, leaving out one that hardly changes."""
-        savings = [(saves_s, self.before.time_s, outcome.call_s), (saves_usd, self.before.cost_usd, outcome.call_usd)]
-        known = [
-            (saved / whole, saved / each) for saved, whole, each in savings if saved is not None and whole and each
-        ]
-        notable = [calls for share, calls in known if share >= WORTH_SAYING]
-        return figure(round(min(notable, default=0), 2)) if known else None
+        savings = {
+            "time": (saves_s, self.before.time_s, outcome.call_s),
+            "cost": (saves_usd, self.before.cost_usd, outcome.call_usd),
+        }
+        known = {name: (saved, whole, each) for name, (saved, whole, each) in savings.items() if whole}
+        notable = {
+            name: (saved, each)
+            for name, (saved, whole, each) in known.items()
+            if saved and saved >= WORTH_SAYING * whole
+        }
+        spare = [(saved / each, name) for name, (saved, each) in notable.items() if each]
+        if not spare:
+            return None if notable or not known else 0, None
+        calls, name = min(spare)
+        return figure(round(calls, 2)), name if len(notable) > 1 else None
 
     def _overflow(self, outcome: Outcome) -> str | None:
         bills = self.measured.rounds.bills
@@ -230,7 +243,7 @@ class Savings:
                 best[change.name] = Advice(
                     *(made.change, made.value, made.what, saving.saves_s, saving.saves_usd, saving.saves_calls),
                     *(saving.saves_usd_at_most, saving.after, saving.break_even_calls),
-                    *(saving.impossible or made.assumption, made.how, made.needs_trial),
+                    *(saving.impossible or made.assumption, made.how, made.needs_trial, saving.break_even_of),
                     model=change.listing.model_id if isinstance(change, Model) else None,
                 )
         return sorted(best.values(), key=lambda advice: (advice.needs_trial, -self.gain(advice)))

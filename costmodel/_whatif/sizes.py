@@ -8,12 +8,18 @@ from costmodel._models.cache import Part
 from costmodel._models.vendors import image_tokens
 from costmodel._scenario.inputs import screenshot_size
 from costmodel._whatif.base import Change, DoesNotApply
+from costmodel._whatif.pruning import FEW_WORDS_TOKENS, own_pruning, prune
 from costmodel._whatif.run import Measured, Run
 
 FACTOR = Quantity("give the new size as a share of the old, such as 50%", {"%": "0.01"}, most=10)
 _USUAL_SCREEN = (1280, 800)
 _TEXT_OF_A_SCREEN_TOKENS = 100
 """A result with less text than this does not describe the screen, so the agent relies on the image."""
+
+
+def _is_note(part: Part) -> bool:
+    """It stands in for a result that was pruned, and is not that result with a word about its image added."""
+    return part.kind == "result" and part.is_edit and part.tokens <= FEW_WORDS_TOKENS
 
 
 class _Resize(Change):
@@ -34,7 +40,7 @@ class _Resize(Change):
         return ["50%"]
 
     def apply(self, run: Run) -> str:
-        parts = [part for part in run.parts if part.kind in self.kinds and (part.kind != "result" or not part.is_edit)]
+        parts = [part for part in run.parts if part.kind in self.kinds and not _is_note(part)]
         if not any(part.tokens for part in parts):
             raise DoesNotApply(self._absent(run))
         for part in parts:
@@ -68,6 +74,12 @@ class Prefix(_Resize):
 
 class Results(_Resize):
     name, subject, kinds = "results", "the text of tools' results", ("result",)
+
+    @classmethod
+    def worth_trying(cls, measured: Measured) -> Sequence[str | None]:
+        """A result that is only an image or a word has nothing to cut."""
+        results = (part for thread in measured.threads for part in thread.parts if part.kind == "result")
+        return ["50%"] if any(part.tokens > FEW_WORDS_TOKENS for part in results) else []
 
     def factors(self) -> dict[str, float]:
         return {".observation_tokens": self._factor, ".ack_tokens": self._factor}
@@ -126,6 +138,9 @@ class NoScreenshots(Change):
         texts = [part.tokens for part in run.parts if part.kind in ("result", "user") and part.round >= 0]
         if sum(tokens >= _TEXT_OF_A_SCREEN_TOKENS for tokens in texts) < len(pictured - {-1}) / 2:
             raise DoesNotApply("this agent sees the screen only as pixels, so it cannot work without them")
+        # With no image to prune, nothing is written in the place of one either.
+        if (own := own_pruning(run.measured.threads)) and own.kind == "image":
+            prune(run, own._replace(keep=None), own)
         for thread in run.threads:
             thread.parts = [part for part in thread.parts if part.kind != "image"]
         return "The text of each look is enough, and the agent takes no more calls."

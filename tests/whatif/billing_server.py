@@ -63,7 +63,9 @@ class BillingServer(ThreadingHTTPServer):
 
     def by_prefix(self, body):
         """The longest start that an earlier prompt shares is cached, in steps of 128 tokens, from 1,024."""
+        # GPT-4o counts 765 tokens for a screenshot of 1024x768.
         text = json.dumps([body["tools"], *body["messages"]])
+        text = re.sub(r'{"type": "image_url".*?}}', lambda image: str(hash(image[0])).ljust(4 * 765), text)
         shared = max((len(commonprefix([text, earlier])) // 4 for earlier in self.prompts), default=0)  # noqa: RUF071 - text, not paths
         self.prompts.append(text)
         cached = shared // 128 * 128 if shared >= LEAST_TOKENS[body["model"]] else 0
@@ -80,7 +82,7 @@ class BillingServer(ThreadingHTTPServer):
             return "I will look at what that did.", ["screenshot"]
         count = min(int(batch), int(wanted) - done)
         self.clicks[task] += count
-        return (None, ["click"] * count) if count else ("Done.", [])
+        return ("e" * 800 if ", explains" in sent else None, ["click"] * count) if count else ("Done.", [])
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -99,7 +101,9 @@ class Handler(BaseHTTPRequestHandler):
                 for id, name, given in calls
             ]
             message = {"role": "assistant", "content": text, "tool_calls": asked}
-            usage = self.server.by_prefix(body) | {"completion_tokens": tokens_of(message)}
+            # Reasoning is billed, but is not in the answer and so in no later prompt.
+            reasoning = len(body["messages"]) * 53 % 400 if ", reasons" in json.dumps(body["messages"]) else 0
+            usage = self.server.by_prefix(body) | {"completion_tokens": tokens_of(message) + reasoning}
             answer = {"choices": [{"index": 0, "message": message, "finish_reason": "stop"}]}
         data = json.dumps(answer | {"id": uuid.uuid4().hex, "model": body["model"], "usage": usage}).encode()
         self.send_response(200)

@@ -24,6 +24,13 @@ SETTINGS = {
     "keep_screenshots": None,
     "keep_results": None,
     "prune_every": 1,
+    "first_call": 1,
+    "chunk": 1,
+    "placeholder": None,
+    "window": None,
+    "always_looks": False,
+    "explains": False,
+    "reasons": False,
     "compact_at": None,
     "clock": False,
     "session_id": False,
@@ -58,7 +65,7 @@ def text(words):
 
 def run_tool(name, is_last):
     time.sleep(SETTINGS["sleep_s"] if name == "click" and is_last else 0)
-    if name == "click" and not (SETTINGS["returns_state"] and is_last):
+    if name == "click" and not (SETTINGS["returns_state"] and (is_last or SETTINGS["always_looks"])):
         return [text("Clicked")]
     screen = text(f"Screen {uuid.uuid4().hex}".ljust(SETTINGS["screen_bytes"], "."))
     return [screen, picture()] if SETTINGS["screenshot"] else [screen]
@@ -70,10 +77,11 @@ def prune(messages):
         for block in results[: -SETTINGS["keep_results"]]:
             block["content"] = [text("Cleared")]
     if SETTINGS["keep_screenshots"] is not None:
-        for block in [each for each in results if each["content"][-1]["type"] == "image"][
-            : -SETTINGS["keep_screenshots"]
-        ]:
-            block["content"] = block["content"][:-1]
+        old = [each for each in results if each["content"][-1]["type"] == "image"][: -SETTINGS["keep_screenshots"]]
+        for block in old[: len(old) // SETTINGS["chunk"] * SETTINGS["chunk"]]:
+            block["content"][-1:] = [text(SETTINGS["placeholder"])] if SETTINGS["placeholder"] else []
+    if SETTINGS["window"]:
+        del messages[1 : -2 * SETTINGS["window"]]
 
 
 def post(url, body):
@@ -103,6 +111,10 @@ def ask_openai(system, tools, messages):
             chat.append({"role": "assistant", "content": None, "tool_calls": [call]})
         elif block["type"] == "tool_result":
             chat.append({"role": "tool", "tool_call_id": block["tool_use_id"], "content": block["content"][0]["text"]})
+            # A tool's message cannot hold an image.
+            if source := block["content"][-1].get("source"):
+                image = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{source['data']}"}}
+                chat.append({"role": "user", "content": [image]})
         else:
             chat.append({"role": "user", "content": block["text"]})
     answer = post(os.environ["OPENAI_BASE_URL"] + "/chat/completions", {"tools": tools, "messages": chat})
@@ -116,9 +128,10 @@ def ask_openai(system, tools, messages):
 def main():
     session, ask = uuid.uuid4().hex, ask_anthropic if OF_ANTHROPIC else ask_openai
     tools = [{"name": f"tool{n}", "description": "d" * 600, "input_schema": {}} for n in range(SETTINGS["tools"])]
-    task = text(f"Task {session}: {SETTINGS['clicks']} clicks, {SETTINGS['batch']} at a time")
+    habits = "".join(f", {habit}" for habit in ("explains", "reasons") if SETTINGS[habit])
+    task = text(f"Task {session}: {SETTINGS['clicks']} clicks, {SETTINGS['batch']} at a time{habits}")
     messages = [{"role": "user", "content": [task]}]
-    for call in range(1, 200):
+    for call in range(SETTINGS["first_call"], 200):
         system = f"{time.time() if SETTINGS['clock'] else ''}{session if SETTINGS['session_id'] else ''}".ljust(
             SETTINGS["system_bytes"], "p"
         )

@@ -50,6 +50,19 @@ def test_the_images_own_what_the_agent_without_them_does_not_pay(folder):
     assert (seeing.breakdown.looks.count, seeing.breakdown.looks.unchanged) == (16, 0)
 
 
+def test_no_advice_is_given_that_the_agent_cannot_follow(folder, tmp_path):
+    # Its results have no text to cut, and its episodes begin alike but are an hour apart.
+    records = [json.loads(line) for line in recorded(folder, {"screen_bytes": 0}).read_text().splitlines()]
+    first = next(each["tokens"] for each in records if "tokens" in each)
+    next(each for each in records if "tokens" in each and each["episode"] == 2)["tokens"] = first
+    for hour, start in enumerate(each for each in records if each["type"] == "episode_start"):
+        start["date"] = f"2026-01-01T0{hour}:00:00Z"
+    (path := tmp_path / "apart.jsonl").write_text("".join(json.dumps(each) + "\n" for each in records))
+    result = api.whatif(path)
+    assert not {"results", "shared_prefix"} & {each.change for each in result.data.ranking}
+    assert "the same prompt already" in result.with_changes("shared_prefix").data.changes[0].assumption
+
+
 def test_compare_says_whether_the_saving_came_true(tmp_path, cli):
     # The first episode of each side finds the cache empty, so a narrow interval takes a few more than two.
     before, after = recorded(tmp_path, PRUNED, repeat=5), recorded(tmp_path, {"keep_screenshots": None}, repeat=5)

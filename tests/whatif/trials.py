@@ -11,6 +11,7 @@ from tests.whatif.billing_server import BillingServer
 
 PRUNED = {"keep_screenshots": 3}
 ON_OPENAI = {"model": "gpt-4o", "screenshot": None}
+WITH_NOTES = PRUNED | {"placeholder": "[image omitted]"}
 # The changes, the agent's settings before them, and the settings that make them.
 TRIALS = [
     (["keep_screenshots=3"], {}, PRUNED),
@@ -51,6 +52,22 @@ TRIALS = [
     (["stable_prefix", "batch=2"], PRUNED | {"clock": True}, {"clock": False, "batch": 2}),
     (["keep_results=4"], ON_OPENAI, {"keep_results": 4}),
     (["stable_prefix", "results=50%"], ON_OPENAI | {"clock": True}, {"clock": False, "screen_bytes": 1200}),
+    (["keep_results=4"], {"model": "gpt-4o"}, {"keep_results": 4}),
+    (["results=25%"], ON_OPENAI | {"reasons": True}, {"screen_bytes": 600}),
+    (["batch=2"], {"explains": True}, {"batch": 2}),
+    (["keep_screenshots=1"], PRUNED | {"chunk": 5}, {"keep_screenshots": 1}),
+    (["prune_every=8"], PRUNED | {"chunk": 5}, {"chunk": 8}),
+    (["keep_screenshots=5"], PRUNED | {"prune_every": 6, "first_call": 0}, {"keep_screenshots": 5}),
+    (["keep_screenshots=all"], WITH_NOTES, {"keep_screenshots": None}),
+    (["no_screenshots"], WITH_NOTES, {"screenshot": None}),
+    (["results=50%"], WITH_NOTES, {"screen_bytes": 1200}),
+    (["keep_screenshots=all"], PRUNED | {"batch": 4, "always_looks": True}, {"keep_screenshots": None}),
+    (["returns_state"], {"returns_state": False, "window": 3}, {"returns_state": True}),
+    (
+        ["returns_state", "keep_screenshots=all"],
+        PRUNED | {"returns_state": False},
+        {"returns_state": True, "keep_screenshots": None},
+    ),
 ]
 
 
