@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import groupby
 
 from costmodel._inputs.errors import InputError
 from costmodel._inputs.quantities import SECONDS
@@ -54,8 +55,14 @@ class StablePrefix(Change):
     def apply(self, run: Run) -> str:
         if not any(call.marks for call in run.calls):
             raise DoesNotApply(_NO_CACHE)
-        rewritten = sum(map(_undo_rewrites, run.threads))
+        rewritten = sum(map(_undo_rewrites, run.threads)) + _join_afresh(run.threads)
         spans = run.measured.rounds.calls
+        for thread in (each for each in run.threads if each.is_recorded):
+            # How much of an opening that differs is still found is the vendor's affair, and no longer matters.
+            changes = [(call, spans[call.round].changed) for call in thread.calls]
+            edited = [call for call, changed in changes if changed and changed.part in ("tools", "system")]
+            for call in [thread.calls[0], *edited] if edited else ():
+                call.missed_from = math.inf
         # A miss of a prompt that is known to be unchanged was the vendor's doing, which no agent can mend.
         missed = [
             call
@@ -97,6 +104,35 @@ def _undo_rewrites(thread: Thread) -> int:
             kept.append(part)
     count, thread.parts = len(thread.parts) - len(kept), kept
     return count
+
+
+def _join_afresh(threads: Sequence[Thread]) -> int:
+    """Gives one opening to an agent that sends no history. Gives how many calls had another.
+
+    With a clock in its system prompt, its calls have nothing in common but their tools, so each is a thread of its own.
+    """
+    count = 0
+    for _, own in groupby((each for each in threads if each.is_recorded), key=lambda each: each.episode):
+        first, *later = own
+        alike = [each for each in later if len(each.calls) == len(first.calls) == 1 and _is_version_of(each, first)]
+        for thread in [first, *alike] if alike else ():
+            thread.calls[0].missed_from = math.inf
+            for part in thread.opening:
+                part.identity = f"{part.kind} {part.order}"
+        count += len(alike)
+    return count
+
+
+def _is_version_of(thread: Thread, first: Thread) -> bool:
+    """It has the same tools, and another system prompt of about the same size."""
+    if len(thread.opening) != len(first.opening):
+        return False
+    differing = [
+        (new, old) for new, old in zip(thread.opening, first.opening, strict=True) if new.identity != old.identity
+    ]
+    return bool(differing) and all(
+        new.kind == old.kind == "system" and math.isclose(new.tokens, old.tokens, rel_tol=0.1) for new, old in differing
+    )
 
 
 def _is_shared(threads: Sequence[Thread]) -> bool:

@@ -212,7 +212,7 @@ class Measured:
             / len(rounds.episodes),
             (len(calls) - rounds.count) / len(rounds.episodes),
             float(round_s[later & main].mean()) if (later & main).any() else 0,
-            float(usd[later].sum()) / max(1, np.count_nonzero(usd[later])),
+            float(usd[later].sum()) / max(1, int(np.count_nonzero(usd[later]))),
             {model or None: float(prompts[models == model].max()) for model in set(models.tolist())},
         )
 

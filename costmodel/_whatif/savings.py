@@ -243,7 +243,8 @@ class Savings:
                 best[change.name] = Advice(
                     *(made.change, made.value, made.what, saving.saves_s, saving.saves_usd, saving.saves_calls),
                     *(saving.saves_usd_at_most, saving.after, saving.break_even_calls),
-                    *(saving.impossible or made.assumption, made.how, made.needs_trial, saving.break_even_of),
+                    *(saving.impossible or made.assumption, made.how, made.needs_trial),
+                    break_even_of=saving.break_even_of,
                     model=change.listing.model_id if isinstance(change, Model) else None,
                 )
         return sorted(best.values(), key=lambda advice: (advice.needs_trial, -self.gain(advice)))

@@ -77,7 +77,7 @@ class BillingServer(ThreadingHTTPServer):
         task, wanted, batch = re.search(r"Task (\w+): (\d+) clicks, (\d+) at a time", sent).groups()
         done = self.clicks.setdefault(task, 0)
         if "Summarise" in last:
-            return "s" * 3970, []
+            return uuid.uuid4().hex.ljust(3970, "s"), []
         if "Clicked" in last and "Screen" not in last:
             return "I will look at what that did.", ["screenshot"]
         count = min(int(batch), int(wanted) - done)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from costmodel import api
-from tests.whatif.trials import PRUNED, TRIALS, recorded
+from tests.whatif.trials import ON_OPENAI, PRUNED, TRIALS, recorded
 
 
 @pytest.fixture(scope="module")
@@ -21,6 +21,18 @@ def without_parts(path):
         "".join(json.dumps({key: value for key, value in line.items() if key != "prompt"}) + "\n" for line in lines)
     )
     return bare
+
+
+def evenly_timed(path):
+    """Each call and each tool takes 1 s, so that the machine's load has no say."""
+    records, now_s = [json.loads(line) for line in path.read_text().splitlines()], 0
+    for each in records:
+        if each["type"] == "span":
+            each["start_s"], each["duration_s"], now_s = now_s, 1, now_s + 1
+        elif each["type"] == "episode_end":
+            each["wall_s"], now_s = now_s, 0
+    path.write_text("".join(json.dumps(each) + "\n" for each in records))
+    return path
 
 
 @pytest.mark.parametrize(("changes", "settings", "made"), TRIALS, ids=[" ".join(changes) for changes, _, _ in TRIALS])
@@ -50,6 +62,17 @@ def test_the_images_own_what_the_agent_without_them_does_not_pay(folder):
     assert (seeing.breakdown.looks.count, seeing.breakdown.looks.unchanged) == (16, 0)
 
 
+def test_a_miss_that_a_clock_caused_goes_with_the_clock(folder, tmp_path):
+    # This vendor finds nothing of a prompt whose system prompt differs, not even the tools before it.
+    records = [json.loads(line) for line in recorded(folder, ON_OPENAI | {"clock": True}).read_text().splitlines()]
+    for tokens in (each["tokens"] for each in records if "tokens" in each):
+        tokens["input"] += tokens.pop("cache_read", 0)
+    (path := tmp_path / "missed.jsonl").write_text("".join(json.dumps(each) + "\n" for each in records))
+    predicted = api.whatif(path, change=["stable_prefix", "results=50%"]).after.cost_usd
+    (real,) = api.profile(recorded(folder, ON_OPENAI | {"clock": False, "screen_bytes": 1200})).data.variants
+    assert predicted == pytest.approx(real.cost_usd, rel=0.03)
+
+
 def test_no_advice_is_given_that_the_agent_cannot_follow(folder, tmp_path):
     # Its results have no text to cut, and its episodes begin alike but are an hour apart.
     records = [json.loads(line) for line in recorded(folder, {"screen_bytes": 0}).read_text().splitlines()]
@@ -65,7 +88,7 @@ def test_no_advice_is_given_that_the_agent_cannot_follow(folder, tmp_path):
 
 def test_compare_says_whether_the_saving_came_true(tmp_path, cli):
     # The first episode of each side finds the cache empty, so a narrow interval takes a few more than two.
-    before, after = recorded(tmp_path, PRUNED, repeat=5), recorded(tmp_path, {"keep_screenshots": None}, repeat=5)
+    before, after = (evenly_timed(recorded(tmp_path, each, repeat=5)) for each in (PRUNED, {"keep_screenshots": None}))
     came_true = api.compare(before, after, on="cost", expect="keep_screenshots=all").data.expected
     assert (came_true.came_true, came_true.measures[1].outcome) == (True, "came true")
     never_made = ["--expect", "keep_screenshots=all", "--expect", "prefix=0%", "--expect", "results=0%"]

@@ -11,10 +11,10 @@ from tests.logs.builders import usd
 SYSTEM, TASK = ("system", "system", 2000), ("user", "task", 100)
 
 
-def written(path, prompts, answers=(), caches=False):
+def written(path, prompts, answers=(), caches=False, apart=False):
     """A part is its kind, its name and its tokens. Each call writes 100 tokens, and all but `answers` ask for a tool.
 
-    With `caches`, the system prompt is cached and the rest is not.
+    With `caches`, the system prompt is cached and the rest is not. With `apart`, each call is a thread of its own.
     """
     with RunWriter(path) as run:
         run.add(Variant("agent", origin="agent recording", tokens_basis="reported"))
@@ -23,13 +23,14 @@ def written(path, prompts, answers=(), caches=False):
         for call, parts in enumerate(prompts):
             kept = next(place for place, part in enumerate([*parts, None]) if last[place : place + 1] != [part])
             added = tuple(Part(kind, name, 4 * tokens - 30) for kind, name, tokens in parts[kept:])
-            cached, last = 2000 * caches, parts
-            tokens = Tokens(sum(each[2] for each in parts) - cached, 0 if call else cached, 0, call and cached, 100)
+            cached, last = 2000 * caches, [] if apart else parts
+            read, agent = cached if kept else 0, f"thread {call + 1}" if apart and call else None
+            tokens = Tokens(sum(each[2] for each in parts) - cached, cached - read, 0, read, 100)
             billed = {"model": "claude-sonnet-4-6", "tokens": tokens, "rates": Rates(3, 15, 0.3, 3.75, 6)}
             sent = SentPrompt(kept, added, (Mark(1),) * caches)
-            run.add(Span(1, call + 1, "model", 2 * call, 1, "measured", prompt=sent, **billed))
+            run.add(Span(1, call + 1, "model", 2 * call, 1, "measured", agent=agent, prompt=sent, **billed))
             if call not in answers:
-                run.add(Span(1, call + 1, "act", 2 * call + 1, 1, "inferred", tool="click"))
+                run.add(Span(1, call + 1, "act", 2 * call + 1, 1, "inferred", agent=agent, tool="click"))
         run.add(EpisodeEnd(1, 2 * len(prompts), False))
     return path
 
@@ -76,6 +77,12 @@ def test_a_state_that_is_written_afresh_for_each_call_cannot_be_made_stable(tmp_
     prompts = [[SYSTEM, ("user", f"state {n}", 3000)] for n in range(5)]
     result = api.whatif(written(tmp_path / "run.jsonl", prompts, caches=True), change="stable_prefix")
     assert not result.data.changes[0].applies
+
+
+def test_a_clock_is_found_in_the_system_prompt_of_an_agent_that_sends_no_history(tmp_path):
+    prompts = [[("system", f"at {n}", 2000), ("user", f"state {n}", 3000)] for n in range(5)]
+    result = api.whatif(written(tmp_path / "run.jsonl", prompts, caches=True, apart=True), change="stable_prefix")
+    assert result.after.cost_usd == usd(write=2000, read=4 * 2000, input=5 * 3000, output=500)
 
 
 def test_the_answer_says_which_saving_goes_first_and_that_it_needs_a_trial(compacted):
