@@ -55,7 +55,7 @@ def _trials(folder: Path) -> Iterator[Figure]:
         real = api.profile(recorded(folder, settings | made)).data.variants[0].cost_usd
         errors[f"{' '.join(changes)} on {settings or 'the plain agent'}"] = abs(predicted / real - 1)
     worst = max(errors, key=errors.__getitem__)
-    yield Figure(f"median error in cost, of {len(errors)} changes made", f"{statistics.median(errors.values()):.1%}")
+    yield Figure(f"median error in cost, of {len(errors)} changes made", f"{statistics.median(errors.values()):.2%}")
     yield Figure(f"worst error: {worst}", f"{errors[worst]:.1%}", "at most 3%", errors[worst] <= 0.03)
 
 
