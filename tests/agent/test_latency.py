@@ -13,6 +13,7 @@ from costmodel._trace.records import EpisodeEnd, EpisodeStart, PromptChange, Ret
 from costmodel._trace.run_file import RunWriter
 
 SPEEDS = {"input_tokens_per_s": 1000, "input_slowdown_s": 0.1, "tokens_per_s": 50, "output_slowdown_s": 2}
+IMAGE_TOKENS = 28 * 28  # of 784 by 784 pixels, in patches of 28
 SCENARIO = {
     "task": {"actions": 1},
     "model": {"first_token_s": 0.5, **SPEEDS, "output_tokens": 100, "prefix_tokens": 4000},
@@ -84,8 +85,8 @@ def write_run(path, streamed, images=(), edited_step=None):
         for episode in (1, 2, 3):
             run.add(EpisodeStart(episode, "agent"))
             now_s, length, calls = 0.0, 0, []
-            for step in range(1, 7):
-                new, output = int(random.integers(1500, 4000)), int(random.integers(20, 200))
+            sizes = [(int(random.integers(1500, 4000)), int(random.integers(20, 200))) for _ in range(6)]
+            for step, (new, output) in enumerate(sizes, 1):
                 cached = 0 if step == edited_step else length
                 length += new
                 calls.append((cached, length - cached, output))
@@ -96,7 +97,8 @@ def write_run(path, streamed, images=(), edited_step=None):
                 run.add(call)
                 now_s = call.end_s
                 if step < 6:
-                    run.add(Span(episode, step, "act", now_s, 0, "inferred", tool="t", returned=Returned(9, images)))
+                    returned = Returned(4 * (sizes[step][0] - output - IMAGE_TOKENS * len(images)), images)
+                    run.add(Span(episode, step, "act", now_s, 0, "inferred", tool="t", returned=returned))
             run.add(EpisodeEnd(episode, now_s, False))
             yield calls
 
@@ -112,9 +114,8 @@ def test_calibrate_finds_the_speeds_that_timed_the_calls(tmp_path, streamed):
 
 
 def test_dropping_screenshots_saves_the_seconds_of_reading_and_carrying_them(tmp_path):
-    image = 28 * 28  # of 784 by 784 pixels, in patches of 28
     saved_s = sum(
-        call_s(cached, new, output) - call_s(cached - image * (place - 1), new - image, output)
+        call_s(cached, new, output) - call_s(cached - IMAGE_TOKENS * (place - 1), new - IMAGE_TOKENS, output)
         for calls in write_run(tmp_path / "run.jsonl", True, images=((784, 784),))
         for place, (cached, new, output) in enumerate(calls)
         if place
@@ -129,4 +130,4 @@ def test_a_lost_cache_costs_the_seconds_of_reading_it_again(tmp_path):
     (variant,) = api.profile(tmp_path / "run.jsonl").to_dict()["variants"]
     assert variant["breakdown"]["cache_losses"]["time_s"] == pytest.approx(lost_s, rel=1e-3)
     advice = variant["advice"][0]
-    assert (advice["what"], advice["saves_s"]) == ("Keep the system prompt unchanged", pytest.approx(lost_s, rel=1e-3))
+    assert (advice["change"], advice["saves_s"]) == ("stable_prefix", pytest.approx(lost_s, rel=1e-3))

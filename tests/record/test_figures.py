@@ -62,9 +62,11 @@ def test_an_unknown_servers_tools_are_guessed_and_calls_of_one_turn_are_not_mode
         client.call(tool)
     environment = json.loads(client.text("environment"))
     client.leave()
-    assert [span.kind for span in client.episode.spans] == ["observe", "observe", "act", "wait", "act"]
+    assert [span.kind for span in client.episode.spans] == ["observe", "other", "act", "wait", "act"]
     assert [span.step for span in client.episode.spans] == [1, 1, 1, 1, 2]
-    assert "guessed (act: frobnicate, environment; observe: take_snapshot, status; wait: wait_for)" in (client.warnings)
+    assert "guessed (act: frobnicate, environment; observe: take_snapshot; other: status; wait: wait_for)" in (
+        client.warnings
+    )
     assert "4 calls came within 30 s" in client.warnings
     assert (environment["DO_NOT_TRACK"], environment["CUA_DRIVER_RS_UPDATE_CHECK"]) == ("1", "0")
 
