@@ -1,4 +1,4 @@
-"""The largest errors of prediction in each real run under `data/runs/`. Nothing is replayed."""
+"""The largest errors of prediction in each real replay under `data/runs/`. Nothing is replayed."""
 
 from collections.abc import Iterator
 
@@ -8,7 +8,8 @@ from costmodel._inputs.bundled import DATA
 
 
 def run() -> Iterator[Figure]:
-    for path in [*sorted((DATA / "runs").glob("*.jsonl")), DATA / "runs" / "drivers" / "demo-web.jsonl"]:
+    replays = sorted(set((DATA / "runs").glob("*.jsonl")) - set((DATA / "runs").glob("pixel-agent*")))
+    for path in [*replays, DATA / "runs" / "drivers" / "demo-web.jsonl"]:
         result = api.validate(path)
         worst = result.variants.filter(like="error.").abs().max()
         shares = {"time": "time_s", "calls": "model_calls", "cost": "cost_usd", "device": "device_s"}

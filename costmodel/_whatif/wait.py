@@ -18,7 +18,7 @@ from costmodel._whatif.run import Measured, Run, Thread
 
 READY_S = 0.3
 """How long an app is taken to need after an action, where the run does not show it."""
-ON_DESKTOPS_S, STALE_ON_DESKTOPS = 0.174, 0.058
+ON_DESKTOPS_S, STALE_ON_DESKTOPS = 0.208, 0.042
 """`settle`'s mean wait and its share of stale looks on the held-out apps of `data/suite/desktop.csv`."""
 _NOTICE_S = 0.04
 """How much later than the app a wait ends that follows the app's work: what `settle` takes after an idle action."""

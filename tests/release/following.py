@@ -62,6 +62,7 @@ def run(line):
     assert "Traceback" not in done.stderr, done.stderr
     for promised in re.findall(r'# prints "(.*)"', line):
         assert promised in " ".join(done.stdout.split()), done.stdout
+    return done.stdout
 
 
 def load(block):
@@ -84,8 +85,9 @@ def follow(block, names):
         Path(block.file).parent.mkdir(parents=True, exist_ok=True)
         Path(block.file).write_text(block.text, encoding="utf-8")
     if block.language in ("sh", "console"):
-        for line in block.commands:
-            (parse if block.not_run else run)(line)
+        printed = " ".join(" ".join((parse if block.not_run else run)(line) or "" for line in block.commands).split())
+        for line in block.text.splitlines() if block.language == "console" and not block.not_run else ():
+            assert line.startswith("$") or " ".join(line.split()) in printed, f"{line}\nis not in\n{printed}"
     elif block.language == "python":
         code = compile(block.text, "example", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if block.not_run else 0)
         if not block.not_run:

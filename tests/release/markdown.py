@@ -3,7 +3,7 @@
 The tests follow each page's fenced blocks in order, in a scratch folder. The fence's first line says how:
 
 - `sh` and `console` are run line by line (for `console`, those after `$`). Each must exit 0, or as a trailing
-  `# exits 1` says, and print what a trailing `# prints "text"` says.
+  `# exits 1` says, and print what a trailing `# prints "text"` says. A `console` block shows only what is printed.
 - `python` is run, and the blocks of a page share their names.
 - `yaml scenario`, `yaml task` and `yaml driver` are loaded as that kind of file, laid over a minimal one.
 - `yaml other`, `json`, `jsonl`, `csv` and `toml` are parsed. `text` and `html` are left alone.
