@@ -12,7 +12,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # As pip does, trust the machine's certificates.
 export UV_SYSTEM_CERTS ?= true
 
-.PHONY: demo demo-agent test test-agents lint bench docs setup programs lock check-lock test-offline test-lowest
+.PHONY: demo demo-agent test test-agents lint bench docs setup programs system-packages drivers apps lock check-lock test-offline test-lowest
 
 demo: .venv/.base
 	@$(BIN)/python -m costmodel._install browser
@@ -46,9 +46,16 @@ docs: .venv/.dev
 
 setup: programs .venv/.compiled
 
-programs: .venv/.dev
-	@$(BIN)/python -m costmodel._install browser desktop
+# The drivers come first, since they may install npm. With --jobs, the other two are installed side by side.
+programs: system-packages apps
+
+drivers: .venv/.dev
 	@$(BIN)/python tools/install_drivers.py
+
+system-packages: drivers
+	@$(BIN)/python -m costmodel._install browser desktop
+
+apps: drivers
 	@$(BIN)/python tools/install_apps.py django-add tiddlywiki-search datasette-query jupyterlab-console node-red-flows
 
 lock: | $(BIN)/uv

@@ -8,7 +8,10 @@ import tempfile
 from multiprocessing import forkserver
 from pathlib import Path
 
-_SLOW_TO_IMPORT = ["costmodel._cli.main", "genai_prices", "mcp", "playwright.async_api", "pytest"]
+# The command imports each of these only when it needs it.
+_OWN = ["_cli.main", "_logs.reading", "_record.model_proxy.session", "_replay.runner", "_whatif.savings"]
+_OWN += [f"api.{path.stem}" for path in sorted((Path(__file__).parents[1] / "costmodel/api").glob("_[a-z]*.py"))]
+_SLOW_TO_IMPORT = [*(f"costmodel.{name}" for name in _OWN), "genai_prices", "mcp", "playwright.async_api", "pytest"]
 _TIMEOUT_S = 300
 
 

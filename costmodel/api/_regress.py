@@ -169,7 +169,7 @@ def regress(
     launches = in_pairs(before, after, count, rng)
     with reporting_to(progress):
         trace = run_launches(launches, out, overwrite, more=more if sequential else None)
-    run = StoredRuns("the run", [trace])
+    run = StoredRuns("the run", [trace], [Path(out)] if out else [])
     return Comparison(judge(sides_of(run, None, *SIDES), "device", share, is_gate=True), [run])
 
 

@@ -26,6 +26,7 @@ def url(site):
 
 
 @pytest.mark.live
+@pytest.mark.timing  # on a busy machine, the driver hears of the page's last change too late to predict from
 @pytest.mark.parametrize("driver", ["browser", "playwright-mcp", "chrome-devtools-mcp"])
 def test_no_look_is_stale_and_a_run_without_it_predicts_that(driver, url, write, tmp_path):
     task, run = write("task.yaml", json.dumps({"app": {"url": url}, "steps": STEPS})), tmp_path / "run.jsonl"
