@@ -11,9 +11,9 @@ settings.load_profile("seeded")
 
 
 def pytest_collection_modifyitems(items):
-    """Files with live tests take longest, so they are handed out first and no worker is left with one at the end."""
-    live = {item.path for item in items if item.get_closest_marker("live")}
-    items.sort(key=lambda item: item.path not in live)
+    """The files that take longest are handed out first, so that no worker is left with one at the end."""
+    long = {item.path for item in items if item.get_closest_marker("live") or item.path.stem == "test_comes_true"}
+    items.sort(key=lambda item: item.path not in long)
 
 
 class Ran(subprocess.CompletedProcess):

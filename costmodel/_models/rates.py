@@ -92,7 +92,8 @@ def modifiers_of(
 ) -> Modifiers | None:
     """From the words of a log, a response or a scenario. None if they all mean the standard price."""
     words = [(word or "").strip().lower() for word in (speed, service_tier, region, provider)]
-    chosen = [None if word in _STANDARD else word for word in words]
+    # A log whose text was blanked out for sharing says no more than one that has no such field.
+    chosen = [None if word in _STANDARD or not word.strip("x* ") else word for word in words]
     return Modifiers(*chosen) if any(chosen) else None
 
 

@@ -74,5 +74,6 @@ def test_reasoning_that_only_the_total_shows_is_output():
 def test_the_standard_choices_are_no_modifiers():
     standard = {"input_tokens": 1, "speed": "standard", "service_tier": "standard", "inference_geo": "not_available"}
     assert anthropic_usage(standard | {"output_tokens": 1}).modifiers is None
+    assert anthropic_usage(standard | {"output_tokens": 1, "inference_geo": "xxx xxxx"}).modifiers is None
     flex = gemini_usage({"prompt_token_count": 1, "candidates_token_count": 1, "traffic_type": "ON_DEMAND_FLEX"})
     assert flex.modifiers == Modifiers(service_tier="flex")
