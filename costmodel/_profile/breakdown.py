@@ -8,10 +8,11 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from costmodel._inputs.arrays import Flags, Floats
 from costmodel._models.latency import work_of
 from costmodel._models.rates import Buckets
 from costmodel._profile.context_costs import CAUSES, Costs
-from costmodel._trace.episodes import Flags, Floats, figure, split_time
+from costmodel._trace.episodes import figure, split_time
 from costmodel._trace.latency_fit import speeds_of
 from costmodel._trace.records import Episode, Span
 from costmodel._trace.rounds import Bills, Rounds, before

@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
+from costmodel._inputs.arrays import Floats
 from costmodel._inputs.errors import InputError
 from costmodel._inputs.model import checked
 from costmodel._inputs.quantities import AMOUNT, SECONDS
 from costmodel._show.document import Block, Column, Table, answer
-from costmodel._trace.episodes import EpisodeTable, Floats
+from costmodel._trace.episodes import EpisodeTable
 
 _MEASURES = {"time": "time_s", "cost": "cost_usd", "calls": "model_calls", "device": "device_s", "failed": "failed"}
 _BUDGET = re.compile(rf"(?:(mean|median|max|total|p\d\d?)[_ .-])?({'|'.join(_MEASURES)})(?:_s|_usd)?\s*<?=\s*\$?(.+)")

@@ -1,5 +1,7 @@
 """What the context costs: each loss of the cache, and each part of the prompt over its whole life."""
 
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,10 +9,11 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from costmodel._models.cache import Part
+from costmodel._inputs.arrays import Flags, Floats
+from costmodel._models.cache import Part, Prompts
 from costmodel._models.vendors import ONE_HOUR_S
-from costmodel._trace.conversations import Conversation, lifetime_costs
-from costmodel._trace.episodes import Flags, Floats, figure
+from costmodel._trace.conversations import Conversation
+from costmodel._trace.episodes import figure
 from costmodel._trace.looks import looks_of
 from costmodel._trace.rounds import Rounds, after, before, rule_of
 
@@ -156,3 +159,41 @@ class Costs:
         owned = self.owned_usd | {"output": self.owned_usd["output"] + float(rounds.bills.usd_by_bucket[-1].sum())}
         named = [figure(owned[name] / len(rounds.episodes)) or 0 for name in CostParts.__struct_fields__[:-1]]
         return CostParts(*named, other=max(0, figure(round(cost_usd - sum(named), 10)) or 0))  # type: ignore[misc]
+
+
+def lifetime_costs(conversation: Conversation, prices: Sequence[tuple[float, float, float, float]]) -> list[float]:
+    """What each part cost over all the calls that carried it. Together they cost what the prompts did.
+
+    `prices` has, for each of the run's rounds, its prompt, what it read of that, and the price of a token that it did
+    not read and of one that it did.
+    """
+    prompts = Prompts(conversation.parts, len(conversation.rounds))
+    fresh_so_far, saved = [0.0], defaultdict[int, float](float)
+    # Reading a prefix saves something on each of its parts. That is noted at the last of them, and passed back to the
+    # ones before when the part leaves its place.
+    held: list[Part] = []
+    discounts = [0.0]
+
+    def settle(kept: int) -> None:
+        while len(held) > kept:
+            part, discount = held.pop(), discounts.pop()
+            saved[id(part)] += part.tokens * discount
+            discounts[-1] += discount
+
+    for round, kept in zip(conversation.rounds, prompts, strict=True):
+        if kept < len(held):
+            settle(kept)
+        held += prompts.parts[kept:]
+        discounts += [0.0] * (len(held) - kept)
+        prompt, read, fresh_usd, read_usd = prices[round]
+        scale = prompt / prompts.ends[-1] if prompts.ends[-1] else 0
+        fresh_so_far.append(fresh_so_far[-1] + fresh_usd * scale)
+        if read and scale:
+            whole = min(bisect_right(prompts.ends, read / scale) - 1, len(held) - 1)
+            discounts[whole] += (fresh_usd - read_usd) * scale
+            saved[id(held[whole])] += (read - prompts.ends[whole] * scale) * (fresh_usd - read_usd)
+    settle(0)
+    return [
+        part.tokens * (fresh_so_far[max(part.until, part.first)] - fresh_so_far[part.first]) - saved[id(part)]
+        for part in conversation.parts
+    ]

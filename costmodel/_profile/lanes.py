@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from costmodel._inputs.arrays import Floats
 from costmodel._models.cache import Prompts
 from costmodel._models.rates import Rates
 from costmodel._profile.context_costs import CostParts, owner_of
 from costmodel._profile.steps import app_ready_s, by_step, policy_waits
 from costmodel._trace.conversations import conversations_of
-from costmodel._trace.episodes import Floats
 from costmodel._trace.records import Episode, Span, Trace, Variant
 from costmodel._trace.rounds import Bills, Rounds
 from costmodel._waits.reaction import TIE_S

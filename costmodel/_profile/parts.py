@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import structs
 
+from costmodel._inputs.arrays import Flags
 from costmodel._models.rates import Buckets, Rates
 from costmodel._profile.profiling import ProfiledVariant
-from costmodel._trace.episodes import TIME_KEYS, Flags, Totals
+from costmodel._trace.episodes import TIME_KEYS, Totals
 from costmodel._trace.records import DEVICE_KINDS
 from costmodel._trace.summary import Summary
 

@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import UNSET, Struct, UnsetType, field, structs
 
 from costmodel._compare.ranking import Lead, add_ratios, lead_of, leaders
+from costmodel._inputs.arrays import Floats
 from costmodel._profile.breakdown import Breakdown, breakdown
 from costmodel._profile.budgets import BudgetCheck, ProfileBudget, check_budgets
 from costmodel._profile.context_costs import CostParts, Costs
@@ -16,7 +17,7 @@ from costmodel._profile.disturbance import disturbance_of
 from costmodel._profile.steps import audit, policy_waits
 from costmodel._progress import on_each_core
 from costmodel._show.document import Row
-from costmodel._trace.episodes import EpisodeTable, Floats, episode_table, figure
+from costmodel._trace.episodes import EpisodeTable, episode_table, figure
 from costmodel._trace.records import Episode, Trace, Variant
 from costmodel._trace.summary import Bases, Summary, mean, summarize
 from costmodel._waits.base import OUTCOMES

@@ -5,7 +5,6 @@ or a recording from before parts were stored, they are rebuilt from what the too
 and shrank. Either way the parts of a call add up to its reported prompt.
 """
 
-from bisect import bisect_right
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from costmodel._models.cache import Part, Prompts
+from costmodel._models.cache import Part
 from costmodel._models.vendors import BYTES_PER_TOKEN, image_tokens
 from costmodel._trace import records
 from costmodel._trace.rounds import Rounds
@@ -422,41 +421,3 @@ class _Rebuilt:
                 self._held[part.kind].append(part)
             if part.size:
                 self._image_tokens[part.size] = part.tokens
-
-
-def lifetime_costs(conversation: Conversation, prices: Sequence[tuple[float, float, float, float]]) -> list[float]:
-    """What each part cost over all the calls that carried it. Together they cost what the prompts did.
-
-    `prices` has, for each of the run's rounds, its prompt, what it read of that, and the price of a token that it did
-    not read and of one that it did.
-    """
-    prompts = Prompts(conversation.parts, len(conversation.rounds))
-    fresh_so_far, saved = [0.0], defaultdict[int, float](float)
-    # Reading a prefix saves something on each of its parts. That is noted at the last of them, and passed back to the
-    # ones before when the part leaves its place.
-    held: list[Part] = []
-    discounts = [0.0]
-
-    def settle(kept: int) -> None:
-        while len(held) > kept:
-            part, discount = held.pop(), discounts.pop()
-            saved[id(part)] += part.tokens * discount
-            discounts[-1] += discount
-
-    for round, kept in zip(conversation.rounds, prompts, strict=True):
-        if kept < len(held):
-            settle(kept)
-        held += prompts.parts[kept:]
-        discounts += [0.0] * (len(held) - kept)
-        prompt, read, fresh_usd, read_usd = prices[round]
-        scale = prompt / prompts.ends[-1] if prompts.ends[-1] else 0
-        fresh_so_far.append(fresh_so_far[-1] + fresh_usd * scale)
-        if read and scale:
-            whole = min(bisect_right(prompts.ends, read / scale) - 1, len(held) - 1)
-            discounts[whole] += (fresh_usd - read_usd) * scale
-            saved[id(held[whole])] += (read - prompts.ends[whole] * scale) * (fresh_usd - read_usd)
-    settle(0)
-    return [
-        part.tokens * (fresh_so_far[max(part.until, part.first)] - fresh_so_far[part.first]) - saved[id(part)]
-        for part in conversation.parts
-    ]

@@ -12,8 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import astuple
 
-from costmodel._inputs.arrays import Flags as Flags
-from costmodel._inputs.arrays import Floats as Floats
+from costmodel._inputs.arrays import Flags, Floats
 from costmodel._models.rates import Buckets, Rates
 from costmodel._trace.records import DEVICE_KINDS, Episode, Kind, Span, Tokens, Variant
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from costmodel._inputs.arrays import Flags, Floats
 from costmodel._models.latency import Terms, work_in
-from costmodel._trace.episodes import Flags, Floats
 from costmodel._trace.rounds import Rounds
 from costmodel._trace.statistics import t_quantile
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from costmodel._inputs.arrays import Flags, Floats
 from costmodel._trace.conversations import Conversation
-from costmodel._trace.episodes import Flags, Floats
 from costmodel._trace.rounds import Rounds
 from costmodel._trace.tools import is_shell
 

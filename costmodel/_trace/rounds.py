@@ -12,9 +12,10 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from costmodel._inputs.arrays import Flags, Floats
 from costmodel._models.rates import Buckets, Rates
 from costmodel._models.vendors import CacheRule, cache_rule
-from costmodel._trace.episodes import NOT_ACTIONS, Flags, Floats, token_table
+from costmodel._trace.episodes import NOT_ACTIONS, token_table
 from costmodel._trace.records import Episode, Span, Tokens, Variant
 
 _NO_TOKENS = Tokens()

@@ -10,7 +10,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from costmodel._trace.episodes import Floats
+from costmodel._inputs.arrays import Floats
 
 ALPHA = 0.05
 Samples = tuple[Sequence[float], Sequence[float]]

@@ -6,7 +6,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import ArrayLike
 
-from costmodel._trace.episodes import COUNTS, TIMES, EpisodeTable, Floats, figure
+from costmodel._inputs.arrays import Floats
+from costmodel._trace.episodes import COUNTS, TIMES, EpisodeTable, figure
 
 _MEANS = (*COUNTS, *TIMES, "cost_usd")
 _SPREAD_OF = ("time_s", "device_s", "model_calls", "stale_looks", "cost_usd")

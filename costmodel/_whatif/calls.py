@@ -6,10 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from costmodel._inputs.arrays import Flags, Floats
 from costmodel._inputs.quantities import NATURAL
 from costmodel._models.cache import Part
 from costmodel._show.words import some
-from costmodel._trace.episodes import NOT_ACTIONS, Flags, Floats
+from costmodel._trace.episodes import NOT_ACTIONS
 from costmodel._trace.rounds import Rounds, before
 from costmodel._whatif.base import Change, DoesNotApply
 from costmodel._whatif.run import Measured, Run, Thread

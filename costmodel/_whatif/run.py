@@ -16,12 +16,12 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from costmodel._inputs.arrays import Floats
 from costmodel._models.cache import Cache, Marks, Part, Prompts, Request
 from costmodel._models.latency import Terms, work_in
 from costmodel._models.rates import Buckets, Rates
 from costmodel._models.vendors import ONE_HOUR_S, CacheRule, cache_rule
 from costmodel._trace.conversations import Conversation
-from costmodel._trace.episodes import Floats
 from costmodel._trace.latency_fit import speeds_of
 from costmodel._trace.rounds import Rounds
 

@@ -5,9 +5,9 @@ from copy import copy
 
 import numpy as np
 
+from costmodel._inputs.arrays import Flags, Floats
 from costmodel._models.cache import Part
 from costmodel._show.words import some
-from costmodel._trace.episodes import Flags, Floats
 from costmodel._trace.looks import looks_of, sleeps_s
 from costmodel._trace.rounds import Rounds, after, before
 from costmodel._waits.policies import parse_policy
